@@ -1,0 +1,1 @@
+"""Timings and many-seed measurements. Run each as `python -m benchmarks.NAME`."""

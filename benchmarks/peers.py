@@ -1,0 +1,98 @@
+"""Time to solve, beside Stable-Baselines3 with RL Zoo settings: same criterion, one thread each."""
+
+import statistics
+import time
+from typing import Annotated, Any
+
+import gymnasium
+import stable_baselines3 as sb3
+import torch
+import typer
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.env_util import make_vec_env
+
+from core.run import Run
+from core.spec import Spec
+from core.tasks import TASKS
+from core.tasks.task import Task
+from core.training import trained
+
+WIDE = {"net_arch": [256, 256]}
+
+# (algorithm, parallel environments, step budget, settings). The budget sets the pace of their schedules.
+Peer = tuple[str, int, int, dict[str, Any]]
+PPO: Peer = ("PPO", 8, 100_000, {
+    "n_steps": 32, "batch_size": 256, "gae_lambda": 0.8, "gamma": 0.98, "n_epochs": 20, "ent_coef": 0.0,
+    "learning_rate": lambda left: left * 1e-3, "clip_range": lambda left: left * 0.2,
+})  # fmt: skip
+PEERS: dict[str, list[Peer]] = {
+    "cartpole": [("A2C", 8, 500_000, {"ent_coef": 0.0}), PPO],
+    "cartpole-500": [PPO],
+    "pendulum": [("SAC", 1, 20_000, {"learning_rate": 1e-3})],
+    "acrobot": [("DQN", 1, 100_000, {
+        "learning_rate": 6.3e-4, "batch_size": 128, "buffer_size": 50_000, "learning_starts": 0, "gamma": 0.99,
+        "target_update_interval": 250, "train_freq": 4, "gradient_steps": -1, "exploration_fraction": 0.12,
+        "exploration_final_eps": 0.1, "policy_kwargs": WIDE,
+    })],
+    "mountaincar": [("DQN", 1, 120_000, {
+        "learning_rate": 4e-3, "batch_size": 128, "buffer_size": 10_000, "learning_starts": 1000, "gamma": 0.98,
+        "target_update_interval": 600, "train_freq": 16, "gradient_steps": 8, "exploration_fraction": 0.2,
+        "exploration_final_eps": 0.07, "policy_kwargs": WIDE,
+    })],
+}  # fmt: skip
+
+Result = tuple[bool, int, float]  # solved, real episodes, seconds
+
+
+class StopWhenSolved(BaseCallback):
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.task, self.solved = task, False
+        self.returns: list[float] = []
+
+    def _on_step(self) -> bool:
+        for info in self.locals["infos"]:
+            if "episode" in info and not self.solved:
+                self.returns.append(info["episode"]["r"])
+                self.solved = self.task.solved_by(self.returns)
+        return not self.solved
+
+
+def theirs(task: Task, peer: Peer, seed: int) -> Result:
+    name, environments, budget, settings = peer
+    env = make_vec_env(lambda: gymnasium.make(str(task.gym_id), max_episode_steps=task.time_limit), environments, seed)
+    algorithm = getattr(sb3, name)("MlpPolicy", env, seed=seed, device="cpu", **settings)
+    watcher, began = StopWhenSolved(task), time.perf_counter()
+    algorithm.learn(budget, callback=watcher)
+    return watcher.solved, len(watcher.returns), time.perf_counter() - began
+
+
+def ours(task: Task, recipe: str, seed: int) -> Result:
+    run, began = Run(Spec.of(recipe, seed, task.name)), time.perf_counter()
+    trained(run)
+    return run.solved_at is not None, len(run.returns), time.perf_counter() - began
+
+
+def main(tasks: Annotated[list[str] | None, typer.Argument()] = None, seeds: int = 5) -> None:
+    torch.set_num_threads(1)
+    for task in (TASKS[name] for name in tasks or PEERS):
+        recipes = {"fast": 0.5, "paper": 1.0} if task.name == "cartpole" else {"fast": 0.5}
+        results: dict[str, list[Result]] = {}
+        for seed in range(seeds):  # interleaved, so that a slow minute slows everyone
+            for peer in PEERS[task.name]:
+                results.setdefault(f"SB3 {peer[0]}", []).append(theirs(task, peer, seed))
+            for recipe in recipes:
+                results.setdefault(recipe, []).append(ours(task, recipe, seed))
+        seconds = {name: statistics.median(row[2] for row in rows) for name, rows in results.items()}
+        best = min(value for name, value in seconds.items() if name not in recipes)
+        for name, rows in results.items():
+            verdict = f"{seconds[name] / best:.2f} of the peer's time (target {recipes[name]})" if name in recipes else ""
+            print(
+                f"{task.name:13}{name:9}solved {sum(row[0] for row in rows)}/{seeds}"
+                f"{statistics.median(row[1] for row in rows):7.0f} episodes{seconds[name]:7.2f} s  {verdict}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    typer.run(main)

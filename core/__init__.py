@@ -1,0 +1,1 @@
+"""The algorithm. Start reading at `training.py`; nothing in here knows about a screen."""

@@ -1,0 +1,106 @@
+"""CartPole: keep a pole upright by pushing its cart."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Flags, Floats, Ints
+from core.tasks.shapes import Box, Physics, Scene, Shape, arrow, circle, label, line, polygon, rod, turned
+from core.tasks.task import DEGREES, Constant, Task, Variable
+
+TRACK_END = 2.4
+ANGLE_LIMIT = math.radians(12)
+
+# Gymnasium's proportions, in metres.
+CART_HALF_WIDTH, CART_HALF_HEIGHT, POLE_WIDTH, AXLE_HEIGHT = 0.2, 0.12, 0.08, 0.06
+
+
+def view(physics: Physics) -> Box:
+    return (-2.7, -0.36, 2.7, max(1.0, 2 * physics["length"]) + 0.34)
+
+
+def close_up(state: Sequence[float], physics: Physics) -> Box:
+    height = 2 * physics["length"]
+    return (state[0] - 0.5 * height, -0.14, state[0] + 0.5 * height, height * 1.1)
+
+
+def backdrop(_: Physics) -> list[Shape]:
+    shapes = [line("ground", (-TRACK_END, 0), (TRACK_END, 0))]
+    for metre in range(-2, 3):
+        shapes += [line("ground", (metre, 0), (metre, -0.05)), label((metre, -0.24), f"{metre} m")]
+    return shapes + [line("limit", (end, -0.14), (end, 0.3)) for end in (-TRACK_END, TRACK_END)]
+
+
+def draw(state: Sequence[float], action: int | None, physics: Physics) -> list[Shape]:
+    x, _, angle, _ = state
+    axle, length = (x, AXLE_HEIGHT), 2 * physics["length"] - POLE_WIDTH / 2
+    left, right = (turned(axle, side * ANGLE_LIMIT, (0, length + 0.1))[0] for side in (1, -1))
+    corners = [(x + i * CART_HALF_WIDTH, j * CART_HALF_HEIGHT) for i, j in ((-1, -1), (-1, 1), (1, 1), (1, -1))]
+    shapes = [
+        line("limit", left, axle, right),
+        label((right[0] + 0.16, right[1]), "12°"),
+        polygon("body", *corners),
+        rod(axle, -angle, length, POLE_WIDTH),  # a positive angle leans right: clockwise
+        circle("limb", axle, POLE_WIDTH / 2),
+    ]
+    if action is not None:
+        push = 1 if action else -1
+        shapes += arrow([(x + push * 0.24, AXLE_HEIGHT), (x + push * 0.42, AXLE_HEIGHT)], 0.1)
+    return shapes
+
+
+def derive(env: Any) -> None:
+    env.total_mass = env.masspole + env.masscart
+    env.polemass_length = env.masspole * env.length
+
+
+def set_state(env: Any, values: Floats) -> None:
+    env.state = values
+    env.steps_beyond_terminated = None  # or a second fall would pay nothing
+
+
+def step_many(states: Floats, actions: Ints, physics: Physics) -> tuple[Floats, Floats, Flags]:
+    from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
+
+    # A new environment each time: a used one would reset the rows that fell.
+    env: Any = CartPoleVectorEnv(len(states))
+    vars(env).update(physics)
+    derive(env)
+    env.state = states.T.astype(np.float64)
+    _, rewards, terminated, _, _ = env.step(actions)
+    return env.state.T, rewards, terminated
+
+
+CARTPOLE = Task(
+    name="cartpole",
+    gym_id="CartPole-v1",
+    variables=(
+        Variable("cart position", "m", -2.7, 2.7, tolerance=0.2),
+        Variable("cart velocity", "m/s", -3, 3),
+        Variable("pole angle", "°", -0.28, 0.28, tolerance=math.radians(2), shown=DEGREES),
+        Variable("pole velocity", "°/s", -3.5, 3.5, shown=DEGREES),
+    ),
+    actions=("push left", "push right"),
+    time_limit=200,
+    solve_return=195,
+    solve_window=50,
+    scene=Scene(view, backdrop, draw, close_up),
+    set_state=set_state,
+    ending="fall",
+    steps_per_second=50,
+    featured=2,
+    constants={
+        "length": Constant(0.5, 0.05, 3, "half the pole's length (m)"),
+        "masspole": Constant(0.1, 0.001, 10, "the pole's mass (kg)"),
+        "masscart": Constant(1.0, 0.05, 100, "the cart's mass (kg)"),
+        "gravity": Constant(9.8, 0, 100, "gravity (m/s²)"),
+        "force_mag": Constant(10.0, 0, 200, "the force of a push (N)"),
+    },
+    derive=derive,
+    step_many=step_many,
+)
+
+CARTPOLE_500 = replace(CARTPOLE, name="cartpole-500", time_limit=500, solve_return=475)

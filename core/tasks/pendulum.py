@@ -1,0 +1,42 @@
+"""Pendulum: swing a weak motor's arm upright. Its torque is cut into five levels."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.tasks.shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow
+from core.tasks.task import DEGREES, Constant, Task, Variable
+
+TORQUES = (-2, -1, 0, 1, 2)
+
+
+def draw(state: Sequence[float], action: int | None, _: Physics) -> list[Shape]:
+    shapes = [rod((0, 0), state[0], 1, 0.2), circle("body", (0, 0), 0.1)]
+    return shapes + torque_arrow((0, 0), 0 if action is None else TORQUES[action] / 2)
+
+
+PENDULUM = Task(
+    name="pendulum",
+    gym_id="Pendulum-v1",
+    variables=(
+        Variable("angle", "°", -math.pi, math.pi, math.radians(10), DEGREES, circular=True),
+        Variable("angular velocity", "°/s", -8, 8, shown=DEGREES),
+    ),
+    actions=tuple(f"torque {torque:+d} (5 levels)" for torque in TORQUES),
+    commands=tuple(np.array([torque], dtype=np.float32) for torque in TORQUES),
+    time_limit=200,
+    solve_return=-200,
+    solve_window=10,
+    scene=Scene(
+        view=lambda _: (-1.3, -1.15, 1.3, 1.35),
+        backdrop=lambda _: [line("guide", (0, 0), (0, 1.1)), label((0, 1.22), "upright")],
+        draw=draw,
+    ),
+    steps_per_second=20,
+    constants={
+        "g": Constant(10.0, 0, 100, "gravity (m/s²)"),
+        "m": Constant(1.0, 0.05, 20, "the arm's mass (kg)"),
+    },
+    tuning={"fast": {"trust_margin": 0}},
+)

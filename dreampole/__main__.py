@@ -1,0 +1,3 @@
+from dreampole import main
+
+main()

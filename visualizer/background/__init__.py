@@ -1,0 +1,1 @@
+"""Training in other processes, so that a screen never waits for it and never imports torch."""

@@ -1,0 +1,33 @@
+"""The runs and results that ship with Dreampole."""
+
+import json
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from core.results import Result
+from core.run import Run
+from core.storage import SUFFIX, load
+from visualizer.paths import ASSETS
+
+RUNS_FOLDER = ASSETS / "runs"
+RESULTS_FILE = ASSETS / "results.json"
+INDEX_FILE = RUNS_FOLDER / "index.json"
+RESULTS = TypeAdapter(list[Result])
+
+
+@cache
+def index() -> dict[str, dict[str, str]]:
+    """By name: `title`, `spec` (its `Spec.text`) and `opening` (the link to its best moment)."""
+    entries: dict[str, dict[str, str]] = json.loads(INDEX_FILE.read_bytes())
+    return entries
+
+
+@cache
+def run(name: str) -> Run:
+    return load(RUNS_FOLDER / f"{name}{SUFFIX}")
+
+
+@cache
+def results() -> list[Result]:
+    return RESULTS.validate_json(RESULTS_FILE.read_bytes())

@@ -1,0 +1,100 @@
+"""Compare: does imagination really save data?"""
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+
+from core.paper import CONTROLS, FAST, TABLE
+from core.results import Cost, Result, band, episodes_to_solve, summarise
+from core.tasks import find_task
+from visualizer.controls import button, choice
+from visualizer.place import Group, Place
+from visualizer.plot import Plot, Series
+from visualizer.table import Methods, by_method, comparison_table, episodes
+from visualizer.theme import CATEGORIES
+from visualizer.view import View
+from visualizer.wording import counted, number
+
+GROUPS: dict[Group, str] = {"recipes": "Recipes", "table": "The paper's table", "controls": "Controls", "yours": "Yours"}
+BUNDLED_ROWS = {"recipes": (*TABLE[:2], FAST), "table": TABLE, "controls": (*TABLE[:2], *CONTROLS)}
+COSTS: dict[Cost, str] = {"episodes": "Real episodes", "steps": "Real steps", "updates": "Updates", "seconds": "Seconds"}
+EMPTY = {
+    "yours": "Choose recipes, settings and seeds under New comparison. Results fill in here as they finish.",
+    "class": "Nobody has posted a result yet. Train a run with a seed of your own, then post it here.",
+}
+
+
+def bundled_group(results: Sequence[Result], group: Group) -> list[Result]:
+    return [result for row in BUNDLED_ROWS[group] for method in [row.method] for result in results if result.method == method]
+
+
+def plots(methods: Methods, cost: Cost) -> list[Plot]:
+    task = find_task(next(iter(methods.values()))[0].task)
+    curves = [Series("", "horizontal", "neutral", y=[] if task.solve_return is None else [task.solve_return])]
+    points = []
+    for row, ((title, results), role) in enumerate(zip(methods.items(), cycle(CATEGORIES), strict=False)):
+        x, (low, median, high) = band(results, cost, find_task(results[0].task).solve_window)
+        curves += [Series("", "band", role, x, low, high), Series(title, "line", role, x, median)]
+        spent = np.array([result.cost(cost)[(result.solved_at or 0) - 1] for result in results])
+        heights = np.linspace(-0.28, 0.28, len(results) + 2)[1:-1] - row
+        solved = np.array([result.solved for result in results])
+        points += [
+            Series("", "points", role, spent[solved], heights[solved]),
+            Series("", "crosses", role, spent[~solved], heights[~solved]),
+        ]
+    x_title, x_range = COSTS[cost].lower(), (0, 1.03 * max(r.cost(cost)[-1] for rs in methods.values() for r in rs) or 1)
+    return [
+        Plot("Median and middle half", x_title, f"mean return of the last {task.solve_window}", curves, x_range),
+        Plot("Where each seed solved (\u00d7: gave up)", x_title, "", points, x_range, (0.5 - len(methods), 0.5)),
+    ]
+
+
+def facts_of(methods: Methods) -> dict[str, str]:
+    """Numbers by a method's position: `median_1` is the first row's."""
+    facts = {}
+    for position, results in enumerate(methods.values(), 1):
+        summary, needed = summarise(results), episodes_to_solve(results)
+        figures = {
+            "seeds": str(summary.seeds),
+            "median": episodes(summary.episodes[1]),
+            "best": episodes(min(needed)),
+            "worst": episodes(max(needed)),
+            "updates": f"{summary.updates:,.0f}",
+            "seconds": number(summary.seconds, 2),
+        }
+        facts |= {f"{name}_{position}": value for name, value in figures.items()}
+    return facts
+
+
+def compare(results: Sequence[Result], place: Place, classroom: bool = False, training: bool = False) -> View:
+    toolbar = [
+        choice("group", "Methods", place.group, GROUPS | ({"class": "Class"} if classroom else {}), "g"),
+        choice("cost", "Against", place.cost, COSTS, "a"),
+        button("comparison", "New comparison…", {"command": "comparison"}, "c"),
+        *([button("stop", "Stop", {"command": "stop"}, "x")] if training else []),
+        *([button("post", "Post my run", {"command": "post", "group": "class"}, "p")] if classroom else []),
+    ]
+    methods = by_method(result for result in results if result.returns)
+    if not methods:
+        return View("blank", toolbars=[toolbar], sentence="Training…" if training else EMPTY.get(place.group, ""))
+    medians = {title: summarise(group).episodes[1] for title, group in methods.items()}
+    best = min(medians, key=lambda title: medians[title])
+    needed = episodes_to_solve(methods[best])
+    return View(
+        "compare",
+        toolbars=[toolbar],
+        plots=plots(methods, place.cost),
+        table=comparison_table(methods),
+        sentence=(
+            f"\u201c{best}\u201d needs the fewest real episodes: a median of {episodes(medians[best])} over "
+            f"{counted(len(needed), 'seed')}, from {episodes(min(needed))} to {episodes(max(needed))}. One seed proves nothing."
+            if np.isfinite(medians[best])
+            else "No method has solved the task on most of its seeds."
+        ),
+        notes=[
+            "Real episodes are counted to the end of the solving window. Failures count in every median.",
+            "A run that has ended keeps its last value in the band. Updates are the agent's and the model's together.",
+        ],
+        facts=facts_of(methods),
+    )

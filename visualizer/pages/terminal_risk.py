@@ -1,0 +1,67 @@
+"""Inspect's view of the terminal probability."""
+
+import numpy as np
+
+from core.analysis.calibration import calibrate
+from core.analysis.subject import Subject
+from core.run import Run
+from visualizer.place import Place
+from visualizer.plot import Plot, Series
+from visualizer.view import Table, View
+from visualizer.wording import counted, number, percent
+
+
+def terminal_risk(run: Run, moment: int, _: Place) -> View:
+    found, ending = calibrate(Subject.at(run, moment)), run.task.ending
+    said, happened, _counts = found.reliability()
+    total, endings = len(found.ended), found.endings
+    steps = np.arange(len(found.true_survival) + 1)
+    reliability = [
+        Series("calibrated", "faint", "neutral", [0, 1], [0, 1]),
+        Series("", "dashed", "imagined", said, happened),
+        Series("the model", "points", "imagined", said, happened),
+    ]
+    survival = [
+        Series("real", "line", "real", steps, [1, *found.true_survival]),
+        Series("the model's risks, compounded", "dashed", "imagined", steps, [1, *found.predicted_survival]),
+    ]
+
+    def row(name: str, caught: int, alarms: int, expected: float) -> list[str]:
+        right = percent((total - (endings - caught) - alarms) / total)
+        return [name, f"{caught} of {endings}", f"{alarms:,}", right, number(expected)]
+
+    facts = {
+        "transitions": f"{total:,}",
+        "endings": f"{endings:,}",
+        "caught": f"{found.caught:,}",
+        "false_alarms": f"{found.false_alarms:,}",
+        "expected_endings": number(found.expected_endings),
+        "never_ends_accuracy": percent(1 - endings / total),
+    }
+    sentence = (
+        f"On {total:,} fresh steps with {counted(endings, ending)}, the model's probabilities add up to "
+        f"{facts['expected_endings']}"
+    )
+    if endings:
+        facts["bias"] = number(found.expected_endings / endings, 2)
+        sentence += f": {facts['bias']} times the truth"
+    if run.stage_at(moment).settings.balance and found.expected_endings > 1.2 * endings and run.tallies[moment].model_updates:
+        sentence += f". Half-terminal batches teach it that a {ending} is commoner than it is"
+    unit = (-0.03, 1.03)
+    return View(
+        "inspect",
+        plots=[
+            Plot("Reliability", "predicted probability", "share that really ended", reliability, unit, unit),
+            Plot("Survival", "step", "chance of lasting this long", survival, y_range=unit),
+        ],
+        table=Table(
+            ["predictor", f"{ending}s caught", "false alarms", "steps right", f"{ending}s expected"],
+            [row("the model", found.caught, found.false_alarms, found.expected_endings), row("\u201cnever ends\u201d", 0, 0, 0)],
+        ),
+        sentence=f"{sentence}.",
+        notes=[
+            "An alarm is a probability above one half. The steps come from new real episodes, unbalanced.",
+            "survival = (1 - risk at step 1) · (1 - risk at step 2) · …, so a risk of 2% a step leaves 13% after 100 steps.",
+        ],
+        facts=facts,
+    )

@@ -1,0 +1,110 @@
+"""Inspect's map of the model and the agent over two state variables."""
+
+from typing import Any
+
+import numpy as np
+
+from core.analysis.subject import Subject
+from core.analysis.trust_map import MOST_STEPS, Grid
+from core.arrays import Floats
+from core.errors import InputError
+from core.run import Run
+from visualizer.controls import choice, variable_index, variable_names
+from visualizer.pages.driving import start_text
+from visualizer.place import Layer, Place
+from visualizer.plot import Plot, Series, extent
+from visualizer.view import Action, Control, View
+from visualizer.wording import amount, number, percent
+
+LAYERS: dict[Layer, str] = {
+    "error": "One-step error",
+    "parting": "Steps until they part",
+    "terminal": "Terminal region",
+    "policy": "Policy",
+    "value": "Value",
+}
+TRUE_STEPS: dict[Layer, int] = {"error": 1, "parting": 8, "terminal": 1, "policy": 0, "value": 0}
+MOST_SPECKS = 1200
+
+
+def near_memory(grid: Grid, remembered: Floats) -> np.ndarray:
+    """Which cells hold a remembered state, given as (transitions, 2)."""
+    edges = [np.append(axis, 2 * axis[-1] - axis[-2]) - (axis[1] - axis[0]) / 2 for axis in (grid.y, grid.x)]
+    return np.asarray(np.histogram2d(remembered[:, 1], remembered[:, 0], edges)[0].ravel() > 0)
+
+
+def boundary(flags: Floats) -> np.ndarray:
+    """The cells of a square grid that are set and touch one that is not."""
+    square = flags.reshape(int(len(flags) ** 0.5), -1) > 0
+    padded = np.pad(square, 1, mode="edge")
+    inside = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
+    return np.asarray((square & ~inside).ravel())
+
+
+def trust_map(run: Run, moment: int, place: Place) -> View:
+    task, subject = run.task, Subject.at(run, moment)
+    if len(task.variables) < 2:
+        raise InputError("A map needs two state variables.")
+    across = variable_index(task, place.across)
+    up = variable_index(task, place.up)
+    up = (across + 1) % len(task.variables) if place.up is None or up == across else up
+    first, second = task.variables[across], task.variables[up]
+    grid = Grid.over(subject, across, up, TRUE_STEPS[place.layer])
+    x, y = (axis.ravel() for axis in np.meshgrid(grid.x * first.shown, grid.y * second.shown))
+    remembered = task.read(run.memory_at(moment).transitions.states)[:, [across, up]] if moment else np.empty((0, 2))
+    edge, facts = np.zeros(len(x), bool), {}
+
+    if place.layer == "error":
+        errors = grid.one_step_error(up)
+        values, near = errors * second.shown, near_memory(grid, remembered)
+        title, cell_range = f"One-step error in {second.title}", (0.0, float(values.max()) or 1)
+        sentence = f"The median error is {amount(second, float(np.median(errors)))}."
+        if near.any() and not near.all():
+            inside, outside = float(np.median(errors[near])), float(np.median(errors[~near]))
+            facts = {"variable": second.name, "near_error": amount(second, inside), "far_error": amount(second, outside)}
+            facts |= {"factor": number(outside / max(inside, 1e-12), 2), "visited": percent(float(near.mean()))}
+            sentence = "The median error is {near_error} where the memory has been, and {far_error} elsewhere.".format(**facts)
+    elif place.layer == "parting":
+        values, cell_range = grid.steps_until_parting(), (1, MOST_STEPS)
+        title = f"Steps until the worlds part, up to {MOST_STEPS}"
+        sentence = f"From {percent(float(np.mean(values < MOST_STEPS)))} of these starts the worlds part within {MOST_STEPS} steps. In blank cells the real episode ends first."
+    elif place.layer == "terminal":
+        values, ends = grid.terminal()
+        title, cell_range, edge = "Predicted terminal probability", (0, 1), boundary(ends)
+        sentence = f"The model and the truth agree on whether the next step ends the episode in {percent(float(np.mean((values > 0.5) == ends)))} of cells."
+    elif place.layer == "policy":
+        values, cell_range = grid.policy(), (0, 1)
+        title = f"Policy: 0 is \u201c{task.actions[0]}\u201d, 1 is \u201c{task.actions[-1]}\u201d"
+        sentence = "The colour is the action that the actor takes on average."
+    else:
+        values = grid.value()
+        title, cell_range = "The critic's value", extent([values], margin=0)
+        sentence = f"The critic expects from {number(cell_range[0])} to {number(cell_range[1])} across this map."
+
+    def launch(point: Any, _: int) -> Action:
+        start = np.zeros(len(task.variables))
+        start[[across, up]] = float(point[0]) / first.shown, float(point[1]) / second.shown
+        return {"page": "watch", "start": start_text(start), "forced": ""}
+
+    stride = -(-len(remembered) // MOST_SPECKS) or 1
+    specks = remembered[::stride] * [first.shown, second.shown]
+    series = [
+        Series("", "cells", "neutral", x, y, values),
+        Series("memory" if stride == 1 else f"memory (1 in {stride})", "specks", "sky", specks[:, 0], specks[:, 1]),
+        Series("true boundary" if edge.any() else "", "crosses", "danger", x[edge], y[edge]),
+    ]
+    x_range, y_range = ((v.low * v.shown, v.high * v.shown) for v in (first, second))
+    names = variable_names(task)
+    return View(
+        "inspect",
+        toolbars=[[], [
+            choice("layer", "Show", place.layer, LAYERS, "l"),
+            choice("across", "Across", across, names, kind="menu"),
+            choice("up", "Up", up, {i: name for i, name in names.items() if i != across}, kind="menu"),
+            Control("launch", "hidden", "Launch both worlds from a point", launch),
+        ]],
+        plots=[Plot(title, first.title, second.title, series, x_range, y_range, cell_range=cell_range, click="launch")],
+        sentence=f"{sentence} Click a point to launch both worlds from it.",
+        notes=["The other variables are zero, and the agent takes its likeliest action. The memory is projected onto the map."],
+        facts=facts,
+    )  # fmt: skip

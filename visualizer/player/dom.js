@@ -1,0 +1,44 @@
+// Small helpers for building the page. Text only ever goes in as text.
+
+export function element(tag, className = "", ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export function showText(node, text) {
+  setText(node, text ?? "");
+  node.hidden = !text;
+}
+
+// Put exactly these children in a node, moving none that is already in place: a move would drop focus.
+export function arrange(parent, children) {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, index) => {
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
+  });
+}
+
+export function paintTable(table, header, rows) {
+  const shape = `${header.length} ${rows.length}`;
+  if (table.dataset.shape !== shape) {
+    table.dataset.shape = shape;
+    const row = (tag) => element("tr", "", ...header.map((_, column) => element(column ? tag : "th")));
+    table.replaceChildren(element("thead", "", row("th")), element("tbody", "", ...rows.map(() => row("td"))));
+  }
+  [header, ...rows].forEach((cells, row) => {
+    for (const [column, text] of cells.entries()) setText(table.rows[row].cells[column], text);
+  });
+}
+
+export function meter([label, share, text, role]) {
+  const fill = element("span", "fill");
+  fill.style.width = `${100 * share}%`;
+  fill.style.background = `var(--${role})`;
+  return element("div", "meter", element("span", "label", label), element("span", "bar", fill), element("span", "reading", text));
+}

@@ -1,0 +1,30 @@
+// A lesson's text. Its prose arrives as HTML that Python made from Markdown, with raw markup turned off.
+
+import { ControlRow } from "./controls.js";
+import { element, setText } from "./dom.js";
+
+export class LessonPane {
+  constructor(send) {
+    this.title = element("h1");
+    this.prose = Object.fromEntries(["question", "verdict", "explanation", "exercise"].map((name) => [name, element("div", name)]));
+    this.terms = element("dl", "terms");
+    [this.answers, this.moves] = [new ControlRow("answers", send), new ControlRow("moves", send)];
+    const { question, verdict, explanation, exercise } = this.prose;
+    this.text = element("div", "text", this.title, question, this.answers.node, verdict, explanation, exercise, this.terms);
+    this.node = element("aside", "lesson", this.text, this.moves.node);
+  }
+
+  paint(lesson) {
+    this.node.hidden = !lesson;
+    if (!lesson) return;
+    setText(this.title, lesson.title);
+    for (const [name, node] of Object.entries(this.prose)) {
+      node.innerHTML = lesson[name];
+      node.hidden = !lesson[name] || (name === "question" && Boolean(lesson.verdict));
+    }
+    this.terms.replaceChildren(...lesson.terms.map(([term, meaning]) => element("div", "", element("dt", "", term), element("dd", "", meaning))));
+    const isAnswer = (control) => control.id.startsWith("answer");
+    this.answers.paint(lesson.controls.filter(isAnswer));
+    this.moves.paint(lesson.controls.filter((control) => !isAnswer(control)));
+  }
+}

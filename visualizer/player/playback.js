@@ -1,0 +1,143 @@
+// The player: panels, transport and the clock. Playback never talks to the server.
+
+import { arrange, element, setText } from "./dom.js";
+import { Panel } from "./panel.js";
+
+const SPEEDS = [0.1, 0.25, 0.5, 1, 2];
+const REST_AT_END = 1400; // milliseconds before an episode starts over
+const ICONS = {
+  first: "M5 5h2v14H5zM19 5v14L8 12z",
+  back: "M15.5 5 8.5 12l7 7 1.5-1.5L11.5 12 17 6.5z",
+  play: "M8 5v14l11-7z",
+  pause: "M7 5h3.5v14H7zM13.5 5H17v14h-3.5z",
+  forward: "M8.5 5l7 7-7 7L7 17.5 12.5 12 7 6.5z",
+  last: "M17 5h2v14h-2zM5 5v14l11-7z",
+};
+
+function setIcon(button, icon, label) {
+  button.innerHTML = `<svg viewBox="0 0 24 24" aria-hidden="true"><path d="${ICONS[icon]}"/></svg>`;
+  button.ariaLabel = button.title = label;
+}
+
+export class Playback {
+  constructor(onStep, onFlip) {
+    Object.assign(this, { onStep, step: 0, speed: 0.5, panels: [], player: null });
+    this.playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const hop = (by) => () => this.pauseAt(this.step + by);
+    this.keys = {
+      space: () => this.play(!this.playing),
+      left: hop(-1),
+      right: hop(1),
+      pageup: hop(-1),
+      pagedown: hop(1),
+      home: () => this.pauseAt(0),
+      end: () => this.pauseAt(this.player.steps),
+      j: () => this.player.parts_at && this.pauseAt(this.player.parts_at),
+      "-": () => this.changeSpeed(-1),
+      "+": () => this.changeSpeed(1),
+      "=": () => this.changeSpeed(1),
+    };
+
+    const iconButton = (icon, label, key) => {
+      const button = element("button", `icon ${icon}`);
+      setIcon(button, icon, label);
+      button.onclick = this.keys[key];
+      return button;
+    };
+    this.playButton = iconButton("play", "Play", "space");
+    this.jump = element("button", "jump", "Where they part");
+    Object.assign(this.jump, { onclick: this.keys.j, title: "Key: J" });
+    this.scrubber = Object.assign(element("input"), { type: "range", min: 0, ariaLabel: "Step" });
+    this.scrubber.dataset.scrubber = "yes";
+    this.scrubber.oninput = () => this.pauseAt(this.scrubber.valueAsNumber);
+    this.speeds = element("select", "", ...SPEEDS.map((speed) => new Option(`${speed}×`, speed)));
+    Object.assign(this.speeds, { ariaLabel: "Speed", title: "Keys: - and +", value: this.speed });
+    this.speeds.onchange = () => {
+      this.speed = Number(this.speeds.value);
+    };
+    [this.marks, this.timeline, this.count] = [element("div", "marks"), element("div", "timeline"), element("span", "count")];
+    this.timeline.onclick = (event) => event.target.dataset.at && onFlip(Number(event.target.dataset.at));
+    this.worlds = element("div", "panels");
+    this.node = element("div", "player", this.worlds, element("div", "transport",
+      iconButton("first", "First step", "home"), iconButton("back", "Step back", "left"), this.playButton,
+      iconButton("forward", "Step forward", "right"), iconButton("last", "Last step", "end"),
+      element("div", "scrub", this.marks, this.scrubber, this.timeline), this.count, this.speeds, this.jump,
+    ));
+    this.node.dataset.testid = "player";
+  }
+
+  // `cue` is null to carry on, or { step, playing }.
+  load(player, look, cue) {
+    const fresh = player?.identity !== this.player?.identity;
+    this.player = player;
+    this.node.hidden = !player;
+    if (!player) return cancelAnimationFrame(this.frame);
+
+    this.node.dataset.pictured = Boolean(player.box);
+    arrange(this.worlds, player.panels.map((panel, index) => {
+      this.panels[index] ??= new Panel();
+      this.panels[index].load(player, panel, look);
+      return this.panels[index].node;
+    }));
+    this.scrubber.max = player.steps;
+    this.jump.hidden = !player.tracks.real || !player.tracks.imagined;
+    this.jump.disabled = !player.parts_at;
+    this.marks.replaceChildren(...player.marks.map(([step, text, role]) => {
+      const mark = Object.assign(element("span"), { title: `${text}: step ${step}` });
+      mark.style.cssText = `left: ${(100 * step) / player.steps}%; background: var(--${role})`;
+      return mark;
+    }));
+    this.timeline.hidden = !player.timeline.length;
+    this.timeline.replaceChildren(...player.timeline.map(([level, forced], step) => {
+      const cell = Object.assign(element("span", forced ? "forced" : ""), { title: `Flip the action at step ${step}` });
+      cell.dataset.at = step;
+      cell.style.cssText = `width: ${100 / player.steps}%; --level: ${level}`;
+      return cell;
+    }));
+
+    if (cue) this.playing = cue.playing;
+    this.show(cue ? cue.step : fresh && this.playing ? 0 : this.step);
+    this.play(this.playing, false);
+  }
+
+  show(step) {
+    this.step = Math.max(0, Math.min(step, this.player.steps));
+    this.node.dataset.step = this.scrubber.value = this.step;
+    setText(this.count, `step ${this.step} of ${this.player.steps}`);
+    for (const panel of this.panels.slice(0, this.player.panels.length)) panel.draw(this.step);
+    this.onStep();
+  }
+
+  pauseAt(step) {
+    if (this.playing) this.play(false);
+    this.show(step);
+  }
+
+  changeSpeed(by) {
+    this.speed = this.speeds.value = SPEEDS[SPEEDS.indexOf(this.speed) + by] ?? this.speed;
+  }
+
+  play(playing, rewind = true) {
+    this.playing = playing;
+    this.node.dataset.playing = playing;
+    setIcon(this.playButton, playing ? "pause" : "play", playing ? "Pause" : "Play");
+    cancelAnimationFrame(this.frame);
+    if (playing && rewind && this.step === this.player.steps) this.show(0);
+    this.onStep();
+    let [before, owed] = [null, 0];
+    const tick = (now) => {
+      this.frame = requestAnimationFrame(tick);
+      owed += Math.min(now - (before ?? now), 100); // a hidden tab does not catch up
+      before = now;
+      const each = 1000 / (this.player.steps_per_second * this.speed);
+      if (this.step < this.player.steps) {
+        if (owed >= each) this.show(this.step + Math.floor(owed / each));
+        owed %= each;
+      } else if (owed > REST_AT_END) {
+        owed = 0;
+        this.show(0);
+      }
+    };
+    if (playing) this.frame = requestAnimationFrame(tick);
+  }
+}

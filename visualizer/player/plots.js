@@ -1,0 +1,116 @@
+// Charts. Vega draws each once; the cursor is a line laid over it, so playback redraws no chart.
+
+import { arrange, element, setText } from "./dom.js";
+
+const MOST_SPARE_CHARTS = 30;
+const spareCharts = []; // compiling is the slow part, so a chart that leaves the page is kept for its next turn
+
+function chartConfig({ ink, muted, rule, em, font }) {
+  const text = { labelColor: muted, titleColor: ink, labelFontSize: 0.8 * em, titleFontSize: 0.8 * em, titleFontWeight: 400 };
+  return {
+    font,
+    background: null,
+    view: { stroke: null },
+    axis: { ...text, gridColor: rule, domainColor: rule, ticks: false, labelPadding: 0.35 * em, labelOverlap: true },
+    axisX: { grid: false, titleY: 1.45 * em },
+    axisY: { domain: false, titleX: -2.7 * em, titleAlign: "center", titleAngle: -90, titleY: { expr: "height / 2" } },
+    legend: text,
+  };
+}
+
+class Chart {
+  constructor(key, plot, look, onClick) {
+    Object.assign(this, { key, em: look.em });
+    [this.title, this.legend, this.cursor] = [element("h3"), element("span", "legend"), element("div", "cursor")];
+    const host = element("div", "host");
+    this.area = element("div", "area", host, this.cursor);
+    this.node = element("figure", "plot", element("figcaption", "", this.title, this.legend), this.area);
+    const [left, right] = plot.margins.map((margin) => (margin * look.em) / 15);
+    this.padding = { left, right, top: 0.5 * look.em, bottom: 2.4 * look.em };
+    this.cursor.style.cssText = `top: ${this.padding.top}px; bottom: ${this.padding.bottom}px`;
+
+    const specification = { ...plot.specification, width: 100, height: 100, autosize: "none", padding: this.padding };
+    const compiled = window.vegaLite.compile(specification, { config: chartConfig(look) }).spec;
+    this.view = new window.vega.View(window.vega.parse(compiled), { renderer: "canvas", container: host, hover: false });
+    this.watcher = new ResizeObserver(() => this.area.isConnected && this.draw());
+    this.watcher.observe(this.area);
+    this.area.onclick = (event) => {
+      const box = this.area.getBoundingClientRect();
+      const at = [event.clientX - box.left - left, event.clientY - box.top - this.padding.top];
+      onClick(this.plot, ["x", "y"].map((axis, index) => this.view.scale(axis).invert(at[index])));
+    };
+  }
+
+  load(plot) {
+    this.plot = plot;
+    setText(this.title, plot.title);
+    this.node.ariaLabel = plot.title;
+    this.area.classList.toggle("clickable", plot.cursor === "step" || Boolean(plot.click));
+    this.legend.replaceChildren(...plot.legend.map(([name, mark, role]) => {
+      const entry = element("span", "", element("i", mark), name);
+      entry.style.color = `var(--${role})`;
+      return entry;
+    }));
+    this.wanted = JSON.stringify([plot.signals, plot.datasets]);
+  }
+
+  draw() {
+    const { view, plot, padding } = this;
+    const size = [this.area.clientWidth - padding.left - padding.right, this.area.clientHeight - padding.top - padding.bottom];
+    const resized = String(size) !== String(this.size);
+    if (this.wanted !== this.drawn) {
+      for (const [name, value] of Object.entries(plot.signals)) view.signal(name, value);
+      for (const [name, rows] of Object.entries(plot.datasets)) view.data(name, rows);
+    } else if (!resized) return this.point(this.step);
+    if (resized) view.width(Math.max(size[0], 10)).height(Math.max(size[1], 10));
+    [this.size, this.drawn] = [size, this.wanted];
+    view.runAsync();
+    this.point(this.step);
+  }
+
+  point(step) {
+    this.step = step;
+    const at = this.plot.cursor === "step" ? step : this.plot.cursor;
+    const [low, high] = this.plot.signals.xRange;
+    this.cursor.hidden = at == null || !this.size;
+    if (this.size) this.cursor.style.transform = `translateX(${this.padding.left + ((at - low) / (high - low)) * this.size[0]}px)`;
+  }
+
+  discard() {
+    this.watcher.disconnect();
+    this.view.finalize();
+  }
+}
+
+export class Plots {
+  constructor(className, onClick) {
+    Object.assign(this, { node: element("div", className), onClick, charts: [], className });
+  }
+
+  // The room is taken at once, and the charts fill it when Vega has arrived.
+  reserve(plots) {
+    this.node.hidden = !plots.length;
+    this.node.dataset.count = plots.length > 4 ? "many" : plots.length;
+  }
+
+  load(plots, look) {
+    spareCharts.push(...this.charts.reverse());
+    this.charts = plots.filter((plot) => plot.specification).map((plot) => {
+      const key = [this.className, plot.form, look.ink, look.em].join();
+      const spare = spareCharts.findLastIndex((chart) => chart.key === key);
+      const chart = spare < 0 ? new Chart(key, plot, look, this.onClick) : spareCharts.splice(spare, 1)[0];
+      chart.load(plot);
+      return chart;
+    });
+    arrange(this.node, this.charts.map((chart) => chart.node));
+    while (spareCharts.length > MOST_SPARE_CHARTS) spareCharts.shift().discard();
+  }
+
+  draw() {
+    for (const chart of this.charts) chart.draw();
+  }
+
+  point(step) {
+    for (const chart of this.charts) chart.point(step);
+  }
+}

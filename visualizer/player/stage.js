@@ -1,0 +1,185 @@
+// The whole screen. Python describes a view; this paints it and reports what the learner does.
+
+import { ControlRow } from "./controls.js";
+import { arrange, element, meter, paintTable, showText } from "./dom.js";
+import { Help } from "./help.js";
+import { keyName, valueForKey } from "./keys.js";
+import { LessonPane } from "./lesson.js";
+import { LoopDiagram } from "./loop.js";
+import { Outbox } from "./outbox.js";
+import { Playback } from "./playback.js";
+import { Plots } from "./plots.js";
+
+const AUTOPLAY_PAUSE = 1800; // milliseconds on a phase
+const AUTOPLAY_LONGEST = 4000; // on one with an episode to play
+
+class Stage {
+  constructor(parent) {
+    this.outbox = new Outbox(() => this.playback.step);
+    const send = (...event) => this.outbox.send(...event);
+    const onChartClick = (plot, point) => {
+      if (plot.cursor === "step") this.playback.pauseAt(Math.round(point[0]));
+      else if (plot.click) send(plot.click, point);
+    };
+    this.playback = new Playback(() => this.followStep(), (step) => send("flip", step));
+    [this.plots, this.curve] = [new Plots("plots", onChartClick), new Plots("curve", onChartClick)];
+    [this.diagram, this.lesson, this.help] = [new LoopDiagram(), new LessonPane(send), new Help()];
+    [this.pages, this.menu] = [new ControlRow("pages", send), new ControlRow("menu", send)];
+    this.rows = [0, 1, 2].map(() => new ControlRow("toolbar", send));
+    [this.badge, this.status, this.message] = [element("span", "badge"), element("span", "status"), element("p", "message")];
+    [this.sentence, this.table, this.meters] = [element("p", "sentence"), element("table"), element("div", "meters")];
+    [this.counts, this.toolbars] = [element("dl", "counts"), element("div", "toolbars")];
+    [this.message.role, this.status.role] = ["alert", "status"];
+    this.side = element("div", "side", this.table, this.meters);
+    const ask = Object.assign(element("button", "ask", "?"), { ariaLabel: "Help", title: "Notes and keys", onclick: () => this.press("?") });
+    const brand = element("span", "brand", "Dream", element("b", "", "pole"));
+    this.main = element("main", "", this.toolbars, this.diagram.node, this.playback.node, this.sentence, this.plots.node, this.side, this.counts, this.curve.node);
+    this.node = element("div", "stage",
+      element("header", "top", brand, this.pages.node, this.badge, this.status, this.menu.node, ask),
+      this.message, element("div", "body", this.lesson.node, this.main), this.help.node);
+    this.node.dataset.testid = "stage";
+    parent.append(this.node);
+
+    this.listening = new AbortController();
+    const listen = (target, type, handler) => target.addEventListener(type, handler, { signal: this.listening.signal });
+    listen(document, "keydown", (event) => {
+      this.byPointer = false;
+      const name = keyName(event);
+      if (name && !this.view.dialog && this.press(name)) event.preventDefault();
+    });
+    // After a click the keys should drive the player again, not the control that was clicked.
+    listen(this.node, "pointerdown", () => {
+      this.byPointer = true;
+    });
+    listen(this.node, "click", (event) => event.detail && event.target.closest("button, input")?.blur());
+    listen(this.node, "change", (event) => this.byPointer && event.target.blur());
+    listen(window, "resize", () => {
+      if (this.readLook().em !== this.look.em) this.paint(this.view);
+    });
+    listen(matchMedia("(prefers-color-scheme: dark)"), "change", () => this.paint(this.view));
+  }
+
+  get controls() {
+    return [this.view.menu, ...this.view.toolbars, this.view.lesson?.controls ?? []].flat();
+  }
+
+  press(name) {
+    if (name === "?") {
+      this.help.toggle(this.view, this.controls);
+      return true;
+    }
+    if (this.help.node.open) return false;
+    const find = () => this.controls.find((control) => control.keys.includes(name));
+    const control = find();
+    if (control) this.outbox.send(control.id, () => valueForKey(find() ?? control, name));
+    else if (this.view.player && this.playback.keys[name]) this.playback.keys[name]();
+    else return false;
+    return true;
+  }
+
+  readLook() {
+    const style = getComputedStyle(this.node);
+    const [ink, surface] = [style.color, style.outlineColor];
+    const faded = (share) => ink.replace(/^rgb\((.*)\)$/, `rgba($1, ${share})`);
+    return { ink, surface, muted: faded(0.72), rule: faded(0.13), em: Number.parseFloat(style.fontSize), font: style.fontFamily, colours: this.view.colours };
+  }
+
+  paint(view) {
+    const previous = this.view;
+    this.view = view;
+    this.outbox.acknowledge(view.handled);
+    Object.assign(this.node.dataset, { layout: view.layout, present: Boolean(view.present), lesson: Boolean(view.lesson) });
+    for (const [role, colour] of Object.entries(view.colours)) this.node.style.setProperty(`--${role}`, colour);
+    this.look = this.readLook();
+
+    const settled = this.outbox.idle;
+    this.pages.paint(view.menu.slice(0, 1));
+    this.menu.paint(view.menu.slice(1));
+    for (const [index, row] of this.rows.entries()) row.paint(view.toolbars[index] ?? [], settled);
+    arrange(this.toolbars, this.rows.map((row) => row.node));
+    showText(this.badge, view.badge);
+    showText(this.status, view.status);
+    showText(this.message, view.message);
+    showText(this.sentence, view.sentence);
+    this.lesson.paint(view.lesson);
+    this.diagram.paint(view.diagram, view.loop);
+    this.side.hidden = !view.table && !view.player?.numbers.length;
+    if (view.table) paintTable(this.table, ...view.table);
+    this.meters.replaceChildren(...view.meters.map(meter));
+    this.counts.hidden = !view.counts.length;
+    this.counts.replaceChildren(...view.counts.flatMap(([name, count]) => [element("dt", "", name), element("dd", "", count)]));
+
+    const charted = [[this.plots, view.plots], [this.curve, view.curve ? [view.curve] : []]];
+    for (const [holder, plots] of charted) holder.reserve(plots);
+    this.playback.load(view.player, this.look, this.cueFor(view, previous));
+    for (const [holder, plots] of charted) holder.load(plots, this.look);
+    for (const [holder] of charted) holder.draw();
+    this.followStep();
+
+    if (view.cookie && !previous) Reflect.set(document, "cookie", `${view.cookie}; path=/; max-age=604800; samesite=strict`);
+    this.schedule(view, previous);
+    this.node.dataset.handled = view.handled;
+    this.outbox.flush();
+  }
+
+  cueFor(view, previous) {
+    const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const cued = [view.player?.identity, view.step, this.outbox.uses].join();
+    const repeated = cued === this.cued;
+    this.cued = cued;
+    if (repeated || !view.player) return null;
+    if (view.step != null) return { step: view.step, playing: view.resume };
+    const arriving = view.layout !== previous?.layout || !previous.player;
+    return arriving ? { step: calm ? (view.player.parts_at ?? 0) : 0, playing: !calm } : null;
+  }
+
+  // Ask again while something trains, and step on while autoplay is on.
+  schedule(view, previous) {
+    const nudge = (control) => () => this.outbox.idle && this.outbox.send(control, null);
+    clearTimeout(this.refreshTimer);
+    if (view.refresh && !view.dialog) this.refreshTimer = setTimeout(nudge(""), 1000 * view.refresh);
+    if (view.advance && previous?.advance && view.link === previous.link && this.advanceTimer && !view.dialog) return;
+    clearTimeout(this.advanceTimer);
+    const episode = view.player ? (1000 * view.player.steps) / (view.player.steps_per_second * this.playback.speed) + 600 : 0;
+    const advance = () => {
+      this.advanceTimer = null;
+      this.outbox.send(view.advance, null);
+    };
+    this.advanceTimer = view.advance && !view.dialog && setTimeout(advance, Math.min(Math.max(episode, AUTOPLAY_PAUSE), AUTOPLAY_LONGEST));
+  }
+
+  followStep() {
+    const { player, link } = this.view;
+    const { step, playing } = this.playback;
+    if (player?.sentences.length) showText(this.sentence, player.sentences[step]);
+    if (player?.numbers.length) paintTable(this.table, player.header, player.numbers[step]);
+    this.plots.point(step);
+
+    // The address bar is a link to this picture. Browsers limit how often it may change.
+    const address = link && `?${link.replace(/&step=\d*/, "")}${player && !playing ? `&step=${step}` : ""}`;
+    if (address === this.address) return;
+    this.address = address;
+    clearTimeout(this.addressTimer);
+    if (address) this.addressTimer = setTimeout(() => history.replaceState(history.state, "", address), 120);
+  }
+
+  close() {
+    this.listening.abort();
+    cancelAnimationFrame(this.playback.frame);
+    for (const timer of [this.refreshTimer, this.advanceTimer, this.outbox.resend]) clearTimeout(timer);
+    this.node.remove();
+  }
+}
+
+const stages = new WeakMap();
+
+export default function paintStage({ parentElement, data, setStateValue }) {
+  if (!stages.has(parentElement)) stages.set(parentElement, new Stage(parentElement));
+  const stage = stages.get(parentElement);
+  stage.outbox.post = setStateValue;
+  stage.paint(JSON.parse(new TextDecoder().decode(data)));
+  return () => {
+    stage.close();
+    stages.delete(parentElement);
+  };
+}

@@ -1,0 +1,20 @@
+"""The colours, once. Real is blue and solid everywhere; imagined is orange and dashed."""
+
+from typing import Literal
+
+Role = Literal["real", "imagined", "agent", "danger", "neutral", "sky", "pink", "olive"]
+
+# Each reads on both backgrounds. Blue and orange stay apart under the common kinds of colour blindness.
+COLOURS: dict[Role, str] = {
+    "real": "#2277d4",
+    "imagined": "#e8750a",
+    "agent": "#0f9d7a",
+    "danger": "#d23c5a",
+    "neutral": "#808a99",
+    "sky": "#4db3e6",
+    "pink": "#b06fd1",
+    "olive": "#a89a1c",
+}
+CATEGORIES: tuple[Role, ...] = ("neutral", "pink", "agent", "sky", "olive", "danger", "real", "imagined")
+
+PAPER, INK, RULE = "#ffffff", "#1c2430", "#dfe3ea"  # for exports, which are always light

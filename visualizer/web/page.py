@@ -1,0 +1,104 @@
+"""The app: one component that paints the session's view, and Streamlit dialogs for forms and files."""
+
+import json
+import re
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from core.errors import InputError
+from visualizer.payload import payload, script, style, vega
+from visualizer.session import Session
+from visualizer.web.dialogs import show_dialog
+from visualizer.web.server import server
+
+COOKIE = "dreampole"
+
+# The stage fills the window, and Streamlit's menu (for the theme) sits in its corner.
+PAGE_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 0; max-width: none; }
+[data-testid="stMainBlockContainer"] [data-testid="stVerticalBlock"] { gap: 0; }
+[data-testid="stHeader"] { left: auto; right: 0; width: 3rem; height: 3rem; min-height: 0; background: none; }
+[data-testid="stStatusWidget"] { display: none; }
+[data-testid="stMainBlockContainer"] [data-stale="true"] { opacity: 1; }
+</style>"""
+
+LOAD_VEGA = """
+export default async function ({ data, setStateValue }) {
+  if (!window.vegaEmbed) await import(URL.createObjectURL(new Blob([data], { type: "text/javascript" })));
+  setStateValue("loaded", true);
+}
+"""
+
+stage = st.components.v2.component("dreampole_stage", js=script(), css=style())
+vega_loader = st.components.v2.component("dreampole_vega", js=LOAD_VEGA)
+
+
+@dataclass
+class Tab:
+    """One browser tab. Its visitor is known by a cookie, so that a refresh finds the same desk."""
+
+    token: str
+    session: Session
+    handled: float = 0  # the number of the last event
+    has_vega: bool = False
+
+
+def current_tab() -> Tab:
+    context, shared = get_script_run_ctx(), server()
+    assert context
+    tab: Tab | None = st.session_state.get("tab")
+    cookie = str(st.context.cookies.get(COOKIE))
+    token = tab.token if tab else cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else secrets.token_hex(16)
+    desk = shared.room.desk(token, context.session_id)
+    if tab is None:
+        session = Session(shared.room, desk, urlencode(st.query_params.to_dict()), shared.lessons)
+        tab = st.session_state.tab = Tab(token, session)
+    tab.session.desk = desk
+    return tab
+
+
+def handle_event(tab: Tab) -> None:
+    """The stage sends one event at a time, and numbers them."""
+    with suppress(ValueError, TypeError, LookupError, OverflowError):  # not one that our page sent
+        number, control, value, step = json.loads(st.session_state["stage"]["event"])
+        if number != tab.handled:
+            tab.handled = float(number)
+            if control:
+                tab.session.use(control, value, min(max(int(step), 0), 10**4))
+
+
+def main() -> None:
+    st.html(PAGE_STYLE)
+    try:
+        tab = current_tab()
+    except InputError as full:
+        st.error(str(full))
+        return
+    session = tab.session
+    handle_event(tab)
+    tab.has_vega = tab.has_vega or bool(st.session_state.get("vega", {}).get("loaded"))
+
+    view = session.view()
+    data = payload(
+        view,
+        with_charts=tab.has_vega,  # the picture comes first
+        handled=tab.handled,
+        link=session.link,
+        cookie=f"{COOKIE}={tab.token}",
+        step=session.place.step,
+        resume=session.resume_playing,
+        present=session.place.present,
+        dialog=session.dialog,
+    )
+    stage(key="stage", data=data, on_event_change=lambda: None)
+    if tab.has_vega:
+        session.room.workshop.warm_up()
+    else:
+        vega_loader(key="vega", data=vega(), on_loaded_change=lambda: None)
+    if session.dialog:
+        show_dialog(session, view)

@@ -1,0 +1,55 @@
+"""What all of one server's visitors share."""
+
+import argparse
+import gc
+import time
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from threading import Lock, Thread
+
+from streamlit import runtime
+
+from core.tasks import load_task
+from visualizer.background.limits import CLASSROOM, Limits
+from visualizer.background.room import Room
+from visualizer.background.workshop import Workshop
+
+TIDY_EVERY = 2  # seconds
+_starting = Lock()
+
+
+@dataclass(frozen=True)
+class Server:
+    room: Room
+    lessons: Path | None
+
+
+def server() -> Server:
+    with _starting:
+        return _start()
+
+
+@cache
+def _start() -> Server:
+    # `dreampole app` passes these after Streamlit's own arguments.
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--classroom", action="store_true")
+    parser.add_argument("--forget-after", type=float, default=CLASSROOM.forget_after)
+    parser.add_argument("--lessons", type=Path)
+    parser.add_argument("--task", action="append", default=[])
+    options, _ = parser.parse_known_args()
+
+    for task in options.task:
+        load_task(task)
+    limits = replace(CLASSROOM, forget_after=options.forget_after) if options.classroom else Limits()
+    room = Room(Workshop(limits, options.task))
+    Thread(target=_keep_tidy, args=[room], daemon=True).start()
+    return Server(room, options.lessons)
+
+
+def _keep_tidy(room: Room) -> None:
+    while True:
+        time.sleep(TIDY_EVERY)
+        if room.tidy(runtime.get_instance().is_active_session):
+            gc.collect()  # views hold their runs in cycles

@@ -1,0 +1,50 @@
+"""Numbers as people read them."""
+
+import math
+
+from core.recipes import TITLES
+from core.spec import Spec
+from core.tasks.task import Variable
+from core.world_model import RUNAWAY
+
+
+def number(value: float, digits: int = 3) -> str:
+    """About `digits` significant digits, without an exponent."""
+    if not abs(value) < RUNAWAY * 0.999:
+        return "out of range"
+    decimals = min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), 6) if value else 0
+    text = f"{value:,.{decimals}f}"
+    text = text.rstrip("0").rstrip(".") if "." in text else text
+    return "0" if text == "-0" else text
+
+
+def fixed(value: float, decimals: int) -> str:
+    """For a column that changes as an episode plays, and should not jitter."""
+    return f"{value:z.{decimals}f}" if abs(value) < RUNAWAY * 0.999 else "out of range"
+
+
+def amount(variable: Variable, value: float) -> str:
+    """A variable's value with its unit."""
+    gap = "" if variable.unit.startswith("°") or not variable.unit else " "
+    return f"{number(value * variable.shown, 2)}{gap}{variable.unit}"
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def spec_title(spec: Spec) -> str:
+    changes = [change.replace("after=", "forked at ") for change in spec.changes()]
+    return ", ".join([f"{TITLES[spec.recipe]} on {spec.task.name}", f"seed {spec.seed}", *changes])
+
+
+def truth_label(truths: frozenset[str]) -> str:
+    return f"Uses the true {' and '.join(sorted(truths))}" if truths else ""
