@@ -44,7 +44,7 @@ PEERS: dict[str, list[Peer]] = {
 Result = tuple[bool, int, float]  # solved, real episodes, seconds
 
 
-class StopWhenSolved(BaseCallback):
+class StopWhenSolved(BaseCallback):  # type: ignore[misc]  # CI checks this file without the package
     def __init__(self, task: Task) -> None:
         super().__init__()
         self.task, self.solved = task, False
@@ -86,7 +86,9 @@ def main(tasks: Annotated[list[str] | None, typer.Argument()] = None, seeds: int
         seconds = {name: statistics.median(row[2] for row in rows) for name, rows in results.items()}
         best = min(value for name, value in seconds.items() if name not in recipes)
         for name, rows in results.items():
-            verdict = f"{seconds[name] / best:.2f} of the peer's time (target {recipes[name]})" if name in recipes else ""
+            verdict = (
+                f"{seconds[name] / best:.2f} of the peer's time (target {recipes[name]})" if name in recipes else ""
+            )
             print(
                 f"{task.name:13}{name:9}solved {sum(row[0] for row in rows)}/{seeds}"
                 f"{statistics.median(row[1] for row in rows):7.0f} episodes{seconds[name]:7.2f} s  {verdict}",

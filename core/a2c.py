@@ -16,7 +16,7 @@ class A2C:
         self._agent = agent
         self._actor, self._critic = Optimiser(agent.actor), Optimiser(agent.critic)
 
-    @torch.enable_grad()  # type: ignore[no-untyped-call]
+    @torch.enable_grad()
     def update(self, episodes: Episodes, settings: Settings) -> None:
         """One gradient step for the actor and one for the critic."""
         inputs = self._agent.inputs(episodes.states)

@@ -26,7 +26,7 @@ class Agent:
 
     def inputs(self, states: Floats) -> Floats:
         """States on a common scale, so that a small angle counts as much as a large position."""
-        return ((states - self._centre) / self._scale).astype(np.float32, copy=False)
+        return np.asarray((states - self._centre) / self._scale, np.float32)
 
     def probabilities(self, states: Floats) -> Floats:
         logits = self.actor(self.inputs(states))

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from core.errors import InputError, quoted
 from core.results import Result
 from core.run import Run
-from core.spec import Spec
-from core.tasks import load_task
+from core.spec import Spec, sort_changes, words
+from core.tasks import find_task, load_task
 
 MAX_SEEDS = 1000
+MOST_METHODS = 8
 
 
 def parse_seeds(text: str, most: int = MAX_SEEDS) -> list[int]:
@@ -23,6 +24,16 @@ def parse_seeds(text: str, most: int = MAX_SEEDS) -> list[int]:
         if len(seeds) > most:
             raise InputError(f"At most {most} seeds can be compared at once.")
     return list(seeds)
+
+
+def parse_comparison(task: str, methods: str, seeds: str, most: int) -> list[Spec]:
+    """Methods are one a line, or between semicolons: a recipe, then `NAME=VALUE` changes."""
+    lines = [line for line in map(words, re.split(r"[;\r\n]", methods[:4000])) if line]
+    if not 1 <= len(lines) <= MOST_METHODS:
+        raise InputError(f"Compare from 1 to {MOST_METHODS} methods.")
+    changes = [(recipe, sort_changes(find_task(task), items)) for recipe, *items in lines]
+    specs = (Spec.of(recipe, seed, task, *changed) for seed in parse_seeds(seeds, most) for recipe, changed in changes)
+    return list({spec.text: spec for spec in specs}.values())
 
 
 def run_all(specs: Sequence[Spec], jobs: int = -1) -> Iterator[Result]:

@@ -106,7 +106,9 @@ class Learner:
                 episodes = side_by_side([remembered[i] for i in rng.integers(len(remembered), size=count)])
             else:
                 starts = self.memory.starts(rng, count, settings.start_anywhere)
-                episodes = rollout(world, self.agent.policy(rng, horizon, count), starts, horizon, settings.soft_endings)
+                episodes = rollout(
+                    world, self.agent.policy(rng, horizon, count), starts, horizon, settings.soft_endings
+                )
             self._a2c.update(episodes, settings)
 
             steps, total_return = steps + episodes.steps, total_return + episodes.returns.sum()

@@ -18,7 +18,7 @@ class ModelFitter:
         self._model = model
         self._optimiser = Optimiser(model.network)
 
-    @torch.enable_grad()  # type: ignore[no-untyped-call]
+    @torch.enable_grad()
     def fit(self, seen: Transitions, batches: Ints, rate: float) -> Floats:
         """One update for each row of `batches`. Returns the three losses before each: (updates, 3)."""
         self._model.rescale(seen)

@@ -30,9 +30,11 @@ TABLE = (
 FAST = Row("fast", "fast", {})
 NO_MODEL: dict[str, Value] = {"first_fit_updates": 0, "fit_updates": 0}
 CONTROLS = (
-    Row("A2C tuned for itself", "a2c", {"actor_rate": 5e-3, "critic_rate": 2e-2, "discount": 0.98, "gae_lambda": 0.9}),
+    Row("A2C tuned for itself", "a2c", {"actor_rate": 7e-3, "entropy": 0.1}),
     Row("A2C with replay", "paper", NO_MODEL | {"replay": True}),
-    Row("plan in the truth", "paper", NO_MODEL | {"true_dynamics": True, "true_reward": True, "true_termination": True}),
+    Row(
+        "plan in the truth", "paper", NO_MODEL | {"true_dynamics": True, "true_reward": True, "true_termination": True}
+    ),
     Row("no balancing", "paper", {"balance": False}),
     Row("literal next state", "paper", {"target": "state"}),
 )

@@ -66,7 +66,7 @@ def running_mean(values: Sequence[float], window: int) -> Floats:
     """The mean of the last `window` values, or of all of them while there are fewer."""
     totals = np.cumsum(values, dtype=float)
     totals[window:] -= totals[:-window].copy()
-    return totals / np.minimum(np.arange(1, len(values) + 1), window)
+    return np.asarray(totals / np.minimum(np.arange(1, len(values) + 1), window))
 
 
 def quantile(values: Sequence[float] | Floats, share: float) -> float:

@@ -39,7 +39,7 @@ class Tally:
 
 def arrays_of(record: Phase | Episodes) -> dict[str, Any]:
     """Every array in a phase, by dotted name."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, value in vars(record).items():
         if isinstance(value, Episodes):
             found |= {f"{name}.{inner}": array for inner, array in arrays_of(value).items()}

@@ -23,15 +23,17 @@ class Settings(BaseModel):
         False, description="Skip fitting and planning after an episode that meets the solve line."
     )
     explore_hold: int = Field(
-        0, ge=0, le=100,
+        0,
+        ge=0,
+        le=100,
         description="Until an ending or a change of reward has been seen, hold random actions "
         "for up to this many steps. 0 always follows the policy.",
     )
 
     # The agent
     agent_width: int = Field(32, ge=1, le=256, description="Units in each of the agent's layers.")
-    actor_rate: float = Field(2e-3, gt=0, le=1e6, description="The actor's learning rate.")
-    critic_rate: float = Field(5e-3, gt=0, le=1e6, description="The critic's learning rate.")
+    actor_rate: float = Field(5e-3, gt=0, le=1e6, description="The actor's learning rate.")
+    critic_rate: float = Field(1e-2, gt=0, le=1e6, description="The critic's learning rate.")
     discount: float = Field(0.99, ge=0, le=1, description="What a reward one step later is worth.")
     gae_lambda: float = Field(
         0.95, ge=0, le=1, description="0 judges an action by the critic, 1 by the rewards that followed."
@@ -54,9 +56,7 @@ class Settings(BaseModel):
     )
 
     # Planning
-    episodes_per_update: int = Field(
-        1, ge=1, le=512, description="Imagined episodes that share one agent update."
-    )
+    episodes_per_update: int = Field(1, ge=1, le=512, description="Imagined episodes that share one agent update.")
     horizon: int = Field(
         0, ge=0, le=500, description="Most steps in an imagined episode. 0 means the task's time limit."
     )
@@ -69,7 +69,9 @@ class Settings(BaseModel):
         "instead of ending at a terminal probability of one half.",
     )
     trust_margin: float = Field(
-        0, ge=0, le=100,
+        0,
+        ge=0,
+        le=100,
         description="End an imagined episode beyond this multiple of the remembered range of states. "
         "0 never does, nor does any value once a negative reward has been seen.",
     )
@@ -88,9 +90,7 @@ class Settings(BaseModel):
     def changed(self, changes: Mapping[str, Value]) -> "Settings":
         """These settings with some replaced. Names and values may be as a person typed them."""
         typed = {
-            pick("setting", name, Settings.model_fields): (
-                value.strip().lower() if isinstance(value, str) else value
-            )
+            pick("setting", name, Settings.model_fields): (value.strip().lower() if isinstance(value, str) else value)
             for name, value in changes.items()
         }
         try:

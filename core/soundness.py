@@ -9,7 +9,7 @@ from core.phases import Act, Fit, Phase, Plan, Start
 from core.run import Run, arrays_of
 from core.world_model import WorldModel
 
-FOLLOWS = {
+FOLLOWS: dict[str, set[str | None]] = {
     "start": {None},
     "act": {"start", "learn", "fit", "plan"},
     "learn": {"act"},
@@ -69,7 +69,9 @@ class Inspector:
             and episodes.lengths.max() == shape[0],
             "has episodes of an impossible shape",
         )
-        self._require(0 <= episodes.actions.min() <= episodes.actions.max() < len(task.actions), "has an unknown action")
+        self._require(
+            0 <= episodes.actions.min() <= episodes.actions.max() < len(task.actions), "has an unknown action"
+        )
         self._require(0 <= episodes.terminal.min() <= episodes.terminal.max() <= 1, "has an impossible probability")
 
     def _require(self, holds: object, complaint: str) -> None:

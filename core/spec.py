@@ -95,7 +95,7 @@ class Spec:
 
     @staticmethod
     def parse(text: str) -> "Spec":
-        items = text.split(",")
+        items = words(text[:4001])
         if len(items) < 3 or len(text) > 4000:
             raise InputError(f"{quoted(text)} does not describe a run as task,recipe,seed.")
         task = find_task(items[0])
@@ -109,6 +109,11 @@ class Spec:
         for after, changes in groups[1:]:
             spec = spec.fork(after, *sort_changes(task, changes))
         return spec
+
+
+def words(text: str) -> list[str]:
+    """Items as typed: between commas or spaces, with any spaces around an equals sign."""
+    return "=".join(part.strip() for part in text.split("=")).replace(",", " ").split()
 
 
 def whole_number(name: str, text: str) -> int:

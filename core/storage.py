@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from core.episode import Episodes
 from core.errors import InputError, explain, quoted
-from core.phases import PHASES, Phase
+from core.phases import PHASES, Phase, Plan
 from core.recipes import RECIPES
 from core.run import MAX_RUN_BYTES, Run, arrays_of
 from core.settings import Settings
@@ -171,7 +171,8 @@ def writing(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
 
 def _entry(phase: Phase) -> PhaseEntry:
     numbers = {name: value for name, value in vars(phase).items() if name in PhaseEntry.model_fields}
-    numbers |= {"soft": value.soft for value in vars(phase).values() if isinstance(value, Episodes)}
+    if isinstance(phase, Plan):
+        numbers["soft"] = phase.sample.soft
     return PhaseEntry(kind=phase.kind, **numbers)
 
 

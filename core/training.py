@@ -1,8 +1,8 @@
 """The loop. Plain A2C, the paper's method and the fast recipe are all settings of it.
 
-    run = Run(Spec.of("paper", seed=0))
-    for phase in train(run):
-        print(phase.episode, phase.kind)
+run = Run(Spec.of("paper", seed=0))
+for phase in train(run):
+    print(phase.episode, phase.kind)
 """
 
 from collections.abc import Iterator
@@ -85,8 +85,10 @@ def train(run: Run) -> Iterator[Phase]:
     except DivergedError as error:
         run.ending = f"Diverged in real episode {learner.episode}. {error}"
         return
-    run.ending = f"Solved in {run.solved_at} real episodes." if run.solved_at else (
-        f"Not solved in {learner.episode} real episodes."
+    run.ending = (
+        f"Solved in {run.solved_at} real episodes."
+        if run.solved_at
+        else (f"Not solved in {learner.episode} real episodes.")
     )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats, Ints
+from core.arrays import Flags, Floats, Ints
 from core.buffer import Transitions
 from core.network import Network
 from core.rollout import Outcome
@@ -30,7 +30,7 @@ class WorldModel:
 
     def targets(self, seen: Transitions) -> Floats:
         """What the network should output for the state and the reward."""
-        return (self._raw_targets(seen) - self._target_mean) / self._target_spread
+        return np.asarray((self._raw_targets(seen) - self._target_mean) / self._target_spread)
 
     def _raw_targets(self, seen: Transitions) -> Floats:
         # A state barely changes in one step. Asked for the next state, a network spends itself on copying.
@@ -55,7 +55,7 @@ class WorldModel:
         if np.abs(next_states).max() < RUNAWAY:
             return Outcome(next_states, rewards, terminal)
         next_states = np.nan_to_num(next_states, nan=RUNAWAY).clip(-RUNAWAY, RUNAWAY)
-        return Outcome(next_states, rewards, np.nan_to_num(terminal), np.abs(next_states).max(axis=1) >= RUNAWAY)
+        return Outcome(next_states, rewards, np.nan_to_num(terminal), ~meaningful(next_states))
 
     def snapshot(self) -> tuple[Floats, Floats]:
         """Weights, at half precision to halve a run's size, and scales."""
@@ -63,6 +63,11 @@ class WorldModel:
 
     def restore(self, weights: Floats, scales: Floats) -> None:
         self.network.weights[:], self.scales[:] = weights, scales
+
+
+def meaningful(states: Floats) -> Flags:
+    """Which rows are finite and have not run away."""
+    return np.asarray((np.abs(states) < RUNAWAY).all(axis=1))
 
 
 def mean_and_spread(rows: Floats) -> tuple[Floats, Floats]:

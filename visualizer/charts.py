@@ -25,6 +25,7 @@ MARKS: dict[Mark, dict[str, Any]] = {
     "horizontal": {"type": "rule", "strokeWidth": 1.5, "strokeDash": [2, 3]},
     "cells": {"type": "rect"},
 }
+POWER_LABEL = "datum.value < 0.0009 || datum.value > 1e4 ? format(datum.value, '.0e') : format(datum.value, '~r')"
 
 
 class Form(NamedTuple):
@@ -46,10 +47,16 @@ def specification(form: Form) -> dict[str, Any]:
     import altair as alt
 
     x_scale = alt.Scale(domain=alt.ExprRef("xRange"), nice=False, zero=False)
-    y_scale = alt.Scale(domain=alt.ExprRef("yRange"), nice=False, zero=False, type="log" if form.log_y else "linear")
-    y_axis = alt.Axis(tickCount=4, format="~g" if form.log_y else "~r") if form.y_title else None
-    x = alt.X(field="x", type="quantitative", title=form.x_title, scale=x_scale, axis=alt.Axis(tickCount=6, format="~r"))
-    y = alt.Y(field="y", type="quantitative", title=form.y_title, scale=y_scale, axis=y_axis)
+    if form.log_y:
+        y_scale = alt.Scale(domain=alt.ExprRef("yRange"), nice=False, type="log")
+        y_axis = alt.Axis(values=[10.0**power for power in range(-12, 13)], labelExpr=POWER_LABEL)
+    else:
+        y_scale = alt.Scale(domain=alt.ExprRef("yRange"), nice=False, zero=False)
+        y_axis = alt.Axis(tickCount=4, format="~r")
+    x = alt.X(
+        field="x", type="quantitative", title=form.x_title, scale=x_scale, axis=alt.Axis(tickCount=5, format=",~r")
+    )
+    y = alt.Y(field="y", type="quantitative", title=form.y_title, scale=y_scale, axis=y_axis if form.y_title else None)
     named = {name: COLOURS[role] for _, role, name in form.layers if name}
 
     def layer(index: int, mark: Mark, role: Role, name: str) -> Any:
@@ -69,7 +76,8 @@ def specification(form: Form) -> dict[str, Any]:
             channels |= {"x2": alt.X2(field="x2"), "y2": alt.Y2(field="y2"), "fill": fill}
         elif name:
             scale = alt.Scale(domain=list(named), range=list(named.values()))
-            channels["color"] = alt.ColorDatum(name, scale=scale, legend=alt.Legend(title=None, orient="top"))
+            legend = alt.Legend(title=None, orient="top", symbolOpacity=1)
+            channels["color"] = alt.Color(field="name", type="nominal", scale=scale, legend=legend)
         return alt.UnitSpec(
             data=alt.NamedData(f"series{index}"),
             transform=[alt.FlattenTransform(["x", "y", "extra", "x2", "y2"])],
@@ -88,7 +96,7 @@ def signals(plot: Plot) -> dict[str, Sequence[float]]:
 
 def datasets(plot: Plot) -> dict[str, list[dict[str, Any]]]:
     """One row of columns for each series, which is far shorter than a row for each point."""
-    return {f"series{index}": [_columns(series, plot)] for index, series in enumerate(plot.series)}
+    return {f"series{i}": [_columns(series, plot) | {"name": series.name}] for i, series in enumerate(plot.series)}
 
 
 def _columns(series: Series, plot: Plot) -> dict[str, Any]:

@@ -69,7 +69,9 @@ def parse_lesson(name: str, data: bytes) -> Lesson:
     title, *lines = [line.strip() for line in head.splitlines() if line.strip()] or [""]
     if not title.startswith("#"):
         raise InputError("It must begin with a title, such as: # Errors compound")
-    details = {pick("line", key, ["Link", "Controls"]): value for key, _, value in (line.partition(":") for line in lines)}
+    details = {
+        pick("line", key, ["Link", "Controls"]): value for key, _, value in (line.partition(":") for line in lines)
+    }
 
     answers = ANSWER.findall(sections["predict"])
     right = [index for index, (mark, _) in enumerate(answers) if mark.strip()]

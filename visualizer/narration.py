@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.analysis.pairing import Mode, Pair
-from core.world_model import RUNAWAY
+from core.world_model import meaningful
 from visualizer.view import Option
 from visualizer.wording import amount, counted, fixed, percent
 
@@ -45,7 +45,7 @@ def _endings(pair: Pair) -> str:
 def sentences(pair: Pair, index: int) -> list[str]:
     """One for each step, about variable `index`."""
     variable, errors, whole = pair.task.variables[index], pair.errors[:, index].tolist(), outlook(pair)
-    lost = ~(np.abs(pair.imagined.states[:, 0]) < RUNAWAY).all(axis=1)
+    lost = ~meaningful(pair.imagined.states[:, 0])
 
     def now(step: int) -> str:
         if step == 0:
@@ -65,12 +65,15 @@ def numbers(pair: Pair) -> list[list[list[str]]]:
     shown = np.array([variable.shown for variable in task.variables])
 
     def column(values: np.ndarray, decimals: int, first: int = 0) -> list[str]:
-        cells = ["\u2013"] * first + [fixed(value, decimals) for value in values.tolist()]
-        return cells + ["\u2013"] * (length - len(cells))
+        cells = ["–"] * first + [fixed(value, decimals) for value in values.tolist()]
+        return cells + ["–"] * (length - len(cells))
 
     real, imagined = (task.read(world.states[:, 0]) * shown for world in (pair.real, pair.imagined))
     rows = [
-        (variable.title, [column(table[:, i], 2 if variable.shown > 1 else 3) for table in (real, imagined, pair.errors * shown)])
+        (
+            variable.title,
+            [column(table[:, i], 2 if variable.shown > 1 else 3) for table in (real, imagined, pair.errors * shown)],
+        )
         for i, variable in enumerate(task.variables)
     ]
     both = len(pair.errors) - 1

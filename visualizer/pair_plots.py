@@ -38,7 +38,7 @@ def variable_plot(pair: Pair, index: int) -> Plot:
     real = trace(pair.task, pair.real, index, "real", "line", "real")
     imagined = trace(pair.task, pair.imagined, index, "imagined", "dashed", "imagined")
     y_range = sane_range(variable, np.asarray(real.y), np.asarray(imagined.y))
-    return _along(pair, variable.name.capitalize(), variable.unit or "value", [real, imagined], y_range)
+    return _along(pair, variable.name.capitalize(), variable.unit_in_words, [real, imagined], y_range)
 
 
 def error_plot(pair: Pair, index: int) -> Plot:
@@ -50,7 +50,7 @@ def error_plot(pair: Pair, index: int) -> Plot:
         Series("they part" if pair.parts_at else "", "vertical", "neutral", [pair.parts_at] if pair.parts_at else []),
     ]
     top = float(np.fmin(np.nanmax(errors), plausible)) * 1.06
-    return _along(pair, f"Error in {variable.name}", variable.unit or "error", series, (0, top or 1))
+    return _along(pair, f"Error in {variable.name}", variable.unit_in_words, series, (0, top or 1))
 
 
 def terminal_plot(pair: Pair) -> Plot:

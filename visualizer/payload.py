@@ -1,6 +1,5 @@
 """A view as the JSON that the player's JavaScript paints, and that JavaScript itself."""
 
-
 import re
 from contextlib import suppress
 from functools import cache
@@ -38,7 +37,10 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
             "specification": charts.specification(form) if with_charts else None,
             "signals": charts.signals(described),
             "datasets": charts.datasets(described),
-            "margins": (54 if described.y_title else 16, 76 if any(s.mark == "cells" for s in described.series) else 14),
+            "margins": (
+                54 if described.y_title else 16,
+                76 if any(s.mark == "cells" for s in described.series) else 14,
+            ),
         }
 
     data = vars(view) | {
@@ -73,7 +75,7 @@ def vega() -> bytes:
             return path.read_bytes()
         import vl_convert
 
-        bundle = vl_convert.javascript_bundle().encode()
+        bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").encode()
         with suppress(OSError, InputError):  # without the copy it is only slower
             path.parent.mkdir(parents=True, exist_ok=True)
             with writing(path, overwrite=True) as file:

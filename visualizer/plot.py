@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 
 from visualizer.theme import Role
 
-Mark = Literal["line", "dashed", "faint", "points", "crosses", "specks", "band", "bars", "vertical", "horizontal", "cells"]
+Mark = Literal[
+    "line", "dashed", "faint", "points", "crosses", "specks", "band", "bars", "vertical", "horizontal", "cells"
+]
 Range = tuple[float, float]
 
 
@@ -51,7 +53,7 @@ class Plot:
 
 def _finite(columns: Sequence[ArrayLike | None]) -> np.ndarray:
     values = np.concatenate([np.empty(0), *(np.ravel(column) for column in columns if column is not None)])
-    return values[np.isfinite(values)]
+    return np.asarray(values[np.isfinite(values)])
 
 
 def extent(columns: Sequence[ArrayLike | None], margin: float = 0.06) -> Range:

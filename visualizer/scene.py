@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from core.episode import Episodes
 from core.tasks.shapes import Box, Physics, Shape
 from core.tasks.task import Task
-from core.world_model import RUNAWAY
+from core.world_model import meaningful
 from visualizer.theme import Role
 from visualizer.view import Panel, Player, Track
 
@@ -17,7 +15,12 @@ OFF_SCREEN = "has left the screen"
 
 
 def player(
-    task: Task, changes: Physics, identity: str, worlds: Mapping[Role, Episodes], panels: Sequence[Panel], **details: Any
+    task: Task,
+    changes: Physics,
+    identity: str,
+    worlds: Mapping[Role, Episodes],
+    panels: Sequence[Panel],
+    **details: Any,
 ) -> Player:
     physics, scene = task.physics(changes), task.scene
     steps = max(episode.steps for episode in worlds.values())
@@ -36,7 +39,7 @@ def player(
 def track(task: Task, physics: Physics, episode: Episodes, real: bool, longest: int) -> Track:
     states, scene = episode.states[:, 0], task.scene
     actions: list[int | None] = [*episode.actions[:, 0].tolist(), None]
-    finite = (np.abs(states) < RUNAWAY).all(axis=1).tolist()
+    finite = meaningful(states).tolist()
     if episode.terminal[-1, 0] > 0.5:
         closing = f"{task.ending if real else 'predicted ' + task.ending} at step {episode.steps}"
     elif episode.steps == task.time_limit:

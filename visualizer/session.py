@@ -14,6 +14,7 @@ from visualizer.background.desk import FILE_PREFIX, Desk
 from visualizer.background.room import Room
 from visualizer.background.workshop import DIED, Job
 from visualizer.controls import button
+from visualizer.export import Subject
 from visualizer.lessons import lesson_files
 from visualizer.pages.compare import bundled_group, compare
 from visualizer.pages.lesson import lesson_view, opening
@@ -132,7 +133,9 @@ class Session:
         self.apply({"run": self.desk.start(spec, self.run), "page": "train", "moment": moment})
 
     def open(self, run: Run) -> None:
-        self.apply(RUN_DEFAULTS | {"run": self.desk.add(run), "page": "train" if self.place.page == "train" else "watch"})
+        self.apply(
+            RUN_DEFAULTS | {"run": self.desk.add(run), "page": "train" if self.place.page == "train" else "watch"}
+        )
 
     def compare(self, specs: list[Spec]) -> None:
         self.desk.compare(specs)
@@ -150,25 +153,39 @@ class Session:
         on_a_run = place.page in RUN_PAGES
         trouble = run.ending if on_a_run and (run.ending == DIED or run.ending.startswith("Diverged")) else ""
         # Watch and Inspect do not change as a run grows, and asking again would recompute them for nothing.
-        live = job and (place.page in ("train", "compare") or view.layout == "blank" or place.moment is None)
+        live = job and (place.page in ("train", "compare") or place.moment is None or place.moment >= self.moment)
         view = replace(
             view,
             menu=self._menu(),
             badge=truth_label(run.spec.truths) if on_a_run else "",
             status=self._status(job) if job and live else "",
             message=self.message or view.message or trouble,
-            refresh=(0.1 if self.moment < 1 and job.state == "training" else 1 if self.desk.limits.classroom else 0.5) if job and live else 0,
+            refresh=(0.1 if self.moment < 1 and job.state == "training" else 1 if self.desk.limits.classroom else 0.5)
+            if job and live
+            else 0,
         )
         self._controls = view.controls
         return view
+
+    def subject(self) -> Subject:
+        """This view, for export."""
+        if self.place.page == "compare":
+            return Subject(self.view(), self.place, results=self.results)
+        return Subject(self.view(), self.place, self.run)
 
     def _page(self, place: Place) -> View:
         if place.page == "compare":
             return compare(self.results, place, self.desk.limits.classroom, bool(self.desk.comparing))
         run, moment, training = self.run, self.moment, bool(self.desk.job(place.run))
         if moment < 0:
-            toolbar = [button("stop", "Stop", {"command": "stop"}, "x") if training else button("finish", "Train", {"command": "resume"})]
-            return View("blank", toolbars=[toolbar], sentence="Waiting for the first phase…" if training else run.ending)
+            toolbar = [
+                button("stop", "Stop", {"command": "stop"}, "x")
+                if training
+                else button("finish", "Train", {"command": "resume"})
+            ]
+            return View(
+                "blank", toolbars=[toolbar], sentence="Waiting for the first phase…" if training else run.ending
+            )
         if place.page == "train":
             self.autoplay &= training or moment < len(run.phases) - 1
             return train(run, moment, place, self.desk.original_of(run.spec), training, self.autoplay)
@@ -196,14 +213,19 @@ class Session:
             if page != "lessons":
                 return {"page": page}
             files = lesson_files(self._lessons)
-            return opening(files, place.lesson if place.lesson in files else next(iter(files))).model_dump(exclude={"present"})
+            return opening(files, place.lesson if place.lesson in files else next(iter(files))).model_dump(
+                exclude={"present"}
+            )
 
         def to_run(name: str, _: int) -> Action:
             best = Place().follow(bundled.index().get(name, {}).get("opening", ""))[0]
             return RUN_DEFAULTS | {"run": name, "moment": best.moment, "seed": best.seed}
 
         runs = [Option(name, entry["title"]) for name, entry in bundled.index().items()]
-        runs += [Option(name, ("File: " if name.startswith(FILE_PREFIX) else "") + spec_title(run.spec)) for name, run in self.desk.runs.items()]
+        runs += [
+            Option(name, ("File: " if name.startswith(FILE_PREFIX) else "") + spec_title(run.spec))
+            for name, run in self.desk.runs.items()
+        ]
         pages = [Option(page, page.capitalize()) for page in get_args(Page)]
         menu = [Control("page", "tabs", "Page", to_page, value=place.page, options=pages)]
         if place.page != "lessons":

@@ -9,7 +9,18 @@ from visualizer.view import Table
 
 Methods = Mapping[str, Sequence[Result]]
 
-HEADER = ("method", "paper", "median", "quartiles", "solved", "vs A2C (95%)", "real steps", "imagined", "updates", "seconds")
+HEADER = (
+    "method",
+    "paper",
+    "median",
+    "quartiles",
+    "solved",
+    "vs A2C (95%)",
+    "real steps",
+    "imagined",
+    "updates",
+    "seconds",
+)
 KNOWN = {("cartpole", row.method): row for row in ROWS}
 
 
@@ -35,12 +46,12 @@ def comparison_table(methods: Methods) -> Table:
         ratio = ""
         if baseline and results is not baseline and results[0].task == "cartpole":
             shares = [f"{x:.2f}" if math.isfinite(x) else "∞" for x in ratio_of_medians(results, baseline)]
-            ratio = "{} ({}\u2013{})".format(*shares)
+            ratio = "{} ({}–{})".format(*shares)
         rows.append([
             title + (" (uses the truth)" if results[0].true_steps and "truth" not in title else ""),
             str(known.reported or "") if known else "",
             episodes(median),
-            f"{episodes(low)}\u2013{episodes(high)}",
+            f"{episodes(low)}–{episodes(high)}",
             f"{summary.solved}/{summary.seeds}",
             ratio,
             *(f"{cost:,.0f}" for cost in (summary.real_steps, summary.imagined_episodes, summary.updates)),

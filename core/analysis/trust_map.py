@@ -57,7 +57,9 @@ class Grid:
     def terminal(self) -> tuple[Floats, Floats]:
         """(predicted probability, true flag) that the next step ends the episode."""
         actions = self._likeliest_actions(self.states)
-        return self.subject.model.step(self.states, actions).terminal, self.subject.truth.step(self.states, actions).terminal
+        return self.subject.model.step(self.states, actions).terminal, self.subject.truth.step(
+            self.states, actions
+        ).terminal
 
     def policy(self) -> Floats:
         """The expected action, from 0 for the first to 1 for the last."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from core.tasks.shapes import Physics, Scene, Shape, arrow, circle, label, line, polygon, turned
-from core.tasks.task import Constant, Task, Variable
+from core.tasks.task import NONLINEAR, Constant, Task, Variable
 
 GOAL = 0.5
 
@@ -47,5 +47,17 @@ MOUNTAINCAR = Task(
         "force": Constant(0.001, 0, 0.01, "the engine's push"),
         "gravity": Constant(0.0025, 0, 0.02, "the hill's pull"),
     },
-    tuning={"fast": {"trust_margin": 0, "explore_hold": 40}},
+    tuning={
+        "fast": NONLINEAR
+        | {
+            "n": 6400,
+            "horizon": 32,
+            "discount": 0.99,
+            "entropy": 0.03,
+            "actor_rate": 1e-2,
+            "fit_updates": 200,
+            "explore_hold": 50,
+            "max_episodes": 80,
+        }
+    },
 )

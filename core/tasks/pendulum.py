@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.tasks.shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow
-from core.tasks.task import DEGREES, Constant, Task, Variable
+from core.tasks.task import DEGREES, NONLINEAR, Constant, Task, Variable
 
 TORQUES = (-2, -1, 0, 1, 2)
 
@@ -38,5 +38,16 @@ PENDULUM = Task(
         "g": Constant(10.0, 0, 100, "gravity (m/s²)"),
         "m": Constant(1.0, 0.05, 20, "the arm's mass (kg)"),
     },
-    tuning={"fast": {"trust_margin": 0}},
+    tuning={
+        "fast": NONLINEAR
+        | {
+            "n": 19_200,
+            "horizon": 10,
+            "discount": 0.95,
+            "entropy": 0.3,
+            "value_scale": 50,
+            "rest_when_good": False,
+            "max_episodes": 40,
+        }
+    },
 )

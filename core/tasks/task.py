@@ -13,6 +13,16 @@ from core.tasks.shapes import Physics, Scene
 
 DEGREES = 180 / math.pi
 
+# What recipe `fast` changes for tasks whose dynamics are less nearly linear than CartPole's.
+NONLINEAR: dict[str, Value] = {
+    "k": 0,
+    "episodes_per_update": 64,
+    "model_rate": 3e-3,
+    "batch_size": 128,
+    "first_fit_updates": 600,
+    "fit_updates": 300,
+}
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -25,6 +35,10 @@ class Variable:
     tolerance: float = math.inf  # two worlds have parted once they differ by more
     shown: float = 1
     circular: bool = False  # an angle, observed as its cosine and then its sine
+
+    @property
+    def unit_in_words(self) -> str:
+        return self.unit.replace("°", "degrees") or "value"
 
     @property
     def title(self) -> str:

@@ -33,7 +33,9 @@ class Desk:
             return None
         text = spec.parent.text
         ours = [run for run in self.runs.values() if run.spec.text == text]
-        return next(iter(ours or (bundled.run(name) for name, entry in bundled.index().items() if entry["spec"] == text)), None)
+        return next(
+            iter(ours or (bundled.run(name) for name, entry in bundled.index().items() if entry["spec"] == text)), None
+        )
 
     def job(self, name: str) -> Job | None:
         job = self._jobs.get(name)

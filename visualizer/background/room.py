@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from threading import Lock
 
 from core.errors import InputError
+from core.experiment import MOST_METHODS
 from core.results import Result
 from core.run import Run
 from visualizer.background.desk import Desk
 from visualizer.background.workshop import Workshop
 
 STOP_AFTER = 60  # seconds without a tab before a classroom visitor's training stops
-MOST_METHODS, MOST_POSTS = 8, 600
+MOST_POSTS = 600
 
 
 @dataclass
@@ -69,7 +70,9 @@ class Room:
             if key in self._posts:
                 raise InputError(f"Seed {result.seed} with these settings is already on the chart. Try another seed.")
             if len({posted[:2] for posted in [*self._posts, key]}) > MOST_METHODS or len(self._posts) >= MOST_POSTS:
-                raise InputError(f"The class chart holds {MOST_POSTS} runs of up to {MOST_METHODS} methods, and is full.")
+                raise InputError(
+                    f"The class chart holds {MOST_POSTS} runs of up to {MOST_METHODS} methods, and is full."
+                )
             self._posts[key] = result
 
     @property

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from core.errors import InputError
+from core.errors import InputError, pick
 from core.results import Result
 from core.run import Run
 from visualizer.export.documents import charts, results_csv, standalone_html, view_csv
@@ -33,13 +34,21 @@ class Subject:
         """Where the picture came from, so that a file on its own can be traced and made again."""
         if self.run is None:
             methods = by_method(self.results).values()
-            return "\n".join(f"{rs[0].task} {rs[0].method}: seeds {', '.join(str(r.seed) for r in rs)}" for rs in methods)
+            return "\n".join(
+                f"{rs[0].task} {rs[0].method}: seeds {', '.join(str(r.seed) for r in rs)}" for rs in methods
+            )
         phases, place = self.run.phases, self.place
         episode = phases[-1 if place.moment is None else min(place.moment, len(phases) - 1)].episode
         parts = [spec_title(self.run.spec), f"after real episode {episode}"]
         parts += [place.mode.replace("-", " "), f"start {place.start or place.seed}"] if place.page == "watch" else []
         truths = self.run.spec.truths | ({place.truth} - {"none"} if place.page == "watch" else set())
         return " · ".join(filter(None, [*parts, truth_label(truths)]))
+
+
+def kind_of(path: Path) -> str:
+    if not path.suffix:
+        raise InputError(f"End the file's name with its kind: {', '.join('.' + kind for kind in FORMATS)}.")
+    return pick("kind of file", path.suffix[1:], FORMATS)
 
 
 def available(subject: Subject) -> list[str]:
@@ -52,7 +61,7 @@ def available(subject: Subject) -> list[str]:
 def export(subject: Subject, kind: str) -> bytes:
     view = subject.view
     if kind not in available(subject):
-        raise InputError(f"There is no picture to export as {kind.upper()}: this task has no scene.")
+        raise InputError(f"There is nothing here to export as {kind.upper()}. A GIF needs an episode and a scene.")
     if kind == "gif":
         from visualizer.export.gif import gif
 

@@ -68,7 +68,9 @@ def results_csv(results: Sequence[Result]) -> bytes:
     rows = (
         [result.task, result.recipe, " ".join(result.changes), result.seed, result.solved_at, episode, *values]
         for result in results
-        for episode, values in enumerate(zip(result.returns, *(result.spent[c] for c in ("steps", "updates", "seconds")), strict=True), 1)
+        for episode, values in enumerate(
+            zip(result.returns, *(result.spent[c] for c in ("steps", "updates", "seconds")), strict=True), 1
+        )
     )
     return as_csv([header, *rows])
 
@@ -82,6 +84,8 @@ def view_csv(view: View, caption: str) -> bytes:
         [plot.title, series.name or series.mark, plot.x_title, plot.y_title, *point, caption]
         for plot in all_plots(view)
         for series in plot.series
-        for point in zip_longest(*(np.ravel(c).tolist() for c in (series.x, series.y, () if series.extra is None else series.extra)))
+        for point in zip_longest(
+            *(np.ravel(c).tolist() for c in (series.x, series.y, () if series.extra is None else series.extra))
+        )
     )
     return as_csv([["chart", "series", "x_is", "y_is", "x", "y", "extra", "source"], *points])

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from threading import Lock
 
 from PIL import Image
@@ -35,7 +36,12 @@ def paint_shapes(surface: pygame.Surface, shapes: Sequence[Shape], box: Box, col
         return min(max(x, -3e4), 3e4), min(max(y, -3e4), 3e4)
 
     own = pygame.Color(colour).lerp(PANEL, 0.7 if faint else 0)
-    colours = {"limb": own, "body": own.lerp(PANEL if faint else INK, 0.3), "action": INK, "limit": COLOURS["danger"]}
+    colours: dict[str, pygame.Color | str] = {
+        "limb": own,
+        "body": own.lerp(PANEL if faint else INK, 0.3),
+        "action": INK,
+        "limit": COLOURS["danger"],
+    }
     for shape in shapes:
         if faint and shape.part not in ("body", "limb"):
             continue
@@ -50,8 +56,14 @@ def paint_shapes(surface: pygame.Surface, shapes: Sequence[Shape], box: Box, col
             write(surface, shape.text, 18 * OVERSAMPLE, ink, center=points[0])
 
 
+@lru_cache(maxsize=64)
+def lettering(text: str, size: int, colour: tuple[int, ...]) -> pygame.Surface:
+    """Set large and shrunk, because at small sizes the built-in font is spaced unevenly."""
+    return pygame.transform.smoothscale_by(pygame.font.Font(None, 3 * size).render(text or " ", True, colour), 1 / 3)
+
+
 def write(surface: pygame.Surface, text: str, size: int, colour: pygame.Color | str, **anchor: Point) -> None:
-    image = pygame.font.Font(None, size).render(text, True, colour)
+    image = lettering(text, size, tuple(pygame.Color(colour)))
     surface.blit(image, image.get_rect(**anchor))
 
 
@@ -99,7 +111,9 @@ def gif(player: Player, caption: str) -> bytes:
         pygame.font.init()
         # One palette for all frames: no flicker, and only what moves is stored.
         palette = paint_frame(player, player.steps - 1, caption).quantize(128, Image.Quantize.MAXCOVERAGE)
-        frames = [paint_frame(player, step, caption).quantize(palette=palette, dither=Image.Dither.NONE) for step in steps]
+        frames = [
+            paint_frame(player, step, caption).quantize(palette=palette, dither=Image.Dither.NONE) for step in steps
+        ]
     milliseconds = max(1000 / player.steps_per_second, 60 if player.steps < 100 else 40) * stride
     durations = [600, *[milliseconds] * (len(frames) - 2), 1800]
     file = io.BytesIO()

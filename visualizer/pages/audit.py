@@ -35,9 +35,19 @@ def exploitation(run: Run, rounds: list[int], chosen: int) -> Plot:
         Series("true", "line", "real", episodes, true),
         Series("", "points", "real", episodes, true),
     ]
-    title = "One policy in both worlds" + (f" ({len(shown)} of {len(rounds)} rounds)" if len(shown) < len(rounds) else "")
+    title = "One policy in both worlds" + (
+        f" ({len(shown)} of {len(rounds)} rounds)" if len(shown) < len(rounds) else ""
+    )
     x_range = (0, episodes[-1] * 1.05 + 0.5)
-    return Plot(title, "planning round, by real episode", "mean return", series, x_range, cursor=run.phases[chosen].episode, click="round")
+    return Plot(
+        title,
+        "planning round, by real episode",
+        "mean return",
+        series,
+        x_range,
+        cursor=run.phases[chosen].episode,
+        click="round",
+    )
 
 
 def replays(replayed: Replay, ending: str, playing: int | None) -> Plot:
@@ -50,7 +60,9 @@ def replays(replayed: Replay, ending: str, playing: int | None) -> Plot:
     ]
     cursor = None if playing is None else playing + 1
     x_range = (0.3, len(numbers) + 0.7)
-    return Plot("Its episodes, replayed", "sampled episode", "imagined reward", series, x_range, cursor=cursor, click="dream")
+    return Plot(
+        "Its episodes, replayed", "sampled episode", "imagined reward", series, x_range, cursor=cursor, click="dream"
+    )
 
 
 def audit(run: Run, moment: int, place: Place) -> View:
@@ -79,11 +91,19 @@ def audit(run: Run, moment: int, place: Place) -> View:
     }
     view = View(
         "inspect",
-        toolbars=[[
-            button("worst", "Play the worst case", {"dream": None if playing == replayed.worst else replayed.worst}, "w", value=playing == replayed.worst),
-            Control("round", "hidden", "Go to a planning round", to_round),
-            Control("dream", "hidden", "Play an episode", to_dream),
-        ]],
+        toolbars=[
+            [
+                button(
+                    "worst",
+                    "Play the worst case",
+                    {"dream": None if playing == replayed.worst else replayed.worst},
+                    "w",
+                    value=playing == replayed.worst,
+                ),
+                Control("round", "hidden", "Go to a planning round", to_round),
+                Control("dream", "hidden", "Play an episode", to_dream),
+            ]
+        ],
         plots=[exploitation(run, rounds, chosen), replays(replayed, task.ending, playing)],
         sentence=(
             "After planning at episode {episode}, the policy earns {imagined_return} in imagination and {true_return} "
@@ -91,11 +111,11 @@ def audit(run: Run, moment: int, place: Place) -> View:
             "imagined reward came after the real episode had ended."
         ).format(**facts),
         notes=[
-            "Replayed actions topple an unstable system even under a good model, so the right chart overstates the fault.",
-            "The left chart is the fair test: the policy reacts in both worlds, with the same dice, for as long as it planned.",
+            "Replayed actions topple an unstable system even under a good model, so replay overstates the fault.",
+            "The fair test is on the left: the policy reacts in both worlds, with the same dice and horizon.",
         ],
         facts=facts,
-    )  # fmt: skip
+    )
     if playing is not None:
         pair = Pair(task, "same-actions", replayed.real.one(playing), replayed.imagined.one(playing))
         view.player = pair_player(run, chosen, pair, f"{place.run} audit {chosen} {playing}", task.featured)

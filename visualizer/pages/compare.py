@@ -16,9 +16,19 @@ from visualizer.theme import CATEGORIES
 from visualizer.view import View
 from visualizer.wording import counted, number
 
-GROUPS: dict[Group, str] = {"recipes": "Recipes", "table": "The paper's table", "controls": "Controls", "yours": "Yours"}
+GROUPS: dict[Group, str] = {
+    "recipes": "Recipes",
+    "table": "The paper's table",
+    "controls": "Controls",
+    "yours": "Yours",
+}
 BUNDLED_ROWS = {"recipes": (*TABLE[:2], FAST), "table": TABLE, "controls": (*TABLE[:2], *CONTROLS)}
-COSTS: dict[Cost, str] = {"episodes": "Real episodes", "steps": "Real steps", "updates": "Updates", "seconds": "Seconds"}
+COSTS: dict[Cost, str] = {
+    "episodes": "Real episodes",
+    "steps": "Real steps",
+    "updates": "Updates",
+    "seconds": "Seconds",
+}
 EMPTY = {
     "yours": "Choose recipes, settings and seeds under New comparison. Results fill in here as they finish.",
     "class": "Nobody has posted a result yet. Train a run with a seed of your own, then post it here.",
@@ -26,7 +36,13 @@ EMPTY = {
 
 
 def bundled_group(results: Sequence[Result], group: Group) -> list[Result]:
-    return [result for row in BUNDLED_ROWS[group] for method in [row.method] for result in results if result.method == method]
+    return [
+        result
+        for row in BUNDLED_ROWS[group]
+        for method in [row.method]
+        for result in results
+        if result.method == method
+    ]
 
 
 def plots(methods: Methods, cost: Cost) -> list[Plot]:
@@ -43,16 +59,19 @@ def plots(methods: Methods, cost: Cost) -> list[Plot]:
             Series("", "points", role, spent[solved], heights[solved]),
             Series("", "crosses", role, spent[~solved], heights[~solved]),
         ]
-    x_title, x_range = COSTS[cost].lower(), (0, 1.03 * max(r.cost(cost)[-1] for rs in methods.values() for r in rs) or 1)
+    x_title, x_range = (
+        COSTS[cost].lower(),
+        (0, 1.03 * max(r.cost(cost)[-1] for rs in methods.values() for r in rs) or 1),
+    )
     return [
         Plot("Median and middle half", x_title, f"mean return of the last {task.solve_window}", curves, x_range),
-        Plot("Where each seed solved (\u00d7: gave up)", x_title, "", points, x_range, (0.5 - len(methods), 0.5)),
+        Plot("Where each seed solved (×: gave up)", x_title, "", points, x_range, (0.5 - len(methods), 0.5)),
     ]
 
 
 def facts_of(methods: Methods) -> dict[str, str]:
     """Numbers by a method's position: `median_1` is the first row's."""
-    facts = {}
+    facts: dict[str, str] = {}
     for position, results in enumerate(methods.values(), 1):
         summary, needed = summarise(results), episodes_to_solve(results)
         figures = {
@@ -87,8 +106,9 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
         plots=plots(methods, place.cost),
         table=comparison_table(methods),
         sentence=(
-            f"\u201c{best}\u201d needs the fewest real episodes: a median of {episodes(medians[best])} over "
-            f"{counted(len(needed), 'seed')}, from {episodes(min(needed))} to {episodes(max(needed))}. One seed proves nothing."
+            f"“{best}” needs the fewest real episodes: a median of {episodes(medians[best])} over "
+            f"{counted(len(needed), 'seed')}, from {episodes(min(needed))} to {episodes(max(needed))}. "
+            "One seed proves nothing."
             if np.isfinite(medians[best])
             else "No method has solved the task on most of its seeds."
         ),

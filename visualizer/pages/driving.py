@@ -83,7 +83,9 @@ def toolbars(pair: Pair, place: Place) -> list[list[Control]]:
         [
             *(push(action) for action in range(len(task.actions))),
             Control("flip", "button", "Flip this action", flip, ["f"], "Or click any action on the timeline."),
-            Control("resume", "button", "Hand back to the agent", lambda _, step: {"step": step, "command": "play"}, ["h"]),
+            Control(
+                "resume", "button", "Hand back to the agent", lambda _, step: {"step": step, "command": "play"}, ["h"]
+            ),
             choice("truth", "Swap in the true", place.truth, truths, "w", kind="menu"),
         ],
     ]

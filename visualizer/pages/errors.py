@@ -50,14 +50,14 @@ def horizon(run: Run, moment: int, place: Place) -> View:
     return View(
         "inspect",
         toolbars=[[variable_menu(run.task, index)]],
-        plots=[Plot(title, "steps ahead", f"error ({variable.unit})", series, log_y=True)],
+        plots=[Plot(title, "steps ahead", f"error ({variable.unit_in_words})", series, log_y=True)],
         sentence=(
             "After {steps} steps the free-running model is {free_error} off, against {one_step_error} when corrected "
             "at each step. The true physics, started a hair away, is {nudged_error} off."
         ).format(**facts),
         notes=[
             "Every predictor is given the real episode's actions. An episode counts for as long as it really lasted.",
-            f"The nudge is {NUDGE:.1%} of each variable's range. What it grows into is the system's doing, not a model's.",
+            f"The nudge is {NUDGE:.1%} of each variable's range. Its growth is the system's doing, not a model's.",
         ],
         facts=facts,
     )
@@ -98,7 +98,16 @@ def surprise(run: Run, moment: int, place: Place) -> View:
         "inspect",
         toolbars=[[variable_menu(run.task, index), Control("curve", "hidden", "Go to an episode", to_click)]],
         plots=[
-            Plot(title, "real episode", f"mean error ({variable.unit})", series, curve.ranges[0], log_y=True, cursor=now, click="curve"),
+            Plot(
+                title,
+                "real episode",
+                f"mean error ({variable.unit_in_words})",
+                series,
+                curve.ranges[0],
+                log_y=True,
+                cursor=now,
+                click="curve",
+            ),
             curve,
         ],
         sentence=(

@@ -9,8 +9,8 @@ from core.errors import InputError, pick
 from visualizer import bundled
 from visualizer.controls import button
 from visualizer.lessons import Lesson, filled, read_lesson, terms_in
-from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.pages.compare import bundled_group, compare
+from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.place import Place
 from visualizer.view import Action, Control, LessonText, Option, View
 
@@ -72,8 +72,12 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     asking = place.answer is None
     moves = [
         Control("lesson", "menu", "Lesson", lambda name, _: go(name), value=place.lesson, options=titles),
-        neighbour("lesson-previous", "Back", -1, ["pageup"]) if asking else button("lesson-previous", "Back", go(place.lesson), "pageup"),
-        button("lesson-next", "Reveal", {"answer": -1}, "pagedown") if asking else neighbour("lesson-next", "Next lesson", 1, ["pagedown"]),
+        neighbour("lesson-previous", "Back", -1, ["pageup"])
+        if asking
+        else button("lesson-previous", "Back", go(place.lesson), "pageup"),
+        button("lesson-next", "Reveal", {"answer": -1}, "pagedown")
+        if asking
+        else neighbour("lesson-next", "Next lesson", 1, ["pagedown"]),
     ]
     try:
         lesson = read_lesson(files[place.lesson])

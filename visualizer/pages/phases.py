@@ -4,7 +4,6 @@ import numpy as np
 
 from core.agent import Agent
 from core.analysis.surprise import one_step_errors
-from core.arrays import Floats
 from core.buffer import Transitions
 from core.phases import Act, Fit, Learn, Plan
 from core.returns import advantages
@@ -45,7 +44,7 @@ def start(run: Run) -> View:
     return View(
         "train",
         table=Table(["network", "takes", "gives", "weights"], rows),
-        sentence="Three networks start with random weights, and the memory is empty. Step on to the first real episode.",
+        sentence="Three networks start with random weights and an empty memory. Step on to the first real episode.",
     )
 
 
@@ -58,10 +57,16 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
         for index, (name, role) in enumerate(zip(task.actions, CATEGORIES[1:], strict=False))
     ]
     outcome = f"ended in a {task.ending}" if real.terminal[-1, 0] else "reached the time limit"
-    who = "Nothing has told actions apart yet, so random ones were held" if phase.explored else "The actor chose each action"
+    who = (
+        "Nothing has told actions apart yet, so random ones were held"
+        if phase.explored
+        else "The actor chose each action"
+    )
     return View(
         "train",
-        player=scene.player(task, run.stage_at(moment).physics, f"{place.run} {moment}", {"real": real}, [scene.real_panel()]),
+        player=scene.player(
+            task, run.stage_at(moment).physics, f"{place.run} {moment}", {"real": real}, [scene.real_panel()]
+        ),
         plots=[
             Plot("Actor", "step", "probability", chances, y_range=(0, 1), cursor="step"),
             Plot("Critic", "step", "value", [Series("", "line", "agent", steps, values)], cursor="step"),
@@ -74,32 +79,40 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
     )
 
 
-def before_and_after(title: str, x_title: str, y_title: str, x: Floats, before: Floats, after: Floats) -> Plot:
-    series = [Series("before", "line", "neutral", x, before), Series("after", "line", "agent", x, after)]
-    return Plot(title, x_title, y_title, series)
-
-
 def learn(run: Run, moment: int) -> View:
     real, settings = run.acts[run.phases[moment].episode - 1].real, run.stage_at(moment).settings
     before, after = run.agent_at(moment - 1), run.agent_at(moment)
     values, steps = before.values(real.states), np.arange(real.steps, dtype=float)
     advantage = advantages(real, values, settings.discount, settings.gae_lambda)[:, 0]
     expected = values[:-1, 0]
-    old, new = (a.probabilities(real.states[:-1, 0])[np.arange(real.steps), real.actions[:, 0]] for a in (before, after))
-    estimates = [Series("return", "line", "real", steps, expected + advantage), Series("critic", "line", "agent", steps, expected)]
-    signs: list[tuple[str, Role, np.ndarray]] = [("better", "agent", advantage > 0), ("worse", "danger", advantage <= 0)]
+    old, new = (
+        a.probabilities(real.states[:-1, 0])[np.arange(real.steps), real.actions[:, 0]] for a in (before, after)
+    )
+    most = np.abs(new - old).argmax()
+    estimates = [
+        Series("return", "line", "real", steps, expected + advantage),
+        Series("critic", "line", "agent", steps, expected),
+    ]
+    signs: list[tuple[str, Role, np.ndarray]] = [
+        ("better", "agent", advantage > 0),
+        ("worse", "danger", advantage <= 0),
+    ]
     bars = [Series(name, "bars", role, steps[rows], advantage[rows]) for name, role, rows in signs]
+    shifts = [Series("", "bars", role, steps[rows], 100 * (new - old)[rows]) for _, role, rows in signs]
+    bar_range = (-0.5, real.steps - 0.5)
     return View(
         "train",
         plots=[
             Plot("Returns", "step", "discounted return", estimates),
-            Plot("Advantages", "step", "return minus critic", bars, x_range=(-0.5, real.steps - 0.5)),
-            before_and_after("Policy", "step", "probability of the action taken", steps, old, new),
+            Plot("Advantages", "step", "return minus critic", bars, x_range=bar_range),
+            Plot(
+                "Policy: after minus before", "step", "chance of the action taken (points)", shifts, x_range=bar_range
+            ),
         ],
         sentence=(
             f"{(advantage > 0).sum()} of {counted(real.steps, 'action')} turned out better than the critic expected. "
-            f"One update pulls those up and the rest down; no probability moved by more than "
-            f"{number(100 * np.abs(new - old).max(), 2)} percentage points."
+            f"One update favours those over the rest. The largest change is at step {most}: "
+            f"from {old[most]:.1%} to {new[most]:.1%}."
         ),
         notes=[
             f"surprise = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "
@@ -130,8 +143,8 @@ def fit(run: Run, moment: int, phase: Fit) -> View:
     guesses = [model.step(one.states, one.actions) for model in models]
     states = task.read(np.concatenate([one.states, *(guess.next_states for guess in guesses), one.next_states]))
     rows = [[v.title, *(number(value * v.shown, 4) for value in states[:, i])] for i, v in enumerate(task.variables)]
-    rows.append(["reward", "", *(number(outcome.rewards[0]) for outcome in (*guesses, one))])
-    rows.append(["terminal", "", *(percent(outcome.terminal[0]) for outcome in (*guesses, one))])
+    rows.append(["reward", "", *(number(guess.rewards[0]) for guess in guesses), number(one.rewards[0])])
+    rows.append(["terminal", "", *(percent(guess.terminal[0]) for guess in guesses), percent(one.terminal[0])])
 
     recent = seen.rows(slice(-2000, None))
     variable = task.variables[task.featured]
@@ -152,7 +165,8 @@ def fit(run: Run, moment: int, phase: Fit) -> View:
         notes=[
             "loss = state + reward + terminal. On the last batch: " + " + ".join(map(number, phase.losses[-1])) + ".",
             "The change of state is standardised, so a state loss of 1 is no better than guessing the mean."
-            if settings.target == "change" else "The state loss is on the literal next state, in its own units.",
+            if settings.target == "change"
+            else "The state loss is on the literal next state, in its own units.",
             "The error quoted is the mean over the latest 2,000 remembered transitions.",
         ],
         facts={
@@ -169,25 +183,28 @@ def policy_slice(run: Run, seen: Transitions, before: Agent, after: Agent) -> Pl
     """The last action's probability along the featured variable, the others at their remembered median."""
     task, variable = run.task, run.task.variables[run.task.featured]
     remembered = task.read(seen.states)
+    along = remembered[:, task.featured]
     values = np.tile(np.median(remembered, axis=0), (60, 1))
-    values[:, task.featured] = x = np.linspace(*np.percentile(remembered[:, task.featured], [0, 100]), 60)
+    values[:, task.featured] = x = np.linspace(along.min(), along.max(), 60)
     old, new = (agent.probabilities(task.observe(values))[:, -1] for agent in (before, after))
-    plot = before_and_after(f"Chance of \u201c{task.actions[-1]}\u201d", variable.title, "probability", x * variable.shown, old, new)
-    plot.ranges = (plot.ranges[0], (0, 1))
-    return plot
+    x = x * variable.shown
+    series = [Series("before", "line", "neutral", x, old), Series("after", "line", "agent", x, new)]
+    return Plot(f"Chance of “{task.actions[-1]}”", variable.title, "probability", series, y_range=(-0.03, 1.03))
 
 
 def plan(run: Run, moment: int, phase: Plan, place: Place) -> View:
     task, stage, sample = run.task, run.stage_at(moment), phase.sample
     kind = "replayed real" if stage.settings.replay else "imagined"
-    chosen = min(place.dream or 0, len(sample) - 1)
+    chosen = int(sample.lengths.argmax()) if place.dream is None else min(place.dream, len(sample) - 1)
     dream, variable = sample.one(chosen), task.variables[task.featured]
     world: Role = "real" if stage.settings.replay else "imagined"
     panel = scene.real_panel() if stage.settings.replay else scene.imagined_panel(dream, ghost=False)
 
     fan = trace(task, sample, task.featured, "", "faint", world)
     playing = trace(task, dream, task.featured, "playing", "line" if stage.settings.replay else "dashed", world)
-    shown = f"all {phase.episodes}" if len(sample) == phase.episodes else f"a sample of {len(sample)} of {phase.episodes:,}"
+    shown = (
+        f"all {phase.episodes}" if len(sample) == phase.episodes else f"a sample of {len(sample)} of {phase.episodes:,}"
+    )
     y_range = sane_range(variable, np.asarray(playing.y)[:1], np.asarray(fan.y))
     later = run.returns[phase.episode : phase.episode + 10]
     earlier = run.returns[max(phase.episode - 10, 0) : phase.episode]

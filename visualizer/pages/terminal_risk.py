@@ -45,7 +45,11 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
     if endings:
         facts["bias"] = number(found.expected_endings / endings, 2)
         sentence += f": {facts['bias']} times the truth"
-    if run.stage_at(moment).settings.balance and found.expected_endings > 1.2 * endings and run.tallies[moment].model_updates:
+    if (
+        run.stage_at(moment).settings.balance
+        and found.expected_endings > 1.2 * endings
+        and run.tallies[moment].model_updates
+    ):
         sentence += f". Half-terminal batches teach it that a {ending} is commoner than it is"
     unit = (-0.03, 1.03)
     return View(
@@ -56,12 +60,15 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
         ],
         table=Table(
             ["predictor", f"{ending}s caught", "false alarms", "steps right", f"{ending}s expected"],
-            [row("the model", found.caught, found.false_alarms, found.expected_endings), row("\u201cnever ends\u201d", 0, 0, 0)],
+            [
+                row("the model", found.caught, found.false_alarms, found.expected_endings),
+                row("“never ends”", 0, 0, 0),
+            ],
         ),
         sentence=f"{sentence}.",
         notes=[
             "An alarm is a probability above one half. The steps come from new real episodes, unbalanced.",
-            "survival = (1 - risk at step 1) · (1 - risk at step 2) · …, so a risk of 2% a step leaves 13% after 100 steps.",
+            "survival = (1 - risk at step 1) · (1 - risk at step 2) · …: 2% a step leaves 13% after 100 steps.",
         ],
         facts=facts,
     )

@@ -61,7 +61,9 @@ def toolbar(run: Run, moment: int, training: bool, autoplay: bool) -> list[Contr
     def to_click(point: Any, _: int) -> Action:
         episode = min(max(round(point[0]), 0), len(run.acts))
         end = run.moment_after(episode)
-        return {"moment": end if not episode or isinstance(run.phases[end], Plan) else run.moment_after(episode - 1) + 1}
+        return {
+            "moment": end if not episode or isinstance(run.phases[end], Plan) else run.moment_after(episode - 1) + 1
+        }
 
     return [
         jump("previous", "Previous", moment - 1 if moment else None, "left", "pageup"),
@@ -71,7 +73,9 @@ def toolbar(run: Run, moment: int, training: bool, autoplay: bool) -> list[Contr
         button("autoplay", "Autoplay", {"command": "autoplay"}, "space", value=autoplay),
         button("finish", "Run until solved", {"moment": None, "command": "resume"}, "end"),
         button("stop", "Stop", {"moment": moment, "command": "stop"}, "x", disabled=not (training or autoplay)),
-        button("fork", "Fork…", {"command": "fork"}, "f", disabled=not (run.phases[moment].episode and run.task.gym_id)),
+        button(
+            "fork", "Fork…", {"command": "fork"}, "f", disabled=not (run.phases[moment].episode and run.task.gym_id)
+        ),
         button("watch", "Open on Watch", {"page": "watch", "moment": moment}, "w"),
         Control("first", "hidden", "First phase", lambda _value, _step: {"moment": 0}, ["home"]),
         Control("curve", "hidden", "Go to an episode", to_click),

@@ -61,20 +61,28 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         sentence = f"The median error is {amount(second, float(np.median(errors)))}."
         if near.any() and not near.all():
             inside, outside = float(np.median(errors[near])), float(np.median(errors[~near]))
-            facts = {"variable": second.name, "near_error": amount(second, inside), "far_error": amount(second, outside)}
+            facts = {
+                "variable": second.name,
+                "near_error": amount(second, inside),
+                "far_error": amount(second, outside),
+            }
             facts |= {"factor": number(outside / max(inside, 1e-12), 2), "visited": percent(float(near.mean()))}
-            sentence = "The median error is {near_error} where the memory has been, and {far_error} elsewhere.".format(**facts)
+            sentence = "The median error is {near_error} where the memory has been, and {far_error} elsewhere.".format(
+                **facts
+            )
     elif place.layer == "parting":
         values, cell_range = grid.steps_until_parting(), (1, MOST_STEPS)
         title = f"Steps until the worlds part, up to {MOST_STEPS}"
-        sentence = f"From {percent(float(np.mean(values < MOST_STEPS)))} of these starts the worlds part within {MOST_STEPS} steps. In blank cells the real episode ends first."
+        share = percent(float(np.mean(values < MOST_STEPS)))
+        sentence = f"The worlds part sooner from {share} of these starts. In blank cells the real episode ends first."
     elif place.layer == "terminal":
         values, ends = grid.terminal()
         title, cell_range, edge = "Predicted terminal probability", (0, 1), boundary(ends)
-        sentence = f"The model and the truth agree on whether the next step ends the episode in {percent(float(np.mean((values > 0.5) == ends)))} of cells."
+        share = percent(float(np.mean((values > 0.5) == ends)))
+        sentence = f"In {share} of cells the model is right about whether the next step ends the episode."
     elif place.layer == "policy":
         values, cell_range = grid.policy(), (0, 1)
-        title = f"Policy: 0 is \u201c{task.actions[0]}\u201d, 1 is \u201c{task.actions[-1]}\u201d"
+        title = f"Policy: 0 is “{task.actions[0]}”, 1 is “{task.actions[-1]}”"
         sentence = "The colour is the action that the actor takes on average."
     else:
         values = grid.value()
@@ -97,14 +105,20 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
     names = variable_names(task)
     return View(
         "inspect",
-        toolbars=[[], [
-            choice("layer", "Show", place.layer, LAYERS, "l"),
-            choice("across", "Across", across, names, kind="menu"),
-            choice("up", "Up", up, {i: name for i, name in names.items() if i != across}, kind="menu"),
-            Control("launch", "hidden", "Launch both worlds from a point", launch),
-        ]],
+        toolbars=[
+            [],
+            [
+                choice("layer", "Show", place.layer, LAYERS, "l"),
+                choice("across", "Across", across, names, kind="menu"),
+                choice("up", "Up", up, {i: name for i, name in names.items() if i != across}, kind="menu"),
+                Control("launch", "hidden", "Launch both worlds from a point", launch),
+            ],
+        ],
         plots=[Plot(title, first.title, second.title, series, x_range, y_range, cell_range=cell_range, click="launch")],
         sentence=f"{sentence} Click a point to launch both worlds from it.",
-        notes=["The other variables are zero, and the agent takes its likeliest action. The memory is projected onto the map."],
+        notes=[
+            "The other variables are zero, and the agent takes its likeliest action.",
+            "The memory is projected onto the map, whatever its other variables were.",
+        ],
         facts=facts,
-    )  # fmt: skip
+    )

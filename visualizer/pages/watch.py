@@ -18,7 +18,7 @@ MOST_VARIABLES_AT_ONCE = 8
 NOTES = (
     "The world model maps a state and an action to the next state, the reward, and the chance that the episode ends.",
     "The worlds have parted once they differ by more than {tolerances}.",
-    "An unstable system magnifies any error: even true physics from a nudged start drifts away. Inspect shows how fast.",
+    "An unstable system magnifies any error: even true physics from a nudged start drifts away.",
     "Terminal probability is the risk that one step ends the episode. It is not the model's confidence.",
     "Where the reward is always the same, as in CartPole, predicting it is no feat.",
 )

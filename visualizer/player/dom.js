@@ -40,5 +40,11 @@ export function meter([label, share, text, role]) {
   const fill = element("span", "fill");
   fill.style.width = `${100 * share}%`;
   fill.style.background = `var(--${role})`;
-  return element("div", "meter", element("span", "label", label), element("span", "bar", fill), element("span", "reading", text));
+  return element(
+    "div",
+    "meter",
+    element("span", "label", label),
+    element("span", "bar", fill),
+    element("span", "reading", text),
+  );
 }

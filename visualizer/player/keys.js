@@ -13,7 +13,12 @@ export function keyName(event) {
   const name = KEY_NAMES[event.key] ?? event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey || event.altKey) return null;
   if (target.closest?.("select, textarea, input:not([type=range]), [role=menu], [role=dialog]")) return null;
-  if (target.type === "range" && !target.dataset.scrubber && ["left", "right", "up", "down", "home", "end"].includes(name)) return null;
+  if (
+    target.type === "range" &&
+    !target.dataset.scrubber &&
+    ["left", "right", "up", "down", "home", "end"].includes(name)
+  )
+    return null;
   if (target.tagName === "BUTTON" && name === "space") return null;
   return name;
 }

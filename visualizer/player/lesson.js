@@ -6,11 +6,23 @@ import { element, setText } from "./dom.js";
 export class LessonPane {
   constructor(send) {
     this.title = element("h1");
-    this.prose = Object.fromEntries(["question", "verdict", "explanation", "exercise"].map((name) => [name, element("div", name)]));
+    this.prose = Object.fromEntries(
+      ["question", "verdict", "explanation", "exercise"].map((name) => [name, element("div", name)]),
+    );
     this.terms = element("dl", "terms");
     [this.answers, this.moves] = [new ControlRow("answers", send), new ControlRow("moves", send)];
     const { question, verdict, explanation, exercise } = this.prose;
-    this.text = element("div", "text", this.title, question, this.answers.node, verdict, explanation, exercise, this.terms);
+    this.text = element(
+      "div",
+      "text",
+      this.title,
+      question,
+      this.answers.node,
+      verdict,
+      explanation,
+      exercise,
+      this.terms,
+    );
     this.node = element("aside", "lesson", this.text, this.moves.node);
   }
 
@@ -22,7 +34,9 @@ export class LessonPane {
       node.innerHTML = lesson[name];
       node.hidden = !lesson[name] || (name === "question" && Boolean(lesson.verdict));
     }
-    this.terms.replaceChildren(...lesson.terms.map(([term, meaning]) => element("div", "", element("dt", "", term), element("dd", "", meaning))));
+    this.terms.replaceChildren(
+      ...lesson.terms.map(([term, meaning]) => element("div", "", element("dt", "", term), element("dd", "", meaning))),
+    );
     const isAnswer = (control) => control.id.startsWith("answer");
     this.answers.paint(lesson.controls.filter(isAnswer));
     this.moves.paint(lesson.controls.filter((control) => !isAnswer(control)));

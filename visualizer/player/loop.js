@@ -32,20 +32,30 @@ export class LoopDiagram {
     if (!diagram) return;
     setText(this.title, diagram.title);
     this.picture.ariaLabel = `The training loop, in phase ${diagram.title}`;
-    const head = svg("marker", { id: "head", viewBox: "0 0 6 6", refX: 4.5, refY: 3, markerWidth: 4.5, markerHeight: 4.5, orient: "auto" },
-      svg("path", { d: "M0 0 6 3 0 6z", fill: "context-stroke" }));
+    const head = svg(
+      "marker",
+      { id: "head", viewBox: "0 0 6 6", refX: 4.5, refY: 3, markerWidth: 4.5, markerHeight: 4.5, orient: "auto" },
+      svg("path", { d: "M0 0 6 3 0 6z", fill: "context-stroke" }),
+    );
     const arrows = Object.entries(flows).map(([name, [, , cargo]]) => {
       const [d, [x, y], anchor] = FLOW_ROUTES[name];
-      return svg("g", { class: `flow ${name} ${diagram.flows.includes(name) ? "lit" : ""}` },
-        svg("path", { d, "marker-end": "url(#head)" }), svg("text", { x, y, "text-anchor": anchor }, cargo));
+      return svg(
+        "g",
+        { class: `flow ${name} ${diagram.flows.includes(name) ? "lit" : ""}` },
+        svg("path", { d, "marker-end": "url(#head)" }),
+        svg("text", { x, y, "text-anchor": anchor }, cargo),
+      );
     });
     const nodes = Object.entries(boxes).map(([name, title]) => {
       const [x, y] = BOX_CENTRES[name];
       const learning = diagram.learning.includes(name);
-      return svg("g", { class: `box ${name} ${learning ? "learning" : diagram.busy.includes(name) ? "lit" : ""}` },
+      return svg(
+        "g",
+        { class: `box ${name} ${learning ? "learning" : diagram.busy.includes(name) ? "lit" : ""}` },
         svg("rect", { x: x - 58, y: y - 26, width: 116, height: 52, rx: 10 }),
         svg("text", { x, y: y + (learning ? -3 : 5) }, title),
-        svg("text", { x, y: y + 14, class: "note" }, learning ? "weights change" : ""));
+        svg("text", { x, y: y + 14, class: "note" }, learning ? "weights change" : ""),
+      );
     });
     this.picture.replaceChildren(head, ...arrows, ...nodes);
     this.meters.replaceChildren(...diagram.meters.map(meter));

@@ -29,7 +29,12 @@ export class Outbox {
     const [control, value] = this.waiting.shift();
     this.sent = ++this.number;
     if (control) this.uses += 1;
-    const event = JSON.stringify([this.sent, control, typeof value === "function" ? value() : value, this.currentStep()]);
+    const event = JSON.stringify([
+      this.sent,
+      control,
+      typeof value === "function" ? value() : value,
+      this.currentStep(),
+    ]);
     let padding = ""; // Streamlit ignores a value that has not changed
     this.post("event", event);
     this.resend = setInterval(() => {

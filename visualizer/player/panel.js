@@ -14,9 +14,19 @@ export class Panel {
     this.status = element("span", "state");
     this.canvas = element("canvas");
     this.canvas.role = "img";
-    [this.label, this.fill, this.reading] = [element("span", "label"), element("span", "fill"), element("span", "reading")];
+    [this.label, this.fill, this.reading] = [
+      element("span", "label"),
+      element("span", "fill"),
+      element("span", "reading"),
+    ];
     this.gauge = element("div", "meter gauge", this.label, element("span", "bar", this.fill), this.reading);
-    this.node = element("section", "panel", element("header", "", this.title, this.status), element("div", "picture", this.canvas), this.gauge);
+    this.node = element(
+      "section",
+      "panel",
+      element("header", "", this.title, this.status),
+      element("div", "picture", this.canvas),
+      this.gauge,
+    );
     this.size = [0, 0];
     new ResizeObserver(([entry]) => {
       this.size = [entry.contentRect.width, entry.contentRect.height];
@@ -57,15 +67,23 @@ export class Panel {
     const [left, bottom, right, top] = this.player.box;
     const [width, height] = this.size;
     const scale = Math.min(width / (right - left), height / (top - bottom));
-    const place = ([x, y]) => [width / 2 + (x - (left + right) / 2) * scale, height / 2 - (y - (bottom + top) / 2) * scale];
+    const place = ([x, y]) => [
+      width / 2 + (x - (left + right) / 2) * scale,
+      height / 2 - (y - (bottom + top) / 2) * scale,
+    ];
     const inks = { body: colours[role], limb: colours[role], action: ink, limit: colours.danger };
-    Object.assign(pen, { lineJoin: "round", textAlign: "center", textBaseline: "middle", font: `${0.85 * em}px ${font}` });
+    Object.assign(pen, {
+      lineJoin: "round",
+      textAlign: "center",
+      textBaseline: "middle",
+      font: `${0.85 * em}px ${font}`,
+    });
 
     for (const [kind, part, points, radius, text] of shapes) {
       const solid = part === "body" || part === "limb";
       if (ghost && !solid) continue;
       pen.fillStyle = pen.strokeStyle = inks[part] ?? colours.neutral;
-      pen.globalAlpha = ghost ? 0.35 : part === "limit" ? 0.6 : 1;
+      pen.globalAlpha = ghost ? 0.5 : part === "limit" ? 0.6 : 1;
       pen.lineWidth = em * ({ action: 0.2, ground: 0.13 }[part] ?? 0.08);
       pen.setLineDash([]);
       pen.beginPath();
@@ -75,11 +93,10 @@ export class Panel {
       if (kind === "text") pen.fillText(text, ...place(points[0]));
       else if (kind === "line") pen.stroke();
       else if (solid && role === "imagined") {
-        // Hollow and dashed, so that the real one shows through and colour is not the only cue.
+        // Pale and dashed, so that colour is not the only cue. Over a solid real one it is hollow.
         pen.closePath();
-        pen.globalAlpha = 0.4;
-        pen.fill();
-        pen.globalAlpha = 1;
+        pen.fillStyle = `color-mix(in srgb, ${colours[role]} 45%, ${surface})`;
+        if (!this.panel.layers.some(([other, faint]) => other !== role && !faint)) pen.fill();
         pen.lineWidth = em * 0.14;
         pen.setLineDash([em * 0.4, em * 0.2]);
         pen.stroke();

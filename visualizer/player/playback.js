@@ -55,14 +55,31 @@ export class Playback {
     this.speeds.onchange = () => {
       this.speed = Number(this.speeds.value);
     };
-    [this.marks, this.timeline, this.count] = [element("div", "marks"), element("div", "timeline"), element("span", "count")];
+    [this.marks, this.timeline, this.count] = [
+      element("div", "events"),
+      element("div", "timeline"),
+      element("span", "count"),
+    ];
     this.timeline.onclick = (event) => event.target.dataset.at && onFlip(Number(event.target.dataset.at));
     this.worlds = element("div", "panels");
-    this.node = element("div", "player", this.worlds, element("div", "transport",
-      iconButton("first", "First step", "home"), iconButton("back", "Step back", "left"), this.playButton,
-      iconButton("forward", "Step forward", "right"), iconButton("last", "Last step", "end"),
-      element("div", "scrub", this.marks, this.scrubber, this.timeline), this.count, this.speeds, this.jump,
-    ));
+    this.node = element(
+      "div",
+      "player",
+      this.worlds,
+      element(
+        "div",
+        "transport",
+        iconButton("first", "First step", "home"),
+        iconButton("back", "Step back", "left"),
+        this.playButton,
+        iconButton("forward", "Step forward", "right"),
+        iconButton("last", "Last step", "end"),
+        element("div", "scrub", this.marks, this.scrubber, this.timeline),
+        this.count,
+        this.speeds,
+        this.jump,
+      ),
+    );
     this.node.dataset.testid = "player";
   }
 
@@ -74,26 +91,35 @@ export class Playback {
     if (!player) return cancelAnimationFrame(this.frame);
 
     this.node.dataset.pictured = Boolean(player.box);
-    arrange(this.worlds, player.panels.map((panel, index) => {
-      this.panels[index] ??= new Panel();
-      this.panels[index].load(player, panel, look);
-      return this.panels[index].node;
-    }));
+    arrange(
+      this.worlds,
+      player.panels.map((panel, index) => {
+        this.panels[index] ??= new Panel();
+        this.panels[index].load(player, panel, look);
+        return this.panels[index].node;
+      }),
+    );
     this.scrubber.max = player.steps;
     this.jump.hidden = !player.tracks.real || !player.tracks.imagined;
     this.jump.disabled = !player.parts_at;
-    this.marks.replaceChildren(...player.marks.map(([step, text, role]) => {
-      const mark = Object.assign(element("span"), { title: `${text}: step ${step}` });
-      mark.style.cssText = `left: ${(100 * step) / player.steps}%; background: var(--${role})`;
-      return mark;
-    }));
+    this.marks.replaceChildren(
+      ...player.marks.map(([step, text, role]) => {
+        const mark = Object.assign(element("span"), { title: `${text}: step ${step}` });
+        mark.style.cssText = `left: ${(100 * step) / player.steps}%; background: var(--${role})`;
+        return mark;
+      }),
+    );
     this.timeline.hidden = !player.timeline.length;
-    this.timeline.replaceChildren(...player.timeline.map(([level, forced], step) => {
-      const cell = Object.assign(element("span", forced ? "forced" : ""), { title: `Flip the action at step ${step}` });
-      cell.dataset.at = step;
-      cell.style.cssText = `width: ${100 / player.steps}%; --level: ${level}`;
-      return cell;
-    }));
+    this.timeline.replaceChildren(
+      ...player.timeline.map(([level, forced], step) => {
+        const cell = Object.assign(element("span", forced ? "forced" : ""), {
+          title: `Flip the action at step ${step}`,
+        });
+        cell.dataset.at = step;
+        cell.style.cssText = `width: ${100 / player.steps}%; --level: ${level}`;
+        return cell;
+      }),
+    );
 
     if (cue) this.playing = cue.playing;
     this.show(cue ? cue.step : fresh && this.playing ? 0 : this.step);

@@ -6,7 +6,13 @@ const MOST_SPARE_CHARTS = 30;
 const spareCharts = []; // compiling is the slow part, so a chart that leaves the page is kept for its next turn
 
 function chartConfig({ ink, muted, rule, em, font }) {
-  const text = { labelColor: muted, titleColor: ink, labelFontSize: 0.8 * em, titleFontSize: 0.8 * em, titleFontWeight: 400 };
+  const text = {
+    labelColor: muted,
+    titleColor: ink,
+    labelFontSize: 0.8 * em,
+    titleFontSize: 0.8 * em,
+    titleFontWeight: 400,
+  };
   return {
     font,
     background: null,
@@ -30,14 +36,29 @@ class Chart {
     this.cursor.style.cssText = `top: ${this.padding.top}px; bottom: ${this.padding.bottom}px`;
 
     const specification = { ...plot.specification, width: 100, height: 100, autosize: "none", padding: this.padding };
-    const compiled = window.vegaLite.compile(specification, { config: chartConfig(look) }).spec;
-    this.view = new window.vega.View(window.vega.parse(compiled), { renderer: "canvas", container: host, hover: false });
+    const options = {
+      mode: "vega-lite",
+      config: chartConfig(look),
+      renderer: "canvas",
+      actions: false,
+      tooltip: false,
+      hover: false,
+      defaultStyle: false,
+    };
+    window.vegaEmbed(host, specification, options).then(({ view }) => {
+      this.view = view;
+      this.draw();
+    });
     this.watcher = new ResizeObserver(() => this.area.isConnected && this.draw());
     this.watcher.observe(this.area);
     this.area.onclick = (event) => {
+      if (!this.view) return;
       const box = this.area.getBoundingClientRect();
       const at = [event.clientX - box.left - left, event.clientY - box.top - this.padding.top];
-      onClick(this.plot, ["x", "y"].map((axis, index) => this.view.scale(axis).invert(at[index])));
+      onClick(
+        this.plot,
+        ["x", "y"].map((axis, index) => this.view.scale(axis).invert(at[index])),
+      );
     };
   }
 
@@ -46,17 +67,23 @@ class Chart {
     setText(this.title, plot.title);
     this.node.ariaLabel = plot.title;
     this.area.classList.toggle("clickable", plot.cursor === "step" || Boolean(plot.click));
-    this.legend.replaceChildren(...plot.legend.map(([name, mark, role]) => {
-      const entry = element("span", "", element("i", mark), name);
-      entry.style.color = `var(--${role})`;
-      return entry;
-    }));
+    this.legend.replaceChildren(
+      ...plot.legend.map(([name, mark, role]) => {
+        const entry = element("span", "", element("i", mark), name);
+        entry.style.color = `var(--${role})`;
+        return entry;
+      }),
+    );
     this.wanted = JSON.stringify([plot.signals, plot.datasets]);
   }
 
   draw() {
     const { view, plot, padding } = this;
-    const size = [this.area.clientWidth - padding.left - padding.right, this.area.clientHeight - padding.top - padding.bottom];
+    if (!view) return;
+    const size = [
+      this.area.clientWidth - padding.left - padding.right,
+      this.area.clientHeight - padding.top - padding.bottom,
+    ];
     const resized = String(size) !== String(this.size);
     if (this.wanted !== this.drawn) {
       for (const [name, value] of Object.entries(plot.signals)) view.signal(name, value);
@@ -65,6 +92,7 @@ class Chart {
     if (resized) view.width(Math.max(size[0], 10)).height(Math.max(size[1], 10));
     [this.size, this.drawn] = [size, this.wanted];
     view.runAsync();
+    this.node.dataset.drawn = true;
     this.point(this.step);
   }
 
@@ -73,12 +101,13 @@ class Chart {
     const at = this.plot.cursor === "step" ? step : this.plot.cursor;
     const [low, high] = this.plot.signals.xRange;
     this.cursor.hidden = at == null || !this.size;
-    if (this.size) this.cursor.style.transform = `translateX(${this.padding.left + ((at - low) / (high - low)) * this.size[0]}px)`;
+    if (this.size)
+      this.cursor.style.transform = `translateX(${this.padding.left + ((at - low) / (high - low)) * this.size[0]}px)`;
   }
 
   discard() {
     this.watcher.disconnect();
-    this.view.finalize();
+    this.view?.finalize();
   }
 }
 
@@ -95,14 +124,19 @@ export class Plots {
 
   load(plots, look) {
     spareCharts.push(...this.charts.reverse());
-    this.charts = plots.filter((plot) => plot.specification).map((plot) => {
-      const key = [this.className, plot.form, look.ink, look.em].join();
-      const spare = spareCharts.findLastIndex((chart) => chart.key === key);
-      const chart = spare < 0 ? new Chart(key, plot, look, this.onClick) : spareCharts.splice(spare, 1)[0];
-      chart.load(plot);
-      return chart;
-    });
-    arrange(this.node, this.charts.map((chart) => chart.node));
+    this.charts = plots
+      .filter((plot) => plot.specification)
+      .map((plot) => {
+        const key = [this.className, plot.form, look.ink, look.em].join();
+        const spare = spareCharts.findLastIndex((chart) => chart.key === key);
+        const chart = spare < 0 ? new Chart(key, plot, look, this.onClick) : spareCharts.splice(spare, 1)[0];
+        chart.load(plot);
+        return chart;
+      });
+    arrange(
+      this.node,
+      this.charts.map((chart) => chart.node),
+    );
     while (spareCharts.length > MOST_SPARE_CHARTS) spareCharts.shift().discard();
   }
 

@@ -21,22 +21,49 @@ class Stage {
       if (plot.cursor === "step") this.playback.pauseAt(Math.round(point[0]));
       else if (plot.click) send(plot.click, point);
     };
-    this.playback = new Playback(() => this.followStep(), (step) => send("flip", step));
+    this.playback = new Playback(
+      () => this.followStep(),
+      (step) => send("flip", step),
+    );
     [this.plots, this.curve] = [new Plots("plots", onChartClick), new Plots("curve", onChartClick)];
     [this.diagram, this.lesson, this.help] = [new LoopDiagram(), new LessonPane(send), new Help()];
     [this.pages, this.menu] = [new ControlRow("pages", send), new ControlRow("menu", send)];
     this.rows = [0, 1, 2].map(() => new ControlRow("toolbar", send));
-    [this.badge, this.status, this.message] = [element("span", "badge"), element("span", "status"), element("p", "message")];
+    [this.badge, this.status, this.message] = [
+      element("span", "badge"),
+      element("span", "status"),
+      element("p", "message"),
+    ];
     [this.sentence, this.table, this.meters] = [element("p", "sentence"), element("table"), element("div", "meters")];
     [this.counts, this.toolbars] = [element("dl", "counts"), element("div", "toolbars")];
     [this.message.role, this.status.role] = ["alert", "status"];
     this.side = element("div", "side", this.table, this.meters);
-    const ask = Object.assign(element("button", "ask", "?"), { ariaLabel: "Help", title: "Notes and keys", onclick: () => this.press("?") });
+    const ask = Object.assign(element("button", "ask", "?"), {
+      ariaLabel: "Help",
+      title: "Notes and keys",
+      onclick: () => this.press("?"),
+    });
     const brand = element("span", "brand", "Dream", element("b", "", "pole"));
-    this.main = element("main", "", this.toolbars, this.diagram.node, this.playback.node, this.sentence, this.plots.node, this.side, this.counts, this.curve.node);
-    this.node = element("div", "stage",
+    this.main = element(
+      "div",
+      "view",
+      this.toolbars,
+      this.diagram.node,
+      this.playback.node,
+      this.sentence,
+      this.plots.node,
+      this.side,
+      this.counts,
+      this.curve.node,
+    );
+    this.node = element(
+      "div",
+      "stage",
       element("header", "top", brand, this.pages.node, this.badge, this.status, this.menu.node, ask),
-      this.message, element("div", "body", this.lesson.node, this.main), this.help.node);
+      this.message,
+      element("div", "body", this.lesson.node, this.main),
+      this.help.node,
+    );
     this.node.dataset.testid = "stage";
     parent.append(this.node);
 
@@ -81,22 +108,38 @@ class Stage {
     const style = getComputedStyle(this.node);
     const [ink, surface] = [style.color, style.outlineColor];
     const faded = (share) => ink.replace(/^rgb\((.*)\)$/, `rgba($1, ${share})`);
-    return { ink, surface, muted: faded(0.72), rule: faded(0.13), em: Number.parseFloat(style.fontSize), font: style.fontFamily, colours: this.view.colours };
+    return {
+      ink,
+      surface,
+      muted: faded(0.72),
+      rule: faded(0.13),
+      em: Number.parseFloat(style.fontSize),
+      font: style.fontFamily,
+      colours: this.view.colours,
+    };
   }
 
   paint(view) {
     const previous = this.view;
     this.view = view;
     this.outbox.acknowledge(view.handled);
-    Object.assign(this.node.dataset, { layout: view.layout, present: Boolean(view.present), lesson: Boolean(view.lesson) });
+    Object.assign(this.node.dataset, {
+      layout: view.layout,
+      present: Boolean(view.present),
+      lesson: Boolean(view.lesson),
+    });
     for (const [role, colour] of Object.entries(view.colours)) this.node.style.setProperty(`--${role}`, colour);
     this.look = this.readLook();
+    if (view.link) this.node.style.colorScheme = this.look.ink.match(/\d+/)[0] > 128 ? "dark" : "light"; // Streamlit's theme
 
     const settled = this.outbox.idle;
     this.pages.paint(view.menu.slice(0, 1));
     this.menu.paint(view.menu.slice(1));
     for (const [index, row] of this.rows.entries()) row.paint(view.toolbars[index] ?? [], settled);
-    arrange(this.toolbars, this.rows.map((row) => row.node));
+    arrange(
+      this.toolbars,
+      this.rows.map((row) => row.node),
+    );
     showText(this.badge, view.badge);
     showText(this.status, view.status);
     showText(this.message, view.message);
@@ -107,16 +150,22 @@ class Stage {
     if (view.table) paintTable(this.table, ...view.table);
     this.meters.replaceChildren(...view.meters.map(meter));
     this.counts.hidden = !view.counts.length;
-    this.counts.replaceChildren(...view.counts.flatMap(([name, count]) => [element("dt", "", name), element("dd", "", count)]));
+    this.counts.replaceChildren(
+      ...view.counts.flatMap(([name, count]) => [element("dt", "", name), element("dd", "", count)]),
+    );
 
-    const charted = [[this.plots, view.plots], [this.curve, view.curve ? [view.curve] : []]];
+    const charted = [
+      [this.plots, view.plots],
+      [this.curve, view.curve ? [view.curve] : []],
+    ];
     for (const [holder, plots] of charted) holder.reserve(plots);
     this.playback.load(view.player, this.look, this.cueFor(view, previous));
     for (const [holder, plots] of charted) holder.load(plots, this.look);
     for (const [holder] of charted) holder.draw();
     this.followStep();
 
-    if (view.cookie && !previous) Reflect.set(document, "cookie", `${view.cookie}; path=/; max-age=604800; samesite=strict`);
+    if (view.cookie && !previous)
+      Reflect.set(document, "cookie", `${view.cookie}; path=/; max-age=604800; samesite=strict`);
     this.schedule(view, previous);
     this.node.dataset.handled = view.handled;
     this.outbox.flush();
@@ -140,12 +189,17 @@ class Stage {
     if (view.refresh && !view.dialog) this.refreshTimer = setTimeout(nudge(""), 1000 * view.refresh);
     if (view.advance && previous?.advance && view.link === previous.link && this.advanceTimer && !view.dialog) return;
     clearTimeout(this.advanceTimer);
-    const episode = view.player ? (1000 * view.player.steps) / (view.player.steps_per_second * this.playback.speed) + 600 : 0;
+    const episode = view.player
+      ? (1000 * view.player.steps) / (view.player.steps_per_second * this.playback.speed) + 600
+      : 0;
     const advance = () => {
       this.advanceTimer = null;
       this.outbox.send(view.advance, null);
     };
-    this.advanceTimer = view.advance && !view.dialog && setTimeout(advance, Math.min(Math.max(episode, AUTOPLAY_PAUSE), AUTOPLAY_LONGEST));
+    this.advanceTimer =
+      view.advance &&
+      !view.dialog &&
+      setTimeout(advance, Math.min(Math.max(episode, AUTOPLAY_PAUSE), AUTOPLAY_LONGEST));
   }
 
   followStep() {

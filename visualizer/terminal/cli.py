@@ -47,7 +47,12 @@ TaskName = Annotated[str, Option("--task", help=TASK_HELP, autocompletion=_tasks
 OwnTask = Annotated[list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id or module:Id.")]
 Changes = Annotated[
     list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="Change a setting; `dreampole settings` lists them.", autocompletion=_settings),
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Change a setting; `dreampole settings` lists them.",
+        autocompletion=_settings,
+    ),
 ]
 Physics = Annotated[list[str] | None, Option("--physics", metavar="NAME=VALUE", help="Change a physical constant.")]
 AsJson = Annotated[bool, Option("--json", help="Print only JSON.")]
@@ -79,7 +84,9 @@ def default(
 @cli.command(epilog="Example: dreampole app --classroom")
 def app(
     port: Annotated[int | None, Option(min=1, max=65535, help="[default: 8501, or the next free one]")] = None,
-    classroom: Annotated[bool, Option("--classroom", help="Listen on the network, with limits for each student.")] = False,
+    classroom: Annotated[
+        bool, Option("--classroom", help="Listen on the network, with limits for each student.")
+    ] = False,
     forget_after: Annotated[int, Option(min=1, help="Classroom: seconds until an absent student's runs go.")] = 300,
     lessons: Lessons = None,
     task: OwnTask = None,
@@ -109,7 +116,9 @@ def train(
 
 @cli.command(epilog="Example: dreampole compare --recipe a2c --recipe fast --seeds 0-19")
 def compare(
-    recipe: Annotated[list[str] | None, Option(help="Repeat, or list several. [default: all]", autocompletion=_recipes)] = None,
+    recipe: Annotated[
+        list[str] | None, Option(help="Repeat, or list several. [default: all]", autocompletion=_recipes)
+    ] = None,
     more_recipes: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
     seeds: Annotated[str, Option(help="Such as 0-19 or 1,4,7.")] = "0-4",
     task: TaskName = "cartpole",

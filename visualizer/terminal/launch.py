@@ -40,11 +40,19 @@ def launch(port: int | None, classroom: bool, forget_after: int, lessons: Path |
     if lessons:
         ours.append(f"--lessons={lessons.resolve()}")
     if classroom:
-        theirs += [f"--server.address={host}", "--server.allowedHosts=*", "--server.maxUploadSize=30", "--server.maxMessageSize=30"]
+        theirs += [
+            f"--server.address={host}",
+            "--server.allowedHosts=*",
+            "--server.maxUploadSize=30",
+            "--server.maxMessageSize=30",
+        ]
         theirs.append(f"--server.disconnectedSessionTTL={min(forget_after, 120)}")
         ours += ["--classroom", f"--forget-after={forget_after}"]
         addresses = "\n".join(f"  http://{address}:{port}" for address in network_addresses())
-        print(f"Share this address with the class:\n{addresses}" if addresses else "This machine is on no network.", flush=True)
+        print(
+            f"Share this address with the class:\n{addresses}" if addresses else "This machine is on no network.",
+            flush=True,
+        )
 
     from streamlit.web.cli import main
 

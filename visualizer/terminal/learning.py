@@ -68,7 +68,9 @@ def train(spec: Spec, out: Path | None, force: bool, as_json: bool) -> None:
         raise typer.Exit(INTERRUPTED)
 
 
-def compare(chosen: Sequence[Spec], jobs: int | None, as_json: bool, out: Path | None = None, force: bool = False) -> None:
+def compare(
+    chosen: Sequence[Spec], jobs: int | None, as_json: bool, out: Path | None = None, force: bool = False
+) -> None:
     if out:
         check_writable(out, force)
     with progress_bar() as progress:

@@ -16,7 +16,11 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Plain columns that never wrap, so that they survive a pipe."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     for first, *others in (header, *rows):
-        print(first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(others, widths[1:], strict=True)), sep="  ")
+        print(
+            first.ljust(widths[0]),
+            *(cell.rjust(width) for cell, width in zip(others, widths[1:], strict=True)),
+            sep="  ",
+        )
 
 
 def remark(text: str) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.analysis.audit import audit_round, imagined_rounds
-from core.errors import InputError, pick
 from core.reality import Truth
 from core.recipes import RECIPES, recipe_settings
 from core.run import Run
@@ -51,13 +50,22 @@ def rollout(run: Run, episode: int | None, seed: int, mode: str, as_json: bool) 
         print_json({"start": pair.real.states[0, 0].tolist(), "steps": step_records(pair)})
         return
     header, *rows = step_rows(pair)
-    print_table(header, [["-" if cell is None else f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows])
+    print_table(
+        header,
+        [
+            ["-" if cell is None else f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row]
+            for row in rows
+        ],
+    )
 
 
 def audit(run: Run, as_json: bool) -> None:
     Truth(run.task, {})  # says why, if this task cannot be audited
     with progress_bar() as progress:
-        rows = [(run.phases[at].episode, *audit_round(run, at)) for at in progress.track(imagined_rounds(run), description="Rounds")]
+        rows = [
+            (run.phases[at].episode, *audit_round(run, at))
+            for at in progress.track(imagined_rounds(run), description="Rounds")
+        ]
     header = ("real_episode", "imagined_return", "true_return")
     if as_json:
         print_json([dict(zip(header, row, strict=True)) for row in rows])
@@ -70,9 +78,7 @@ def audit(run: Run, as_json: bool) -> None:
 def export(run: Run, episode: int | None, seed: int, mode: str, out: Path, force: bool) -> None:
     from visualizer import export as exports
 
-    if not out.suffix:
-        raise InputError(f"End the file's name with its kind: {', '.join('.' + kind for kind in exports.FORMATS)}.")
-    kind = pick("kind of file", out.suffix[1:], exports.FORMATS)
+    kind = exports.kind_of(out)
     check_writable(out, force)
     moment, place = _place(run, episode, seed, mode)
     data = exports.export(exports.Subject(watch(run, moment, place), place, run), kind)
@@ -86,7 +92,9 @@ def settings(task_name: str) -> None:
     recipes = {recipe: recipe_settings(recipe, task) for recipe in RECIPES}
     for name, field in Settings.model_fields.items():
         values = ", ".join(f"{recipe} {str(getattr(chosen, name)).lower()}" for recipe, chosen in recipes.items())
-        ends = [f"{getattr(rule, end):g}" for rule in field.metadata for end in ("ge", "gt", "le") if hasattr(rule, end)]
+        ends = [
+            f"{getattr(rule, end):g}" for rule in field.metadata for end in ("ge", "gt", "le") if hasattr(rule, end)
+        ]
         print(f"--set {name}{' (' + ' to '.join(ends) + ')' if ends else ''}: {values}")
         print(textwrap.fill(str(field.description), 80, initial_indent="    ", subsequent_indent="    "))
     for name, (default, low, high, meaning) in task.constants.items():

@@ -8,15 +8,14 @@ from functools import partial
 import streamlit as st
 
 from core.errors import InputError
-from core.experiment import parse_seeds
+from core.experiment import parse_comparison
 from core.recipes import RECIPES, TITLES, recipe_settings
 from core.settings import STRUCTURAL, Settings
-from core.spec import Spec, sort_changes
+from core.spec import Spec
 from core.storage import SUFFIX, decode, encode, require_phases
 from core.tasks import TASKS
-from visualizer.export import FORMATS, Subject, available, export
+from visualizer.export import FORMATS, available, export
 from visualizer.session import Session
-from visualizer.view import View
 from visualizer.web.forms import LOOP, physics_inputs, setting_inputs
 from visualizer.wording import spec_title
 
@@ -39,7 +38,7 @@ def task_menu(session: Session) -> str:
     return st.selectbox("Task", names, index=names.index(current) if current in names else 0)
 
 
-def new_run(session: Session, _: View) -> None:
+def new_run(session: Session) -> None:
     cells = st.columns(3)
     with cells[0]:
         task = TASKS[task_menu(session)]
@@ -55,7 +54,7 @@ def new_run(session: Session, _: View) -> None:
             session.start(Spec.of(recipe, seed, task.name, settings, physics))
 
 
-def fork(session: Session, _: View) -> None:
+def fork(session: Session) -> None:
     run = session.run
     after = run.phases[session.moment].episode
     stage, key = run.spec.stage(after + 1), f"fork {session.place.run} {after}"
@@ -69,7 +68,7 @@ def fork(session: Session, _: View) -> None:
             session.fork(run.spec.fork(after, settings, physics))
 
 
-def comparison(session: Session, _: View) -> None:
+def comparison(session: Session) -> None:
     task = task_menu(session)
     lines = st.text_area(
         "Methods, one a line: a recipe, then any settings or physics to change",
@@ -79,16 +78,10 @@ def comparison(session: Session, _: View) -> None:
     seeds = st.text_input("Seeds", "0-4")
     if st.button("Start comparing", type="primary"):
         with attempt():
-            spaced = (re.sub(r"\s*=\s*", "=", line).replace(",", " ").split() for line in lines[:4000].splitlines())
-            methods = [(words[0], sort_changes(TASKS[task], words[1:])) for words in spaced if words]
-            if not 1 <= len(methods) <= 8:
-                raise InputError("Compare from 1 to 8 methods.")
-            chosen = parse_seeds(seeds, session.desk.limits.compared)
-            specs = [Spec.of(recipe, seed, task, *changes) for seed in chosen for recipe, changes in methods]
-            session.compare(list({spec.text: spec for spec in specs}.values()))
+            session.compare(parse_comparison(task, lines, seeds, session.desk.limits.compared))
 
 
-def files(session: Session, _: View) -> None:
+def files(session: Session) -> None:
     run = session.run
     st.text(spec_title(run.spec))
     name = re.sub(r"\W+", "-", f"{run.task.name} {run.spec.recipe} seed {run.spec.seed}") + SUFFIX
@@ -102,9 +95,8 @@ def files(session: Session, _: View) -> None:
                 raise InputError(f"Cannot open {upload.name}: {error}") from None
 
 
-def exports(session: Session, view: View) -> None:
-    comparing = session.place.page == "compare"
-    subject = Subject(view, session.place, None if comparing else session.run, session.results if comparing else ())
+def exports(session: Session) -> None:
+    subject = session.subject()
     st.write("What is on this page now, as:" if available(subject) else "This page has nothing to export yet.")
     for kind in available(subject):
         name = f"dreampole-{session.place.page}.{kind}"
@@ -112,7 +104,7 @@ def exports(session: Session, view: View) -> None:
     st.caption("The address in the browser's bar is a link to this very picture.")
 
 
-DIALOGS: dict[str, tuple[str, Callable[[Session, View], None]]] = {
+DIALOGS: dict[str, tuple[str, Callable[[Session], None]]] = {
     "new": ("New run", new_run),
     "fork": ("Fork this run", fork),
     "comparison": ("New comparison", comparison),
@@ -121,9 +113,9 @@ DIALOGS: dict[str, tuple[str, Callable[[Session, View], None]]] = {
 }
 
 
-def show_dialog(session: Session, view: View) -> None:
+def show_dialog(session: Session) -> None:
     def close() -> None:
         session.dialog = ""
 
     title, body = DIALOGS[session.dialog]
-    st.dialog(title, width="medium" if session.dialog in ("new", "fork") else "small", on_dismiss=close)(body)(session, view)
+    st.dialog(title, width="medium" if session.dialog in ("new", "fork") else "small", on_dismiss=close)(body)(session)

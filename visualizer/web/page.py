@@ -22,7 +22,9 @@ COOKIE = "dreampole"
 PAGE_STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 0; max-width: none; }
 [data-testid="stMainBlockContainer"] [data-testid="stVerticalBlock"] { gap: 0; }
-[data-testid="stHeader"] { left: auto; right: 0; width: 3rem; height: 3rem; min-height: 0; background: none; }
+[data-testid="stHeader"] { height: 3rem; min-height: 0; background: none; }
+[data-testid="stHeader"], [data-testid="stHeader"] div { pointer-events: none; }
+[data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stStatusWidget"] { display: none; }
 [data-testid="stMainBlockContainer"] [data-stale="true"] { opacity: 1; }
 </style>"""
@@ -101,4 +103,4 @@ def main() -> None:
     else:
         vega_loader(key="vega", data=vega(), on_loaded_change=lambda: None)
     if session.dialog:
-        show_dialog(session, view)
+        show_dialog(session)

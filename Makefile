@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint lint-js wheel-check benchmark assets
+
+run: .venv/installed
+	$(BIN)/streamlit run app.py
+
+test: lint .venv/browser
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs Node.js.
+lint-js:
+	npx --yes @biomejs/biome@2.3.8 ci --error-on-warnings visualizer/player
+
+wheel-check: .venv/installed-dev
+	$(BIN)/python -m tools.check_install
+
+benchmark: .venv/browser
+	$(BIN)/pip install -e '.[benchmark]'
+	for name in speed classroom learning lessons peers; do $(BIN)/python -m benchmarks.$$name || exit 1; done
+
+assets: .venv/browser
+	$(BIN)/python -m tools.bundle
+	$(BIN)/dreampole table --controls --out assets/results.json --force
+	$(BIN)/python -m tools.pictures
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -r requirements.txt
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install -e '.[dev]'
+	touch $@
+
+.venv/browser: .venv/installed-dev
+	command -v chromium || $(BIN)/playwright install chromium
+	touch $@

@@ -1,0 +1,81 @@
+"""Does each lesson's effect appear on other seeds? The tests ask the same of the bundled runs."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+
+from joblib import Parallel, delayed
+
+from core.run import Run
+from core.training import train
+from visualizer import bundled
+from visualizer.lessons import lesson_files, read_lesson
+from visualizer.pages.compare import bundled_group, compare
+from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.place import Place
+
+SEEDS = range(1, 11)  # the bundled runs are seed 0
+PHASES_NEEDED = 130
+
+
+@dataclass
+class Evidence:
+    """The numbers in a lesson's text, for one seed."""
+
+    place: Place
+    runs: Callable[[str], Run]
+    seed: int | None = None
+
+    def __call__(self, name: str, run: str | None = None) -> float:
+        return float(re.sub(r"[^\d.-]", "", self._facts(run or self.place.run)[name]))
+
+    def _facts(self, name: str) -> dict[str, str]:
+        place = self.place
+        if place.page == "compare":
+            results = bundled_group(bundled.results(), place.group)
+            return dict(compare([result for result in results if self.seed in (None, result.seed)], place).facts)
+        run = self.runs(name)
+        return dict(
+            RUN_PAGES[place.page](run, len(run.phases) - 1 if place.moment is None else place.moment, place).facts
+        )
+
+
+# Each is the lesson's right answer, and whatever else its text claims.
+EFFECTS: dict[str, Callable[[Evidence], bool]] = {
+    "1-supervised": lambda fact: fact("error_after") < 0.1 < fact("error_before"),
+    "2-compounding": lambda fact: fact("growth") >= 200 and fact("nudged_error") > 10 * fact("one_step_error"),
+    "3-coverage": lambda fact: fact("factor") >= 1.5,
+    "4-balancing": lambda fact: fact("bias") >= 3 and fact("caught") > 50 and fact("caught", "unbalanced") < 10,
+    "5-imagination": lambda fact: fact("return_after") > 2 * fact("return_before"),
+    "6-exploitation": lambda fact: fact("true_return") < fact("imagined_return") / 2 and fact("imagined_return") > 190,
+    "7-data-and-compute": lambda fact: fact("seconds_1") < fact("seconds_3") and fact("median_3") < fact("median_1"),
+    "8-staleness": lambda fact: fact("factor") > 5 and fact("last_error") > fact("usual_error"),
+}
+
+
+def bundled_evidence(name: str) -> Evidence:
+    return Evidence(read_lesson(lesson_files()[name]).place, bundled.run)
+
+
+def effects_on(seed: int) -> dict[str, bool]:
+    @cache
+    def retrained(name: str) -> Run:
+        run = Run(replace(bundled.run(name).spec, seed=seed))
+        list(islice(train(run), PHASES_NEEDED))
+        return run
+
+    return {
+        name: effect(replace(bundled_evidence(name), runs=retrained, seed=seed)) for name, effect in EFFECTS.items()
+    }
+
+
+def main() -> None:
+    found = Parallel(-1)(delayed(effects_on)(seed) for seed in SEEDS)
+    for name in EFFECTS:
+        print(f"{name:20}{sum(row[name] for row in found)} of {len(SEEDS)} seeds (target 8)")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""Every feature through every interface, on a bundled run, a fresh one, and one ten times as long."""
+
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Annotated
+from unittest.mock import patch
+
+import typer
+
+from benchmarks import speed_terminal, speed_web
+from benchmarks.report import report
+from core.run import Run
+from core.spec import Spec
+from core.storage import SUFFIX, save
+from core.training import trained
+from visualizer.bundled import RUNS_FOLDER
+
+FRESH = {"fresh": "cartpole,paper,77", "10x": "cartpole,paper,78,stop_when_solved=false,max_episodes=900"}
+
+
+def recording() -> None:
+    """Timed directly: the difference between two whole runs would be lost in noise."""
+    from core import learner
+    from core.agent import Agent
+    from core.episode import Episodes
+    from core.world_model import WorldModel
+
+    spent = 0.0
+
+    def timed(owner: object, name: str) -> object:
+        original = getattr(owner, name)
+
+        def call(*arguments: object) -> object:
+            nonlocal spent
+            began = time.perf_counter()
+            result = original(*arguments)
+            spent += time.perf_counter() - began
+            return result
+
+        return call
+
+    parts = [(Run, "append"), (Episodes, "one"), (learner, "side_by_side")]
+    parts += [(owner, name) for owner in (Agent, WorldModel) for name in ("snapshot", "restore")]
+    with ExitStack() as stack:
+        for owner, name in parts:
+            stack.enter_context(patch.object(owner, name, timed(owner, name)))
+        for recipe in ("a2c", "paper", "fast"):
+            shares = []
+            for seed in range(3):
+                spent, began = 0.0, time.perf_counter()
+                trained(Run(Spec.of(recipe, seed)))
+                shares.append(100 * spent / (time.perf_counter() - began - spent))
+            report(f"recording adds to training, {recipe}", median(shares), "%", 15)
+
+
+def main(parts: Annotated[list[str] | None, typer.Argument(help="web, terminal, recording")] = None) -> None:
+    parts = parts or ["web", "terminal", "recording"]
+    if "recording" in parts:
+        recording()
+    with TemporaryDirectory() as folder:
+        runs = {"bundled": RUNS_FOLDER / f"paper{SUFFIX}"}
+        for name, text in FRESH.items() if {"web", "terminal"} & set(parts) else ():
+            runs[name] = Path(folder, name)
+            save(trained(Run(Spec.parse(text))), runs[name])
+        if "web" in parts:
+            speed_web.measure(runs, Path(folder))
+        if "terminal" in parts:
+            speed_terminal.measure(runs, Path(folder))
+
+
+if __name__ == "__main__":
+    typer.run(main)

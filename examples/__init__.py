@@ -1,0 +1,1 @@
+"""How to add a task of your own."""

@@ -1,0 +1,36 @@
+import pytest
+
+from tools.browser import chromium, serving, visit
+
+
+@pytest.fixture(scope="package")
+def server():
+    with serving() as served:
+        yield served
+        assert "Traceback" not in served.log.read_text()
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def open_page(browser, server):
+    """Opens a link as a new visitor, and holds it to a clean console and no outside request."""
+    pages, problems = [], []
+
+    def open_link(link="", size=(1280, 720), **options):
+        page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
+        page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        ours = (server.url, "blob:", "data:", "file:")
+        page.on("request", lambda request: request.url.startswith(ours) or problems.append(request.url))
+        pages.append(page)
+        return visit(page, link if "://" in link else f"{server.url}?{link}")
+
+    yield open_link
+    for page in pages:
+        page.close()
+    assert not problems

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from core.paper import ROWS
+from core.results import Result, band, quantile, ratio_of_medians, running_mean, summarise
+from visualizer import bundled
+
+
+@pytest.fixture
+def result(tiny):
+    template = Result.of(tiny())
+    return lambda returns, solved=True: template.model_copy(
+        update={"returns": returns, "solved": solved, "solved_at": len(returns) if solved else None}
+    )
+
+
+def test_running_mean():
+    assert running_mean([2, 4, 6, 8], 3).tolist() == [2, 3, 4, 6]
+
+
+def test_failures_count_in_the_median(result):
+    summary = summarise([result([1] * 10), result([1] * 20), result([1] * 5, solved=False)])
+    assert (summary.solved, summary.episodes) == (2, (15, 20, np.inf))
+    assert quantile([1, np.inf, np.inf], 0.5) == np.inf
+
+
+def test_a_solved_run_stays_in_the_band(result):
+    x, quartiles = band([result([200] * 2), result([200] * 3), result([10] * 9, solved=False)], "episodes", 1)
+    assert x[-1] == 9
+    assert (quartiles[1] == 200).all()
+
+
+def test_ratio_of_medians(result):
+    assert ratio_of_medians([result([1] * 5)] * 4, [result([1] * 10)] * 4) == (0.5, 0.5, 0.5)
+    ratio, low, high = ratio_of_medians([result([1] * n) for n in range(5, 16)], [result([1] * 20)] * 4)
+    assert low < ratio == 0.5 < high
+
+
+def test_the_bundled_results_hold_twenty_seeds_of_every_row():
+    for row in ROWS:
+        assert [r.seed for r in bundled.results() if r.method == row.method] == list(range(20))

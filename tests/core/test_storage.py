@@ -1,0 +1,135 @@
+import json
+import resource
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from core import storage
+from core.errors import InputError
+from core.storage import decode, encode, load, save
+from core.training import trained
+from visualizer import bundled
+from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.place import Place
+
+VERSION_1 = Path(__file__).parent.parent / "data" / "version-1.dreampole"
+DATA = VERSION_1.read_bytes()
+
+
+def edited(change):
+    arrays = {name: array.copy() for name, array in safetensors.numpy.load(DATA).items()}
+    header = json.loads(json.loads(DATA[8 : 8 + int.from_bytes(DATA[:8], "little")])["__metadata__"]["dreampole"])
+    change(header, arrays)
+    return safetensors.numpy.save(arrays, {"dreampole": json.dumps(header)})
+
+
+def test_a_version_1_file_opens_whole():
+    run = load(VERSION_1)
+    assert run.returns == [10, 87, 10, 19, 39]
+    assert [phase.kind for phase in run.phases[:7]] == ["start", "act", "learn", "act", "learn", "fit", "plan"]
+    assert run.spec.stage(4).physics == {"length": 0.8}
+    outcome = run.model_at(len(run.phases) - 1).step(np.zeros((1, 4), np.float32), np.array([1]))
+    assert outcome.next_states[0] == pytest.approx([0.01281, 0.09833, -0.00144, -0.03493], abs=1e-5)
+    assert len(trained(run.fork(4, {"max_episodes": 8})).returns) == 8
+
+
+def test_saving_and_loading_changes_nothing(tiny, tmp_path):
+    run = tiny("soft_endings=true")
+    save(run, tmp_path / "run")
+    again = load(tmp_path / "run")
+    assert (again.spec, again.tallies, again.ending) == (run.spec, run.tallies, run.ending)
+    assert encode(again) == encode(run)
+
+
+@pytest.mark.parametrize(
+    ("data", "complaint"),
+    [
+        (b"", "empty"),
+        (b"episode,return\n1,12\n", "not a Dreampole run"),
+        (safetensors.numpy.save({"weight": np.zeros(3)}), "not a Dreampole run"),
+        (DATA[:200], "cut off"),
+        (DATA[:-10], "cut off"),
+        (edited(lambda header, _: header.update(version=2)), "format version '2'"),
+        (edited(lambda header, _: header["stages"][0]["settings"].update(model_width=10**9)), "model_width"),
+        (edited(lambda header, _: header["phases"][1].update(episode=7)), "Phase 1 is out of order"),
+        (edited(lambda header, _: header.update(ending="\x1b[2J")), "ending"),
+        (edited(lambda _, arrays: arrays["2.agent"].fill(np.nan)), "not finite"),
+        (edited(lambda _, arrays: arrays.update({"0.model": np.zeros((3, 3), np.float16)})), "wrong shape"),
+        (edited(lambda _, arrays: arrays["1.real.lengths"].fill(10**9)), "impossible shape"),
+        (edited(lambda _, arrays: arrays["1.real.actions"].fill(5)), "unknown action"),
+        (edited(lambda _, arrays: arrays.pop("2.agent")), "missing"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_its_cause(data, complaint):
+    with pytest.raises(InputError, match=complaint):
+        decode(data)
+
+
+def test_an_oversized_file_is_refused_unread(tmp_path):
+    with (tmp_path / "big").open("wb") as file:
+        file.truncate(storage.MAX_FILE_BYTES + 1)
+    with pytest.raises(InputError, match="too large"):
+        load(tmp_path / "big")
+
+
+def test_a_file_never_causes_an_import():
+    run = decode(edited(lambda header, _: header["task"].update(name="this:Zen-v0")))
+    for page in RUN_PAGES.values():
+        assert page(run, 6, Place()).layout
+    with pytest.raises(InputError, match="never loads code"):
+        trained(run.fork(2))
+    assert "this" not in sys.modules
+
+
+@settings(max_examples=400)
+@given(st.lists(st.tuples(st.integers(0, len(DATA) - 1), st.integers(0, 255)), min_size=1, max_size=3))
+def test_any_damage_is_refused_or_harmless(damage):
+    data = bytearray(DATA)
+    for position, value in damage:
+        data[position] = value
+    with suppress(InputError):
+        run = decode(bytes(data))
+        for page in RUN_PAGES.values():
+            assert page(run, len(run.phases) - 1, Place()).layout
+
+
+def test_an_existing_file_is_kept_unless_asked(tiny, tmp_path):
+    (path := tmp_path / "run").write_bytes(b"mine")
+    with pytest.raises(InputError, match="already exists"):
+        save(tiny(), path)
+    assert path.read_bytes() == b"mine"
+    save(tiny(), path, overwrite=True)
+    assert load(path).finished
+
+
+def save_in_a_child(path, preamble, **options):
+    code = f"import os; from core.storage import *; {preamble}; save(load({str(VERSION_1)!r}), {str(path)!r}, True)"
+    return subprocess.run([sys.executable, "-B", "-c", code], capture_output=True, text=True, **options)
+
+
+def test_a_kill_in_the_middle_of_a_save_leaves_the_earlier_file(tmp_path):
+    (path := tmp_path / "run").write_bytes(b"earlier")
+    assert save_in_a_child(path, "os.fsync = lambda _: os.kill(os.getpid(), 9)").returncode == -signal.SIGKILL
+    assert path.read_bytes() == b"earlier"
+
+
+def test_running_out_of_space_leaves_the_earlier_file_and_no_litter(tmp_path):
+    (path := tmp_path / "run").write_bytes(b"earlier")
+    child = save_in_a_child(path, "pass", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+    assert "Cannot write" in child.stderr
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"earlier"]
+
+
+def test_the_bundled_runs_open_and_are_small():
+    assert sum(path.stat().st_size for path in bundled.RUNS_FOLDER.iterdir()) < 15e6
+    for name, entry in bundled.index().items():
+        assert bundled.run(name).spec.text == entry["spec"]

@@ -1,0 +1,116 @@
+import asyncio
+import os
+import pty
+import subprocess
+import sys
+import termios
+
+import pytest
+
+from core.storage import load
+from visualizer.lessons import lesson_files
+from visualizer.terminal.screen.app import DreampoleApp
+
+
+@pytest.fixture
+def drive(session_at):
+    """Runs `script(pilot, screen)` against the real app."""
+
+    def run(script, link="", size=(80, 24)):
+        app = DreampoleApp(session_at(link))
+
+        async def main():
+            async with app.run_test(size=size) as pilot:
+                await pilot.pause()
+                await script(pilot, lambda: "\n".join(line.text for line in app.canvas.lines))
+
+        asyncio.run(main())
+
+    return run
+
+
+def test_playback_keys_and_modes(drive):
+    async def script(pilot, screen):
+        await pilot.press("home", "right", "pagedown")
+        assert "step   2 of" in screen()
+        assert pilot.app.view.player.numbers[2][2][1] in screen()
+        assert all(
+            part in screen() for part in ("REAL", "IMAGINED", "Error in pole angle", "Terminal probability", "q quit")
+        )
+        await pilot.press("m", "left_square_bracket")
+        assert "One step ahead" in screen()
+        await pilot.press("space")
+        await pilot.pause(0.5)
+        assert pilot.app.step > 2
+        await pilot.press("question_mark")
+        assert len(pilot.app.screen_stack) == 2
+
+    drive(script)
+
+
+LINKS = [
+    "",
+    "run=acrobot&drive=1&variable=-1",
+    "run=mountaincar&overlay=1",
+    "page=compare&group=controls",
+    "page=compare&group=yours",
+]
+LINKS += [f"page=train&moment={moment}" for moment in (0, 65, 66, 67, 89)]
+LINKS += [f"page=inspect&view={view}&dream=1" for view in ("horizon", "map", "terminal", "audit", "surprise")]
+LINKS += [f"page=lessons&lesson={name}&answer=0" for name in lesson_files()]
+
+
+@pytest.mark.parametrize("link", LINKS)
+def test_every_view_fills_any_size_exactly(drive, link):
+    async def script(pilot, screen):
+        for width, height in ((80, 24), (160, 48), (61, 18), (80, 24)):
+            await pilot.resize_terminal(width, height)
+            await pilot.press("u")
+            lines = screen().split("\n")
+            assert (len(lines), max(map(len, lines))) == (height, width)
+        await pilot.resize_terminal(20, 5)
+        assert "too" in screen()
+
+    drive(script, link)
+
+
+def test_start_and_save_a_run(drive, tmp_path):
+    async def submit(pilot, text):
+        pilot.app.screen.query_one("Input").value = text
+        await pilot.press("enter")
+
+    async def script(pilot, screen):
+        await pilot.press("n")
+        await submit(pilot, "cartpole fsat 1")
+        assert "Did you mean 'fast'" in str(pilot.app.screen.query_one("#refusal").content)
+        await submit(pilot, "cartpole a2c 1 max_episodes=4")
+        async with asyncio.timeout(90):
+            while pilot.app.view.refresh:
+                await pilot.pause(0.1)
+        assert "2 · Act" in screen()
+        await pilot.press("ctrl+s")
+        await submit(pilot, str(tmp_path / "saved"))
+
+    drive(script)
+    assert len(load(tmp_path / "saved").returns) == 4
+
+
+@pytest.mark.parametrize("leave", [b"q", b"\x03"])
+def test_a_real_terminal_is_restored(leave):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    before = termios.tcgetattr(theirs)
+    env = os.environ | {"NO_COLOR": "1", "TERM": "xterm-256color"}
+    process = subprocess.Popen(
+        [sys.executable, "-m", "dreampole", "tui"], stdin=theirs, stdout=theirs, stderr=theirs, env=env
+    )
+    seen = b""
+    while b"IMAGINED" not in seen:
+        seen += os.read(ours, 65536)
+    os.write(ours, leave)
+    while b"\x1b[?1049l" not in seen:  # back from the alternate screen
+        seen += os.read(ours, 65536)
+    assert process.wait(30) == 0
+    assert termios.tcgetattr(theirs) == before
+    assert b"38;2;" not in seen
+    assert b"38;5;" not in seen

@@ -1,0 +1,70 @@
+"""The real app in a real browser, for tests, benchmarks and pictures."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from visualizer.paths import ROOT
+
+STREAMLIT = (sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), "--server.headless=true", "--server.port")
+
+
+@dataclass
+class Served:
+    url: str
+    process: psutil.Process
+    log: Path
+
+    @property
+    def processes(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children(recursive=True)]
+
+
+@contextmanager
+def serving(command: Sequence[str] = STREAMLIT, after_port: Sequence[str] = ()) -> Iterator[Served]:
+    """Run `command PORT` from an empty folder, on a free loopback port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, (log := Path(folder, "log")).open("wb") as output:
+        process = psutil.Popen([*command, str(port), *after_port], cwd=folder, stdout=output, stderr=subprocess.STDOUT)
+        served = Served(f"http://127.0.0.1:{port}/", process, log)
+        try:
+            deadline = time.monotonic() + 60
+            while not listening(port):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"The server did not start: {log.read_text()}")
+                time.sleep(0.01)
+            yield served
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for each in served.processes:
+                    each.kill()
+            process.wait()
+
+
+def listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The Chromium on the PATH, or else the one from `playwright install chromium`."""
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+def visit(page: Page, url: str) -> Page:
+    page.goto(url)
+    page.wait_for_selector(".plot[data-drawn], [data-layout=blank]", timeout=60_000)
+    return page

@@ -1,0 +1,66 @@
+"""Train the bundled runs again: all of them, or those named."""
+
+import json
+import sys
+from itertools import product
+
+from core.analysis.pairing import pair_at
+from core.phases import Fit
+from core.run import Run
+from core.spec import Spec
+from core.storage import SUFFIX, load, save
+from core.training import trained
+from visualizer.bundled import INDEX_FILE, RUNS_FOLDER
+
+BRIEF = "cartpole,paper,0,k=15,max_episodes=17,first_fit_updates=60"
+RUNS = {
+    "paper": ("CartPole: the paper's method", "cartpole,paper,0"),
+    "fast": ("CartPole: the fast recipe", "cartpole,fast,0"),
+    "a2c": ("CartPole: plain A2C", "cartpole,a2c,0"),
+    "early": ("CartPole: planning early", "cartpole,paper,0,k=9,d=10,max_episodes=21"),
+    "balanced": ("CartPole: brief fit, balanced", BRIEF),
+    "unbalanced": ("CartPole: brief fit, unbalanced", f"{BRIEF},balance=false"),
+    "weak-model": (
+        "CartPole: a weak model",
+        "cartpole,paper,0,k=9,d=10,n=50,max_episodes=31,first_fit_updates=60,fit_updates=0,balance=false,target=state",
+    ),
+    "stale": ("CartPole: the pole grows", "cartpole,fast,0,d=2,max_episodes=24,rest_when_good=false,after=16,length=1"),
+    "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),
+    "pendulum": ("Pendulum (5 torque levels)", "pendulum,fast,0"),
+    "acrobot": ("Acrobot", "acrobot,fast,0"),
+    "mountaincar": ("MountainCar", "mountaincar,fast,0"),
+}
+
+
+def opening(run: Run) -> str:
+    """The moment and start at which the model tracks reality for longest, then parts from it in plain sight."""
+    variable, best, link = run.task.variables[run.task.featured], 0.0, ""
+    fits = list(run.moments(Fit).values())
+    for fit, seed in product(fits[:8], range(40)):
+        moment = run.moment_after(fit.episode)
+        pair = pair_at(run, moment, "same-actions", seed)
+        gap = abs(pair.errors[:, run.task.featured]).max() / min(
+            variable.tolerance, (variable.high - variable.low) / 20
+        )
+        score = min(pair.parts_at or 0, 30) * min(gap, 10) * (len(pair.errors) / (pair.steps + 1)) ** 2
+        if score > best:
+            best, link = score, f"moment={moment}&seed={seed}"
+    return link
+
+
+def main(names: list[str]) -> None:
+    index = {}
+    for name, (title, text) in RUNS.items():
+        path = RUNS_FOLDER / f"{name}{SUFFIX}"
+        if name in names or not names:
+            save(trained(Run(Spec.parse(text))), path, overwrite=True)
+        elif not path.exists():
+            continue
+        run = load(path)
+        index[name] = {"title": title, "spec": run.spec.text, "opening": opening(run)}
+        print(f"{name:13}{path.stat().st_size / 1e6:5.2f} MB  {run.ending}  {index[name]['opening']}", flush=True)
+    INDEX_FILE.write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,82 @@
+"""Install Dreampole into a fresh environment and use it from another folder.
+
+By default this builds a wheel and borrows the running environment's dependencies, which takes seconds.
+With `--git` it installs this repository's last commit from its URL, dependencies and all.
+"""
+
+import os
+import pty
+import site
+import subprocess
+import sys
+import termios
+import venv
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tools.browser import chromium, serving, visit
+from visualizer.paths import ROOT
+
+
+def run(*command: object, cwd: Path) -> None:
+    subprocess.run([str(part) for part in command], cwd=cwd, check=True, stdout=subprocess.DEVNULL)
+
+
+def require(holds: object, complaint: str) -> None:
+    if not holds:
+        sys.exit(complaint)
+
+
+def install(folder: Path, from_git: bool) -> Path:
+    """Returns the new environment's site-packages."""
+    venv.create(folder / "env")
+    pip = [sys.executable, "-m", "pip", "--python", folder / "env/bin/python", "install"]
+    packages = next(folder.glob("env/lib/*/site-packages"))
+    if from_git:
+        run(*pip, f"git+{ROOT.as_uri()}", cwd=folder)
+    else:
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT, cwd=folder)
+        run(*pip, "--no-deps", next(folder.glob("*.whl")), cwd=folder)
+        # A path named in a .pth file is not searched for further .pth files, so the clone stays out of reach.
+        (packages / "borrowed.pth").write_text(site.getsitepackages()[0], encoding="utf-8")
+    return packages
+
+
+def use_terminal_app(dreampole: Path, cwd: Path) -> None:
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    with subprocess.Popen([dreampole, "tui", "mine"], cwd=cwd, stdin=theirs, stdout=theirs) as process:
+        os.close(theirs)
+        seen = b""
+        while b"REAL" not in seen:
+            seen += os.read(ours, 65536)  # fails if the app has died
+        process.kill()
+
+
+def main(from_git: bool) -> None:
+    os.environ.pop("PYTHONPATH", None)
+    os.environ["STREAMLIT_SERVER_HEADLESS"] = "true"
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        packages, dreampole = install(folder, from_git), folder / "env/bin/dreampole"
+        strays = {"core", "visualizer", "assets", "app", "app.py"} & {path.name for path in packages.iterdir()}
+        require(not strays, f"The install put {strays} at the top of site-packages.")
+        installed = set((packages / "dreampole").rglob("*"))
+
+        run(dreampole, "train", "--recipe", "fast", "--set", "max_episodes=3", "--out", "mine", cwd=folder)
+        for kind in ("gif", "html", "png", "svg", "csv"):
+            run(dreampole, "export", "mine", "--out", f"out.{kind}", cwd=folder)
+        use_terminal_app(dreampole, folder)
+        with serving([str(dreampole), "app", "--port"]) as served, chromium() as browser:
+            page = visit(browser.new_page(), f"{served.url}?page=train&run=cartpole,a2c,0,max_episodes=2")
+            page.get_by_text("Not solved in 2").wait_for()
+            hosts = {link.laddr.ip for link in served.process.net_connections() if link.status == "LISTEN"}
+            require(hosts == {"127.0.0.1"}, f"The installed app listens on {hosts}.")
+
+        written = set((packages / "dreampole").rglob("*")) - installed
+        require(not written, f"Using the package wrote inside it: {written}")
+    print("The installed package trains, exports, and runs both apps.")
+
+
+if __name__ == "__main__":
+    main("--git" in sys.argv)

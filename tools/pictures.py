@@ -1,0 +1,44 @@
+"""Make the pictures in the README and the docs again."""
+
+import asyncio
+import subprocess
+import sys
+
+from tools.browser import chromium, serving, visit
+from visualizer.background.limits import Limits
+from visualizer.background.room import Room
+from visualizer.background.workshop import Workshop
+from visualizer.paths import ASSETS
+from visualizer.session import Session
+from visualizer.terminal.screen.app import DreampoleApp
+
+FOLDER = ASSETS / "pictures"
+
+
+async def terminal_picture(session: Session) -> str:
+    app = DreampoleApp(session)
+    async with app.run_test(size=(110, 32)) as pilot:
+        await pilot.press("j", *["right"] * 8)
+        return app.export_screenshot(title="dreampole tui")
+
+
+def main() -> None:
+    FOLDER.mkdir(exist_ok=True)
+    room = Room(Workshop(Limits()))
+    session = Session(room, room.desk("pictures", "pictures"))
+    episode, seed = session.run.phases[session.moment].episode, session.place.seed
+    export = ["export", f"--episode={episode}", f"--seed={seed}", "--force", f"--out={FOLDER / 'watch.gif'}"]
+    subprocess.run([sys.executable, "-m", "dreampole", *export], check=True)
+    terminal = asyncio.run(terminal_picture(session))
+
+    with serving() as served, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        visit(page, f"{served.url}?page=train&moment={session.run.moment_after(40)}&step=60").wait_for_timeout(2500)
+        page.screenshot(path=FOLDER / "train.png")
+        page = browser.new_page(offline=True)  # the picture names a web font
+        page.set_content(terminal)
+        page.locator("svg").screenshot(path=FOLDER / "terminal.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""`dreampole tui`: the session's views, painted with characters."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from core.errors import InputError
+from core.storage import load
+from core.tasks import load_task
+from visualizer.background.limits import Limits
+from visualizer.background.room import Room
+from visualizer.background.workshop import Workshop
+from visualizer.session import Session
+from visualizer.terminal.reading import bundled_name
+from visualizer.terminal.screen.app import DreampoleApp
+
+
+def run_app(run: str, lessons: Path | None, tasks: Sequence[str]) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError("The full-screen app needs a terminal. For a plain table, use `dreampole rollout`.")
+    room = Room(Workshop(Limits(), [load_task(task).name for task in tasks]))
+    session = Session(room, room.desk("terminal", "terminal"), lessons=lessons)
+    if name := bundled_name(run):
+        session.use("run", name)
+    else:
+        session.open(load(run))
+    try:
+        DreampoleApp(session).run()
+    finally:
+        session.desk.stop_everything()
+        room.workshop.close()
