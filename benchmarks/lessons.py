@@ -49,7 +49,9 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
     "3-coverage": lambda fact: fact("factor") >= 1.5,
     "4-balancing": lambda fact: fact("bias") >= 3 and fact("caught") > 50 and fact("caught", "unbalanced") < 10,
     "5-imagination": lambda fact: fact("return_after") > 2 * fact("return_before"),
-    "6-exploitation": lambda fact: fact("true_return") < fact("imagined_return") / 2 and fact("imagined_return") > 190,
+    "6-exploitation": lambda fact: (
+        fact("true_return") < fact("imagined_return") / 2 and fact("unearned") > fact("imagined_reward") / 2
+    ),
     "7-data-and-compute": lambda fact: fact("seconds_1") < fact("seconds_3") and fact("median_3") < fact("median_1"),
     "8-staleness": lambda fact: fact("factor") > 5 and fact("last_error") > fact("usual_error"),
 }

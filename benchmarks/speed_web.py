@@ -71,14 +71,16 @@ def launch(browser: Browser, folder: Path) -> None:
 
 
 def playback(page: Page, served: Served) -> None:
+    sent: list[object] = []
+    page.on("websocket", lambda socket: socket.on("framesent", sent.append))
     visit(page, f"{served.url}?mode=one-step&step=0").wait_for_timeout(5000)
     report_times("web: key to picture", timed(page, "ArrowRight " * 20, STEP), 33)
     for key in ("+", "+", "Home"):
         page.keyboard.press(key)
-    before = sum(served.process.cpu_times()[:2])
+    before = len(sent)
     page.keyboard.press("Space")
     report("web: playback", page.get_by_test_id("player").evaluate(FRAMES), "frames/s", least=50)
-    report("web: server CPU in 1.5 s of playback", 1000 * (sum(served.process.cpu_times()[:2]) - before), "ms", 10)
+    report("web: messages to the server during playback", len(sent) - before, "", 0)
 
 
 def one_run(page: Page, url: str, name: str, link: str) -> None:
@@ -91,6 +93,7 @@ def one_run(page: Page, url: str, name: str, link: str) -> None:
         report_times(f"web, {name}: change {what}", timed(page, keys), 150)
     report_times(f"web, {name}: driven step", timed(at("drive=1&step=0", "a"), "d a " * 4), 100)
     report_times(f"web, {name}: step a phase", timed(at("page=train", "ArrowLeft " * 4), "ArrowLeft " * 12), 150)
+    report_times(f"web, {name}: first look at each Inspect view", timed(at("page=inspect", "["), "i " * 4), 300)
     views = [f"view={view}" for view in ("horizon", "terminal", "audit", "surprise")]
     views += [f"view=map&layer={layer}" for layer in ("error", "parting", "terminal", "policy", "value")]
     for view in views:

@@ -11,7 +11,7 @@ from core.rollout import Outcome
 from core.tasks.shapes import Physics
 from core.tasks.task import Task
 
-LARGE_BATCH = 12  # from here a task's `step_many` beats a loop
+LARGE_BATCH = 6  # from here a vectorised environment beats a loop
 
 
 def make_env(task: Task, physics: Physics) -> gymnasium.Env[Any, Any]:
@@ -57,7 +57,8 @@ class Truth:
         self._env = make_env(task, physics).unwrapped
         if task.set_state is None:
             raise InputError(f"This needs to set the true state, and {task.name!r} does not say how.")
-        self._task, self._physics, self._set_state = task, physics, task.set_state
+        self._task, self._set_state = task, task.set_state
+        self._step_many = task.many_at_once(physics) if task.many_at_once else None
         self._commands = task.commands or range(len(task.actions))
         self._env.reset(seed=0)
 
@@ -68,8 +69,8 @@ class Truth:
 
     def step(self, states: Floats, actions: Ints) -> Outcome:
         task = self._task
-        if task.step_many and len(states) >= LARGE_BATCH:
-            next_states, rewards, terminated = task.step_many(states, actions, self._physics)
+        if self._step_many and len(states) >= LARGE_BATCH:
+            next_states, rewards, terminated = self._step_many(states, actions)
             return Outcome(next_states, rewards, terminated.astype(np.float32))
         values = task.read(states).astype(np.float64)
         rewards, terminal = np.zeros((2, len(states)), np.float32)

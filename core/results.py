@@ -110,7 +110,7 @@ def ratio_of_medians(method: Sequence[Result], baseline: Sequence[Result]) -> tu
         return float(np.median(top) / np.median(bottom)), quantile(ratios, 0.025), quantile(ratios, 0.975)
 
 
-def band(results: Sequence[Result], cost: Cost, window: int, points: int = 120) -> tuple[Floats, Floats]:
+def band(results: Sequence[Result], cost: Cost, window: int, points: int = 240) -> tuple[Floats, Floats]:
     """The running mean return against a cost: x (points,) and its quartiles over seeds (3, points).
 
     A run that has ended keeps its last value. Were it to drop out, the band would sag as the best left.

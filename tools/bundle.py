@@ -17,7 +17,7 @@ RUNS = {
     "paper": ("CartPole: the paper's method", "cartpole,paper,0"),
     "fast": ("CartPole: the fast recipe", "cartpole,fast,0"),
     "a2c": ("CartPole: plain A2C", "cartpole,a2c,0"),
-    "early": ("CartPole: planning early", "cartpole,paper,0,k=9,d=10,max_episodes=21"),
+    "early": ("CartPole: planning early", "cartpole,paper,0,k=19,n=100,max_episodes=41"),
     "balanced": ("CartPole: brief fit, balanced", BRIEF),
     "unbalanced": ("CartPole: brief fit, unbalanced", f"{BRIEF},balance=false"),
     "weak-model": (

@@ -31,32 +31,33 @@ POWER_LABEL = "datum.value < 0.0009 || datum.value > 1e4 ? format(datum.value, '
 class Form(NamedTuple):
     """All that a specification depends on."""
 
-    x_title: str
-    y_title: str
+    has_y_axis: bool
     log_y: bool
     layers: tuple[tuple[Mark, Role, str], ...]
 
 
 def form_of(plot: Plot, legend: bool = False) -> Form:
     layers = tuple((series.mark, series.role, series.name if legend else "") for series in plot.series)
-    return Form(plot.x_title, plot.y_title, plot.log_y, layers)
+    return Form(bool(plot.y_title), plot.log_y, layers)
 
 
 @lru_cache(maxsize=256)
 def specification(form: Form) -> dict[str, Any]:
     import altair as alt
 
+    alt.utils.schemapi.disable_debug_mode()  # checking each part against the schema takes most of a second
+    # Titles are signals too, so that the browser can reuse a compiled chart.
+    x_title: Any = alt.ExprRef("xTitle")
+    y_title: Any = alt.ExprRef("yTitle")
     x_scale = alt.Scale(domain=alt.ExprRef("xRange"), nice=False, zero=False)
     if form.log_y:
         y_scale = alt.Scale(domain=alt.ExprRef("yRange"), nice=False, type="log")
-        y_axis = alt.Axis(values=[10.0**power for power in range(-12, 13)], labelExpr=POWER_LABEL)
+        y_axis = alt.Axis(title=y_title, values=[10.0**power for power in range(-12, 13)], labelExpr=POWER_LABEL)
     else:
         y_scale = alt.Scale(domain=alt.ExprRef("yRange"), nice=False, zero=False)
-        y_axis = alt.Axis(tickCount=4, format="~r")
-    x = alt.X(
-        field="x", type="quantitative", title=form.x_title, scale=x_scale, axis=alt.Axis(tickCount=5, format=",~r")
-    )
-    y = alt.Y(field="y", type="quantitative", title=form.y_title, scale=y_scale, axis=y_axis if form.y_title else None)
+        y_axis = alt.Axis(title=y_title, tickCount=4, format="~r")
+    x = alt.X(field="x", type="quantitative", scale=x_scale, axis=alt.Axis(title=x_title, tickCount=5, format=",~r"))
+    y = alt.Y(field="y", type="quantitative", scale=y_scale, axis=y_axis if form.has_y_axis else None)
     named = {name: COLOURS[role] for _, role, name in form.layers if name}
 
     def layer(index: int, mark: Mark, role: Role, name: str) -> Any:
@@ -87,11 +88,13 @@ def specification(form: Form) -> dict[str, Any]:
 
     layers = [layer(index, *described) for index, described in enumerate(form.layers)]
     params = [alt.VariableParameter(name=name, value=[0.1, 1]) for name in ("xRange", "yRange", "cellRange")]
+    params += [alt.VariableParameter(name=name, value="") for name in ("xTitle", "yTitle")]
     return alt.TopLevelLayerSpec(layer=layers, params=params).to_dict(validate=False)
 
 
-def signals(plot: Plot) -> dict[str, Sequence[float]]:
-    return {"xRange": plot.ranges[0], "yRange": plot.ranges[1], "cellRange": plot.cell_range}
+def signals(plot: Plot) -> dict[str, Sequence[float] | str]:
+    ranges = {"xRange": plot.ranges[0], "yRange": plot.ranges[1], "cellRange": plot.cell_range}
+    return {**ranges, "xTitle": plot.x_title, "yTitle": plot.y_title}
 
 
 def datasets(plot: Plot) -> dict[str, list[dict[str, Any]]]:

@@ -12,6 +12,7 @@ MODE_OPTIONS: dict[Mode, Option] = {
     "one-step": Option("one-step", "One step ahead", "The model is corrected by the truth at each step."),
     "own-actions": Option("own-actions", "Each acts for itself", "The agent reacts to what it sees in each world."),
 }
+MOST_ROWS = 12
 HEADER = ("", "real", "imagined", "error")
 
 
@@ -60,7 +61,7 @@ def sentences(pair: Pair, index: int) -> list[str]:
 
 
 def numbers(pair: Pair) -> list[list[list[str]]]:
-    """For each step, the rows under `HEADER`: every variable, then the reward and the terminal."""
+    """For each step, the rows under `HEADER`: the variables, then the reward and the terminal."""
     task, length = pair.task, pair.steps + 1
     shown = np.array([variable.shown for variable in task.variables])
 
@@ -74,7 +75,7 @@ def numbers(pair: Pair) -> list[list[list[str]]]:
             variable.title,
             [column(table[:, i], 2 if variable.shown > 1 else 3) for table in (real, imagined, pair.errors * shown)],
         )
-        for i, variable in enumerate(task.variables)
+        for i, variable in enumerate(task.variables[:MOST_ROWS])
     ]
     both = len(pair.errors) - 1
     for title, name in (("reward", "rewards"), ("terminal", "terminal")):

@@ -8,7 +8,6 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from markdown_it import MarkdownIt
 from platformdirs import user_cache_path
 from pydantic_core import to_json
 
@@ -21,7 +20,6 @@ from visualizer.theme import COLOURS
 from visualizer.view import View
 
 PLAYER = Path(__file__).parent / "player"
-MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")  # no markup, and no outside request
 _building_vega = Lock()
 
 
@@ -50,8 +48,11 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
         "colours": COLOURS,
     }
     if view.lesson:
+        from markdown_it import MarkdownIt
+
+        markdown = MarkdownIt("commonmark", {"html": False}).disable("image")  # no markup, and no outside request
         prose = ("question", "verdict", "explanation", "exercise")
-        data["lesson"] = vars(view.lesson) | {name: MARKDOWN.render(getattr(view.lesson, name)) for name in prose}
+        data["lesson"] = vars(view.lesson) | {name: markdown.render(getattr(view.lesson, name)) for name in prose}
     return to_json(data | extra, inf_nan_mode="null", fallback=lambda _: None)  # a control's `act` stays here
 
 

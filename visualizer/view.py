@@ -24,7 +24,7 @@ class Control:
     kind: Literal["button", "tabs", "menu", "slider", "hidden"]
     label: str
     act: Callable[[Any, int], Action]  # (the chosen value, the player's step)
-    keys: Sequence[str] = ()  # a button: any presses it; tabs or a menu: the next option; a slider: down, up
+    keys: Sequence[str] = ()  # tabs or a menu: the next option, or with pageup the one before; a slider: down, up
     hint: str = ""
     value: str | float | bool | None = None  # a button with a true value is lit
     options: Sequence[Option] = ()

@@ -27,7 +27,7 @@ class Subject:
 
     def affordable(self, steps_each: int, most: int) -> int:
         """How many episodes of true physics fit in the time that a view may take."""
-        return most if self.task.step_many else int(np.clip(self.task.step_budget // steps_each, 4, most))
+        return most if self.task.many_at_once else int(np.clip(self.task.step_budget // steps_each, 4, most))
 
     def fresh_episodes(self, count: int, horizon: int) -> Episodes:
         """Real episodes that the model has never seen."""

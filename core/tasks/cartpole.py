@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints
 from core.tasks.shapes import Box, Physics, Scene, Shape, arrow, circle, label, line, polygon, rod, turned
-from core.tasks.task import DEGREES, Constant, Task, Variable
+from core.tasks.task import DEGREES, Constant, StepMany, Task, Variable
 
 TRACK_END = 2.4
 ANGLE_LIMIT = math.radians(12)
@@ -62,16 +63,27 @@ def set_state(env: Any, values: Floats) -> None:
     env.steps_beyond_terminated = None  # or a second fall would pay nothing
 
 
-def step_many(states: Floats, actions: Ints, physics: Physics) -> tuple[Floats, Floats, Flags]:
+def many_at_once(physics: Physics) -> StepMany:
     from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
 
-    # A new environment each time: a used one would reset the rows that fell.
-    env: Any = CartPoleVectorEnv(len(states))
-    vars(env).update(physics)
-    derive(env)
-    env.state = states.T.astype(np.float64)
-    _, rewards, terminated, _, _ = env.step(actions)
-    return env.state.T, rewards, terminated
+    @cache
+    def sized(size: int) -> Any:
+        env = CartPoleVectorEnv(size)
+        vars(env).update(physics)
+        derive(env)
+        return env
+
+    def step(states: Floats, actions: Ints) -> tuple[Floats, Floats, Flags]:
+        # Making an environment costs more than a step, so batches are padded to a few sizes.
+        count = len(states)
+        env = sized(1 << (count - 1).bit_length())
+        rows = np.arange(env.num_envs) % count
+        env.state = states[rows].T.astype(np.float64)
+        env.prev_done[:] = False  # or it would reset the rows that ended last time
+        _, rewards, terminated, _, _ = env.step(actions[rows])
+        return env.state.T[:count], rewards[:count], terminated[:count]
+
+    return step
 
 
 CARTPOLE = Task(
@@ -100,7 +112,7 @@ CARTPOLE = Task(
         "force_mag": Constant(10.0, 0, 200, "the force of a push (N)"),
     },
     derive=derive,
-    step_many=step_many,
+    many_at_once=many_at_once,
 )
 
 CARTPOLE_500 = replace(CARTPOLE, name="cartpole-500", time_limit=500, solve_return=475)

@@ -13,6 +13,9 @@ from core.tasks.shapes import Physics, Scene
 
 DEGREES = 180 / math.pi
 
+# (states, actions) -> (next states, rewards, terminated)
+StepMany = Callable[[Floats, Ints], tuple[Floats, Floats, Flags]]
+
 # What recipe `fast` changes for tasks whose dynamics are less nearly linear than CartPole's.
 NONLINEAR: dict[str, Value] = {
     "k": 0,
@@ -74,14 +77,14 @@ class Task:
     scene: Scene | None = None
     set_state: Callable[[Any, Floats], None] | None = write_state
     get_state: Callable[[Any], Floats] = read_state
-    ending: str = "ending"  # what a terminal is called
+    ending: str = "terminal"  # what a terminal is called
     steps_per_second: float = 30
     featured: int = 0  # the variable that a screen shows first
     commands: Sequence[Any] | None = None  # what each action sends to a continuous environment
     constants: Mapping[str, Constant] = field(default_factory=dict)
     derive: Callable[[Any], None] | None = None  # refreshes what the environment derives from constants
-    step_many: Callable[[Floats, Ints, Physics], tuple[Floats, Floats, Flags]] | None = None
-    step_budget: int = 5000  # true steps that one view may spend, where there is no `step_many`
+    many_at_once: Callable[[Physics], StepMany] | None = None  # a vectorised environment, for analysis
+    step_budget: int = 5000  # true steps that one view may spend, without `many_at_once`
     tuning: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)  # by recipe
 
     @property

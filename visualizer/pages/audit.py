@@ -25,7 +25,7 @@ audited = per_run(audit_round)
 
 def exploitation(run: Run, rounds: list[int], chosen: int) -> Plot:
     horizon = run.stage_at(chosen).settings.horizon or run.task.time_limit
-    most = STEP_BUDGET // (2 * horizon) if run.task.step_many else run.task.step_budget // (4 * horizon)
+    most = STEP_BUDGET // (2 * horizon) if run.task.many_at_once else run.task.step_budget // (4 * horizon)
     shown = sorted({*thinned(rounds, max(most, 4)), chosen})
     episodes = [run.phases[moment].episode for moment in shown]
     imagined, true = zip(*(audited(run, moment) for moment in shown), strict=True)

@@ -6,7 +6,7 @@ from itertools import cycle
 import numpy as np
 
 from core.paper import CONTROLS, FAST, TABLE
-from core.results import Cost, Result, band, episodes_to_solve, summarise
+from core.results import Cost, Result, band, episodes_to_solve, quantile, ratio_of_medians, summarise
 from core.tasks import find_task
 from visualizer.controls import button, choice
 from visualizer.place import Group, Place
@@ -29,6 +29,7 @@ COSTS: dict[Cost, str] = {
     "updates": "Updates",
     "seconds": "Seconds",
 }
+FEWEST_SEEDS = 5  # with fewer, a bootstrap interval means little
 EMPTY = {
     "yours": "Choose recipes, settings and seeds under New comparison. Results fill in here as they finish.",
     "class": "Nobody has posted a result yet. Train a run with a seed of your own, then post it here.",
@@ -63,10 +64,30 @@ def plots(methods: Methods, cost: Cost) -> list[Plot]:
         COSTS[cost].lower(),
         (0, 1.03 * max(r.cost(cost)[-1] for rs in methods.values() for r in rs) or 1),
     )
+    # Beyond this the curves are flat; the stragglers are in the other chart.
+    busy = 1.15 * max(quantile([r.cost(cost)[-1] for r in results], 0.75) for results in methods.values())
+    y_title = f"mean return of the last {task.solve_window}"
     return [
-        Plot("Median and middle half", x_title, f"mean return of the last {task.solve_window}", curves, x_range),
+        Plot("Median and middle half", x_title, y_title, curves, (0, min(busy or 1, x_range[1]))),
         Plot("Where each seed solved (×: gave up)", x_title, "", points, x_range, (0.5 - len(methods), 0.5)),
     ]
+
+
+def verdict(methods: Methods) -> str:
+    """Names a winner only where the seeds can tell."""
+    (first, baseline), *others = methods.items()
+    needed = episodes_to_solve(baseline)
+    spread = (
+        f"Over {counted(len(needed), 'seed')}, “{first}” needs from {episodes(min(needed))} "
+        f"to {episodes(max(needed))} real episodes."
+    )
+    rivals = [(title, results) for title, results in others if results[0].task == baseline[0].task]
+    if not rivals or min(map(len, methods.values())) < FEWEST_SEEDS:
+        return f"{spread} One seed proves nothing."
+    better = [f"“{title}”" for title, results in rivals if ratio_of_medians(results, baseline)[2] < 1]
+    if better:
+        return f"{spread} Clearly fewer, by a 95% interval: {', '.join(better)}."
+    return f"{spread} No other method here needs clearly fewer, by a 95% interval."
 
 
 def facts_of(methods: Methods) -> dict[str, str]:
@@ -89,7 +110,7 @@ def facts_of(methods: Methods) -> dict[str, str]:
 def compare(results: Sequence[Result], place: Place, classroom: bool = False, training: bool = False) -> View:
     toolbar = [
         choice("group", "Methods", place.group, GROUPS | ({"class": "Class"} if classroom else {}), "g"),
-        choice("cost", "Against", place.cost, COSTS, "a"),
+        choice("cost", "Against", place.cost, COSTS, "a", "pagedown", "pageup"),
         button("comparison", "New comparison…", {"command": "comparison"}, "c"),
         *([button("stop", "Stop", {"command": "stop"}, "x")] if training else []),
         *([button("post", "Post my run", {"command": "post", "group": "class"}, "p")] if classroom else []),
@@ -97,21 +118,12 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
     methods = by_method(result for result in results if result.returns)
     if not methods:
         return View("blank", toolbars=[toolbar], sentence="Training…" if training else EMPTY.get(place.group, ""))
-    medians = {title: summarise(group).episodes[1] for title, group in methods.items()}
-    best = min(medians, key=lambda title: medians[title])
-    needed = episodes_to_solve(methods[best])
     return View(
         "compare",
         toolbars=[toolbar],
         plots=plots(methods, place.cost),
         table=comparison_table(methods),
-        sentence=(
-            f"“{best}” needs the fewest real episodes: a median of {episodes(medians[best])} over "
-            f"{counted(len(needed), 'seed')}, from {episodes(min(needed))} to {episodes(max(needed))}. "
-            "One seed proves nothing."
-            if np.isfinite(medians[best])
-            else "No method has solved the task on most of its seeds."
-        ),
+        sentence=verdict(methods),
         notes=[
             "Real episodes are counted to the end of the solving window. Failures count in every median.",
             "A run that has ended keeps its last value in the band. Updates are the agent's and the model's together.",

@@ -27,6 +27,6 @@ def inspect(run: Run, moment: int, place: Place) -> View:
     except InputError as unavailable:
         view = View("blank", sentence=str(unavailable))
     titles = {name: title for name, (title, _) in VIEWS.items()}
-    tabs = choice("view", "View", place.view, titles, "i", also={"dream": None})
+    tabs = choice("view", "View", place.view, titles, "i", "pagedown", "pageup", also={"dream": None})
     first, *others = view.toolbars or [[]]
     return replace(view, toolbars=[[tabs, episode_slider(run, moment), *first], *others])

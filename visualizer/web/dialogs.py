@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
 from core.experiment import parse_comparison
@@ -93,6 +94,8 @@ def files(session: Session) -> None:
                 session.open(require_phases(decode(upload.getvalue())))
             except InputError as error:
                 raise InputError(f"Cannot open {upload.name}: {error}") from None
+            if context := get_script_run_ctx():  # or Streamlit would hold the bytes until the tab closes
+                context.uploaded_file_mgr.remove_session_files(context.session_id)
 
 
 def exports(session: Session) -> None:

@@ -13,8 +13,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from core.errors import InputError
 from visualizer.payload import payload, script, style, vega
 from visualizer.session import Session
-from visualizer.web.dialogs import show_dialog
-from visualizer.web.server import server
+from visualizer.web.server import server, warm_up
 
 COOKIE = "dreampole"
 
@@ -31,6 +30,7 @@ PAGE_STYLE = """<style>
 
 LOAD_VEGA = """
 export default async function ({ data, setStateValue }) {
+  await new Promise((resolve) => setTimeout(resolve, 150)); // let the picture start moving first
   if (!window.vegaEmbed) await import(URL.createObjectURL(new Blob([data], { type: "text/javascript" })));
   setStateValue("loaded", true);
 }
@@ -99,8 +99,10 @@ def main() -> None:
     )
     stage(key="stage", data=data, on_event_change=lambda: None)
     if tab.has_vega:
-        session.room.workshop.warm_up()
+        warm_up()
     else:
         vega_loader(key="vega", data=vega(), on_loaded_change=lambda: None)
     if session.dialog:
+        from visualizer.web.dialogs import show_dialog
+
         show_dialog(session)

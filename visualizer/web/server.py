@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Lock, Thread
 
 from streamlit import runtime
+from threadpoolctl import threadpool_limits
 
 from core.tasks import load_task
 from visualizer.background.limits import CLASSROOM, Limits
@@ -46,6 +47,14 @@ def _start() -> Server:
     room = Room(Workshop(limits, options.task))
     Thread(target=_keep_tidy, args=[room], daemon=True).start()
     return Server(room, options.lessons)
+
+
+@cache
+def warm_up() -> None:
+    """What can wait until the first picture is on its way."""
+    threadpool_limits(1)  # the networks are tiny, and the other cores are for training
+    server().room.workshop.warm_up()
+    gc.freeze()  # the libraries are here to stay, and each collection would pause to look through them
 
 
 def _keep_tidy(room: Room) -> None:

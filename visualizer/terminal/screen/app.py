@@ -204,4 +204,4 @@ def next_option(control: Control, by: int) -> str:
 def value_for_key(control: Control, key: str) -> Any:
     if control.kind == "slider":
         return float(control.value or 0) + (-1 if key == control.keys[0] else 1) * control.span[2]
-    return next_option(control, 1) if control.options else None
+    return next_option(control, -1 if key == "pageup" else 1) if control.options else None

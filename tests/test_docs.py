@@ -1,0 +1,65 @@
+"""The manual's commands, examples and answers are run."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from visualizer import bundled
+from visualizer.paths import ROOT
+from visualizer.table import by_method, comparison_table
+from visualizer.terminal.cli import cli
+
+PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
+ONLY_PARSED = ("app", "tui", "table")  # they wait for a person, or take minutes
+
+
+def blocks(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TEXT[name], flags=re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("name", sorted(PAGES))
+def test_commands_examples_and_links(name, dreampole, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for line in "".join(blocks(name, "sh")).splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "dreampole" and arguments[0] in ONLY_PARSED:
+            typer.main.get_command(cli).commands[arguments[0]].make_context(arguments[0], arguments[1:])
+        elif program == "dreampole":
+            done = dreampole(*arguments, cwd=tmp_path)
+            assert done.returncode == 0, done.stderr
+    for code in blocks(name, "python"):
+        assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True).stdout
+    for target in re.findall(r"\]\((?!http)([^)#]+)", TEXT[name]):
+        assert (PAGES[name].parent / target).exists()
+
+
+def test_the_example_task_is_the_tested_one():
+    assert blocks("tasks.md", "py")[0] in (ROOT / "examples/lander.py").read_text(encoding="utf-8")
+
+
+def test_the_example_lesson_works(session_at, tmp_path):
+    (tmp_path / "example.md").write_text(blocks("teaching.md", "markdown")[0], encoding="utf-8")
+    view = session_at("page=lessons&lesson=example&answer=0", lessons=tmp_path).view()
+    assert view.lesson.verdict.startswith("**Right")
+
+
+def test_the_lab_sheets_answers_are_on_the_linked_pages(session_at):
+    sheet = TEXT["teaching.md"].split("## The lab sheet")[1].split("\n## ")[0]
+    questions, answers = (re.findall(r"^\d\. (.*)", part, flags=re.MULTILINE) for part in sheet.split("### Answers"))
+    assert len(questions) == 8
+    for question, answer in zip(questions, answers, strict=True):
+        view = session_at(re.search(r"8501/\?([^)]*)", question)[1]).view()
+        words = [view.sentence, view.table, view.meters, view.counts, view.player and view.player.sentences[0]]
+        assert not view.message
+        assert all(quoted in str(words) for quoted in re.findall(r"\*\*(.+?)\*\*", answer)), answer
+
+
+def test_the_papers_table_is_the_bundled_one():
+    for row in comparison_table(by_method(bundled.results())).rows:
+        assert "| " + " | ".join(row) + " |" in TEXT["results.md"]
