@@ -22,10 +22,10 @@ class Row(NamedTuple):
 
 TABLE = (
     Row("A2C", "a2c", {}, 261),
-    Row("k=32 d=20 n=50", "paper", {}, 110),
-    Row("k=64 d=20 n=50", "paper", {"k": 64}, 131),
-    Row("k=32 d=40 n=100", "paper", {"d": 40, "n": 100}, 122),
-    Row("k=64 d=40 n=100", "paper", {"k": 64, "d": 40, "n": 100}, 136),
+    Row("paper k=32 d=20 n=50", "paper", {}, 110),
+    Row("paper k=64 d=20 n=50", "paper", {"k": 64}, 131),
+    Row("paper k=32 d=40 n=100", "paper", {"d": 40, "n": 100}, 122),
+    Row("paper k=64 d=40 n=100", "paper", {"k": 64, "d": 40, "n": 100}, 136),
 )
 FAST = Row("fast", "fast", {})
 NO_MODEL: dict[str, Value] = {"first_fit_updates": 0, "fit_updates": 0}

@@ -82,7 +82,7 @@ class Run:
             tally.real_steps += phase.real.steps
             self.acts.append(phase)
             self.returns.append(float(phase.real.returns[0]))
-            if not self.solved_at and self.task.solved_by(self.returns[self.spec.last_physics_change :]):
+            if not self.solved_at and self.spec.solved_by(self.returns):
                 self.solved_at = phase.episode
         elif isinstance(phase, Learn):
             tally.agent_updates += 1

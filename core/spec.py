@@ -1,6 +1,6 @@
 """Everything that decides a run: task, recipe, seed, settings, physics, and changes along the way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from core.errors import InputError, pick, quoted
@@ -75,6 +75,15 @@ class Spec:
     def last_physics_change(self) -> int:
         pairs = zip(self.stages, self.stages[1:], strict=False)
         return max((new.after for old, new in pairs if new.physics != old.physics), default=0)
+
+    def solved_by(self, returns: Sequence[float]) -> bool:
+        # Episodes under other physics say nothing about whether this task is solved.
+        return self.task.solved_by(returns[self.last_physics_change :])
+
+    def is_over(self, returns: Sequence[float]) -> bool:
+        """Whether training ends after the real episodes with these returns."""
+        settings = self.stages[-1].settings
+        return len(returns) >= settings.max_episodes or (settings.stop_when_solved and self.solved_by(returns))
 
     def changes(self) -> list[str]:
         """How this differs from its recipe, as `NAME=VALUE` and `after=EPISODE` items."""

@@ -1,79 +1,29 @@
 """Run files: safetensors for the arrays, with a JSON header. docs/run-files.md states the format."""
 
 import json
-import os
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO
+from typing import Any
 
 import safetensors.numpy
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
 from core.episode import Episodes
 from core.errors import InputError, explain, quoted
+from core.files import writing
 from core.phases import PHASES, Phase, Plan
 from core.recipes import RECIPES
 from core.run import MAX_RUN_BYTES, Run, arrays_of
-from core.settings import Settings
+from core.run_header import Header, PhaseEntry, StageEntry, TaskEntry
 from core.soundness import Inspector
-from core.spec import MAX_FORKS, MAX_SEED, Spec, Stage, checked_physics
-from core.tasks import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT, TASKS, plain_task
+from core.spec import Spec, Stage, checked_physics
+from core.tasks import TASKS, plain_task
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = MAX_RUN_BYTES + 50 * 10**6
 MAX_HEADER_BYTES = 25 * 10**6
 SUFFIX = ".dreampole"
-
-Count = Annotated[int, Field(ge=0, le=10**12)]
-Line = Annotated[str, Field(max_length=300, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-
-class TaskEntry(Strict):
-    name: Line
-    state_size: int = Field(ge=1, le=MAX_STATE_SIZE)
-    actions: int = Field(ge=1, le=MAX_ACTIONS)
-    time_limit: int = Field(ge=1, le=MAX_TIME_LIMIT)
-    solve_return: float | None
-    solve_window: int = Field(ge=1, le=5000)
-
-
-class StageEntry(Strict):
-    after: Count
-    settings: Settings  # all of them, so that a later change to a recipe cannot change an old run
-    physics: dict[str, float]
-
-
-class PhaseEntry(Strict):
-    """The numbers of any kind of phase."""
-
-    kind: str
-    episode: Count
-    seconds: float = Field(ge=0, le=1e9)
-    explored: bool = False
-    soft: bool = False
-    batch_terminals: Count = 0
-    example: Count = 0
-    episodes: Count = 0
-    steps: Count = 0
-    updates: Count = 0
-    mean_return: float = Field(0, ge=-1e12, le=1e12)
-
-
-class Header(Strict):
-    version: int
-    task: TaskEntry
-    recipe: str
-    seed: int = Field(ge=0, le=MAX_SEED)
-    stages: list[StageEntry] = Field(min_length=1, max_length=MAX_FORKS + 1)
-    ending: Line
-    phases: list[PhaseEntry] = Field(max_length=20_001)
 
 
 def encode(run: Run, first: int = 0) -> bytes:
@@ -138,35 +88,6 @@ def require_phases(run: Run) -> Run:
 def save(run: Run, path: Path | str, overwrite: bool = False) -> None:
     with writing(Path(path), overwrite) as file:
         file.write(encode(run))
-
-
-def check_writable(path: Path, overwrite: bool) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder.")
-    if not overwrite and os.path.lexists(path):
-        raise InputError(f"{path} already exists. Choose another name, or overwrite it with --force.")
-    try:
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"Cannot write in {path.parent}: {error.strerror}.") from None
-
-
-@contextmanager
-def writing(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
-    """A file that appears under its name only once it is whole."""
-    check_writable(path, overwrite)
-    partial = path.with_name(f".dreampole-{os.urandom(6).hex()}.partial")
-    try:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        check_writable(path, overwrite)
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _entry(phase: Phase) -> PhaseEntry:

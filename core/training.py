@@ -27,7 +27,7 @@ def loop(learner: Learner) -> Iterator[Phase]:
 
         # 3. Train on that experience: first the agent ...
         yield learner.learn_from_reality()
-        if finished(learner):
+        if learner.spec.is_over(learner.returns):
             return
         if episode <= settings.k:  # the memory is still filling
             continue
@@ -48,13 +48,6 @@ def loop(learner: Learner) -> Iterator[Phase]:
 def did_well(learner: Learner) -> bool:
     goal = learner.task.solve_return
     return goal is not None and learner.returns[-1] >= goal
-
-
-def finished(learner: Learner) -> bool:
-    spec, settings = learner.spec, learner.spec.stages[-1].settings
-    # Episodes under other physics say nothing about whether this task is solved.
-    solved = spec.task.solved_by(learner.returns[spec.last_physics_change :])
-    return (solved and settings.stop_when_solved) or learner.episode >= settings.max_episodes
 
 
 def train(run: Run) -> Iterator[Phase]:
@@ -88,7 +81,7 @@ def train(run: Run) -> Iterator[Phase]:
     run.ending = (
         f"Solved in {run.solved_at} real episodes."
         if run.solved_at
-        else (f"Not solved in {learner.episode} real episodes.")
+        else (f"Not solved by real episode {learner.episode}.")
     )
 
 

@@ -55,7 +55,7 @@ def test_the_lab_sheets_answers_are_on_the_linked_pages(session_at):
     assert len(questions) == 8
     for question, answer in zip(questions, answers, strict=True):
         view = session_at(re.search(r"8501/\?([^)]*)", question)[1]).view()
-        words = [view.sentence, view.table, view.meters, view.counts, view.player and view.player.sentences[0]]
+        words = [view.sentence, view.table, view.meters, view.counts, view.player and view.player.sentences[:1]]
         assert not view.message
         assert all(quoted in str(words) for quoted in re.findall(r"\*\*(.+?)\*\*", answer)), answer
 

@@ -45,7 +45,7 @@ def install(folder: Path, from_git: bool) -> Path:
 def use_terminal_app(dreampole: Path, cwd: Path) -> None:
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
-    with subprocess.Popen([dreampole, "tui", "mine"], cwd=cwd, stdin=theirs, stdout=theirs) as process:
+    with subprocess.Popen([dreampole, "tui", "mine"], cwd=cwd, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         os.close(theirs)
         seen = b""
         while b"REAL" not in seen:
@@ -69,7 +69,7 @@ def main(from_git: bool) -> None:
         use_terminal_app(dreampole, folder)
         with serving([str(dreampole), "app", "--port"]) as served, chromium() as browser:
             page = visit(browser.new_page(), f"{served.url}?page=train&run=cartpole,a2c,0,max_episodes=2")
-            page.get_by_text("Not solved in 2").wait_for()
+            page.get_by_text("Not solved by real episode 2").wait_for()
             hosts = {link.laddr.ip for link in served.process.net_connections() if link.status == "LISTEN"}
             require(hosts == {"127.0.0.1"}, f"The installed app listens on {hosts}.")
 

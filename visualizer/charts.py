@@ -21,6 +21,7 @@ MARKS: dict[Mark, dict[str, Any]] = {
     "specks": {"type": "circle", "size": 12, "opacity": 0.75},
     "band": {"type": "area", "opacity": 0.16},
     "bars": {"type": "rule", "strokeWidth": 2.5},
+    "columns": {"type": "rule", "strokeWidth": 14},
     "vertical": {"type": "rule", "strokeWidth": 1.5, "strokeDash": [2, 3]},
     "horizontal": {"type": "rule", "strokeWidth": 1.5, "strokeDash": [2, 3]},
     "cells": {"type": "rect"},
@@ -68,7 +69,7 @@ def specification(form: Form) -> dict[str, Any]:
             channels["detail"] = alt.Detail(field="extra", type="nominal")
         elif mark == "band":
             channels["y2"] = alt.Y2(field="extra")
-        elif mark == "bars":
+        elif mark in ("bars", "columns"):
             channels["y2"] = alt.Y2Datum(0)
         if mark == "cells":
             scale = alt.Scale(domain=alt.ExprRef("cellRange"), scheme="viridis", clamp=True)

@@ -55,7 +55,7 @@ def parse_lesson(name: str, data: bytes) -> Lesson:
     if len(data) > MAX_LESSON_BYTES:
         raise InputError(f"A lesson is at most {MAX_LESSON_BYTES:,} bytes.")
     try:
-        text = "\n".join(line.rstrip() for line in data.decode("utf-8-sig").splitlines()).strip()
+        text = "\n".join(line.rstrip() for line in data.decode("utf-8-sig").replace("\xa0", " ").splitlines()).strip()
     except UnicodeDecodeError:
         raise InputError("It is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     if re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text):

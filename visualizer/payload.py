@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from pydantic_core import to_json
 
 from core.errors import InputError
-from core.storage import writing
+from core.files import writing
 from visualizer import charts
 from visualizer.diagram import BOXES, FLOWS
 from visualizer.plot import Plot

@@ -11,7 +11,18 @@ from numpy.typing import ArrayLike
 from visualizer.theme import Role
 
 Mark = Literal[
-    "line", "dashed", "faint", "points", "crosses", "specks", "band", "bars", "vertical", "horizontal", "cells"
+    "line",
+    "dashed",
+    "faint",
+    "points",
+    "crosses",
+    "specks",
+    "band",
+    "bars",
+    "columns",
+    "vertical",
+    "horizontal",
+    "cells",
 ]
 Range = tuple[float, float]
 
@@ -44,7 +55,7 @@ class Plot:
 
     def __post_init__(self) -> None:
         ys = [series.y for series in self.series] + [s.extra for s in self.series if s.mark == "band"]
-        ys += [[0] for series in self.series if series.mark == "bars"]
+        ys += [[0] for series in self.series if series.mark in ("bars", "columns")]
         self.ranges = (
             self.x_range or extent([series.x for series in self.series], margin=0),
             self.y_range or (decades(ys) if self.log_y else extent(ys)),

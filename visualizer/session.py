@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from core.errors import InputError, quoted
 from core.results import Result
@@ -16,13 +16,14 @@ from visualizer.background.workshop import DIED, Job
 from visualizer.controls import button
 from visualizer.export import Subject
 from visualizer.lessons import lesson_files
+from visualizer.menu import menu
 from visualizer.pages.compare import bundled_group, compare
 from visualizer.pages.lesson import lesson_view, opening
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.pages.train import train
-from visualizer.place import RUN_DEFAULTS, Page, Place
-from visualizer.view import Action, Control, Option, View
-from visualizer.wording import spec_title, truth_label
+from visualizer.place import RUN_DEFAULTS, Place
+from visualizer.view import Action, Control, View
+from visualizer.wording import truth_label
 
 DIALOGS = ("new", "fork", "files", "export", "comparison")
 
@@ -71,6 +72,8 @@ class Session:
     @property
     def link(self) -> str:
         place = self.place
+        if place.page == "lessons" and place.answer is None:
+            return Place(page="lessons", lesson=place.lesson, present=place.present).link()
         if place.page == "lessons":
             return place.link(opening(lesson_files(self._lessons), place.lesson).changed({"lesson": ""}))
         # With nothing else to say, the link would mean the opening picture.
@@ -93,7 +96,7 @@ class Session:
     @property
     def results(self) -> list[Result]:
         if self.place.group == "yours":
-            return self.desk.results.copy()
+            return self.desk.results
         return self.room.posted if self.place.group == "class" else bundled_group(bundled.results(), self.place.group)
 
     def use(self, control_id: str, value: Any = None, step: int = 0) -> None:
@@ -121,16 +124,22 @@ class Session:
         elif command == "resume":
             self.desk.resume(self.place.run)
         elif command == "post":
-            if self.place.run not in self.desk.runs or self.place.run.startswith(FILE_PREFIX):
+            own = [name for name in self.desk.runs if not name.startswith(FILE_PREFIX)]
+            if not own:
                 raise InputError("Train a run of your own first: New run, with a seed of your own.")
-            self.room.post(self.run)
+            self.room.post(self.desk.runs[self.place.run if self.place.run in own else own[-1]])
 
     def start(self, spec: Spec) -> None:
         self.apply(RUN_DEFAULTS | {"run": self.desk.start(spec), "page": "train", "moment": 1})
 
     def fork(self, spec: Spec) -> None:
-        moment = self.run.moment_after(spec.stages[-1].after) + 1
-        self.apply({"run": self.desk.start(spec, self.run), "page": "train", "moment": moment})
+        run, after = self.run, spec.stages[-1].after
+        if spec.is_over(run.returns[:after]):
+            raise InputError(
+                f"This fork would end at once, at episode {after}. Fork from an earlier episode, "
+                "or change max_episodes or stop_when_solved."
+            )
+        self.apply({"run": self.desk.start(spec, run), "page": "train", "moment": run.moment_after(after)})
 
     def open(self, run: Run) -> None:
         self.apply(
@@ -156,13 +165,11 @@ class Session:
         live = job and (place.page in ("train", "compare") or place.moment is None or place.moment >= self.moment)
         view = replace(
             view,
-            menu=self._menu(),
+            menu=menu(place, self.desk.runs, self._lessons),
             badge=truth_label(run.spec.truths) if on_a_run else "",
             status=self._status(job) if job and live else "",
             message=self.message or view.message or trouble,
-            refresh=(0.1 if self.moment < 1 and job.state == "training" else 1 if self.desk.limits.classroom else 0.5)
-            if job and live
-            else 0,
+            refresh=self._refresh(job if live else None),
         )
         self._controls = view.controls
         return view
@@ -199,40 +206,17 @@ class Session:
             self.message = f"Part of the link was ignored: {error}"
             return self._page(plain)
 
+    def _refresh(self, job: Job | None) -> float:
+        """Seconds until there may be something new to show; 0 for never."""
+        if job is None:
+            return 2 if (self.place.page, self.place.group) == ("compare", "class") else 0
+        if self.moment < 1 and job.state == "training":
+            return 0.1
+        return 1 if self.desk.limits.classroom else 0.5
+
     def _status(self, job: Job) -> str:
         position = self.desk.workshop.place_in_queue(job)
         waiting = f"Number {position} in the queue" if position else ""
         if self.place.page == "compare":
             return f"{len(self.desk.results)} of {self.desk.planned} runs done. {waiting}".strip()
         return waiting or f"Training: real episode {len(job.run.acts)}"
-
-    def _menu(self) -> list[Control]:
-        place = self.place
-
-        def to_page(page: str, _: int) -> Action:
-            if page != "lessons":
-                return {"page": page}
-            files = lesson_files(self._lessons)
-            return opening(files, place.lesson if place.lesson in files else next(iter(files))).model_dump(
-                exclude={"present"}
-            )
-
-        def to_run(name: str, _: int) -> Action:
-            best = Place().follow(bundled.index().get(name, {}).get("opening", ""))[0]
-            return RUN_DEFAULTS | {"run": name, "moment": best.moment, "seed": best.seed}
-
-        runs = [Option(name, entry["title"]) for name, entry in bundled.index().items()]
-        runs += [
-            Option(name, ("File: " if name.startswith(FILE_PREFIX) else "") + spec_title(run.spec))
-            for name, run in self.desk.runs.items()
-        ]
-        pages = [Option(page, page.capitalize()) for page in get_args(Page)]
-        menu = [Control("page", "tabs", "Page", to_page, value=place.page, options=pages)]
-        if place.page != "lessons":
-            menu += [
-                Control("run", "menu", "Run", to_run, value=place.run, options=runs),
-                button("new", "New run…", {"command": "new"}, "n"),
-                button("files", "Open or save…", {"command": "files"}),
-                button("export", "Export…", {"command": "export"}),
-            ]
-        return [*menu, button("present", "Present", {"present": not place.present}, "z", value=place.present)]

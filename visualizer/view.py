@@ -107,13 +107,13 @@ class LessonText:
 @dataclass
 class View:
     layout: Literal["watch", "train", "inspect", "compare", "blank"]
-    title: str = ""
     toolbars: Sequence[Sequence[Control]] = ()
     player: Player | None = None
     plots: Sequence[Plot] = ()
     table: Table | None = None
     meters: Sequence[Meter] = ()
     sentence: str = ""
+    click_hint: str = ""  # for screens whose charts can be clicked
     diagram: Diagram | None = None
     curve: Plot | None = None  # return by real episode, on Train
     counts: Sequence[tuple[str, str]] = ()

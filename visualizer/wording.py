@@ -1,9 +1,12 @@
 """Numbers as people read them."""
 
 import math
+import re
+import zlib
 
 from core.recipes import TITLES
 from core.spec import Spec
+from core.storage import SUFFIX
 from core.tasks.task import Variable
 from core.world_model import RUNAWAY
 
@@ -37,13 +40,23 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith(("s", "sh", "ch", "x")) else "s")
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
 def spec_title(spec: Spec) -> str:
     changes = [change.replace("after=", "forked at ") for change in spec.changes()]
     return ", ".join([f"{TITLES[spec.recipe]} on {spec.task.name}", f"seed {spec.seed}", *changes])
+
+
+def file_name(spec: Spec) -> str:
+    """Its changes are named as far as they fit; a checksum tells longer ones apart."""
+    name = re.sub(r"[^\w.]+", "-", spec.text)
+    return (name if len(name) <= 60 else f"{name[:50]}-{zlib.crc32(name.encode()):08x}") + SUFFIX
 
 
 def truth_label(truths: frozenset[str]) -> str:

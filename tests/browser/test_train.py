@@ -46,7 +46,7 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     expect(page).to_have_url(re.compile("after=2,length=0.9"))
     page.reload()
     expect(page.locator(".curve")).to_contain_text("without the fork")  # only this visitor's desk has the original
-    expect(page.locator(".counts")).to_contain_text("olved in")
+    expect(page.locator(".counts")).to_contain_text("Outcome")
 
     click(page, "Open or save…")
     with page.expect_download() as download:
@@ -86,4 +86,6 @@ def test_a_clicker_goes_through_every_lesson(open_page):
         page.keyboard.press("PageDown")
         expect(page.locator(".verdict")).to_be_visible()
         expect(page.locator(".plot[data-drawn]").first).to_be_visible()
+        clipped = "(box) => box.scrollWidth > box.clientWidth + 1 || box.scrollHeight > box.clientHeight + 1"
+        assert not any(page.locator(part).evaluate(clipped) for part in (".side", ".lesson .text", ".stage")), number
         page.keyboard.press("PageDown")

@@ -1,6 +1,7 @@
 """Each measure against a model whose faults are known: the truth itself, and the truth with a bias."""
 
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from core.analysis.audit import audit_round, both_returns, imagined_rounds, replay
 from core.analysis.calibration import calibrate
 from core.analysis.horizon import error_by_horizon
-from core.analysis.pairing import MODES, pair, pair_at
+from core.analysis.pairing import Mode, pair, pair_at
 from core.analysis.subject import Subject
 from core.analysis.surprise import one_step_errors
 from core.analysis.trust_map import MOST_STEPS, Grid
@@ -36,7 +37,7 @@ def posing(run, episode=None, **bias):
     return replace(subject, model=Biased(subject.truth, **bias))
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", get_args(Mode))
 def test_the_truth_as_a_model_has_no_error(paper, mode):
     found = pair(posing(paper, 5), mode, seed=3)
     assert np.abs(found.errors).max() < 1e-12

@@ -74,6 +74,7 @@ def test_audit(dreampole):
         ("compare --seeds 5-1", "Seeds look like"),
         ("rollout README.md", "not a Dreampole run"),
         ("rollout nothing.dreampole", "No such file"),
+        ("rollout fsat", "Did you mean 'fast'"),
         ("rollout --episode 9999", "real episodes 0 to"),
         ("export --out picture.bmp", "Unknown kind of file"),
         ("tui", "dreampole rollout"),

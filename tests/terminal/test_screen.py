@@ -74,6 +74,17 @@ def test_every_view_fills_any_size_exactly(drive, link):
     drive(script, link)
 
 
+@pytest.mark.parametrize(
+    ("link", "wanted"), [("page=train&moment=67", "Terminals in a batch"), ("page=compare&group=controls", "seconds")]
+)
+def test_a_small_terminal_can_show_the_whole_table(drive, link, wanted):
+    async def script(pilot, screen):
+        await pilot.press("u")
+        assert wanted in screen()
+
+    drive(script, link)
+
+
 def test_start_and_save_a_run(drive, tmp_path):
     async def submit(pilot, text):
         pilot.app.screen.query_one("Input").value = text

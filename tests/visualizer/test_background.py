@@ -5,7 +5,7 @@ import pytest
 
 from core.errors import InputError
 from core.spec import Spec
-from visualizer.background.limits import CLASSROOM
+from visualizer.background.limits import CLASSROOM, Limits
 from visualizer.background.room import Room
 from visualizer.background.workshop import DIED, Workshop
 
@@ -41,11 +41,12 @@ def test_a_background_run_equals_one_trained_here_and_can_be_forked_and_posted(s
     session = session_at(f"run={tiny().spec.text}&page=train")
     until(lambda: not session.view().refresh)
     assert session.run.returns == tiny().returns
-    session.use("page", "compare")
-    session.apply({"command": "post"})
+    session_at("page=compare").apply({"command": "post"})  # from another tab
     with pytest.raises(InputError, match="already on the chart"):
         session.apply({"command": "post"})
-    assert [result.returns for result in session.room.posted] == [tiny().returns]
+    watcher = session_at("page=compare&group=class")
+    assert [result.returns for result in watcher.results] == [tiny().returns]
+    assert watcher.view().refresh
 
     session.fork(session.run.spec.fork(2, physics={"length": 1}))
     until(lambda: session.run.finished)
@@ -91,6 +92,15 @@ def test_a_run_stops_at_its_limit(classroom, limit, ending):
     _, run = endless(classroom(**limit).desk("a", "tab"))
     until(lambda: run.ending)
     assert ending in run.ending
+
+
+def test_a_comparison_keeps_the_order_that_was_asked_for():
+    workshop = Workshop(Limits(workers=2))
+    desk = Room(workshop).desk("a", "tab")
+    desk.compare([Spec.of("a2c", settings={"max_episodes": count}) for count in (90, 1, 2)])
+    until(lambda: not desk.comparing)
+    workshop.close()
+    assert [result.changes for result in desk.results] == [[f"max_episodes={count}"] for count in (90, 1, 2)]
 
 
 def test_abandoned_work_is_released(classroom):

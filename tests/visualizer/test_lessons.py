@@ -40,6 +40,7 @@ def test_a_wrong_answer_is_not_called_right(session_at):
     [
         TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
         TEXT.replace("\n", "  \n").encode(),
+        TEXT.replace(" ", "\xa0").encode(),
         TEXT.replace("## Predict", "##  PREDICT")
         .replace("Link: ", "link:http://localhost:8501/")
         .replace("[x]", "[X]")

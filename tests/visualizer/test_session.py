@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.errors import InputError
 from visualizer import bundled
 from visualizer.pages.watch import pair_of
 from visualizer.payload import payload
@@ -111,6 +112,36 @@ def test_stepping_through_training(session_at):
     assert session.view().diagram.meters[1].text == "after this episode"
     session.use("curve", [33.2, 0])
     assert session.view().diagram.meters[1].text == "in 7 episodes"
+
+
+def test_only_revealing_a_lesson_leaves_your_own_run(session_at):
+    session = session_at("run=fast&moment=9")
+    for page in ("lessons", "train"):
+        session.use("page", page)
+    assert (session.place.run, session.moment) == ("fast", 9)
+    for control, value in [("page", "lessons"), ("answer0", None), ("page", "watch"), ("page", "lessons")]:
+        session.use(control, value)
+    assert (session.place.run, session.place.answer) == ("paper", 0)
+
+
+def test_a_fork_that_would_end_at_once_is_refused(session_at):
+    session = session_at("page=train")
+    with pytest.raises(InputError, match="would end at once"):
+        session.fork(session.run.spec.fork(len(session.run.acts), {"n": 10}))
+
+
+@pytest.mark.parametrize(
+    ("link", "said", "unsaid"),
+    [
+        ("run=pendulum&view=terminal", "0 terminals", "Half-terminal"),
+        ("run=fast&view=audit", "up to 25 steps", "200"),
+        ("view=audit&moment=3", "Nothing has been imagined yet", "earns"),
+    ],
+)
+def test_a_sentence_claims_only_what_applies(session_at, link, said, unsaid):
+    sentence = session_at(f"page=inspect&{link}").view().sentence
+    assert said in sentence
+    assert unsaid not in sentence
 
 
 def test_a_click_on_the_map_launches_both_worlds_there(session_at):

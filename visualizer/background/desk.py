@@ -17,8 +17,7 @@ class Desk:
     def __init__(self, owner: str, workshop: Workshop) -> None:
         self.owner, self.workshop, self.limits = owner, workshop, workshop.limits
         self.runs: dict[str, Run] = {}  # oldest first
-        self.results: list[Result] = []
-        self.planned = 0  # runs in the comparison
+        self._results: dict[str, Result | None] = {}  # by spec, in the order asked for
         self.notice = ""  # to be shown once
         self._jobs: dict[str, Job] = {}
         self._compared: list[Job] = []
@@ -96,16 +95,24 @@ class Desk:
         if len(specs) > self.limits.compared:
             raise InputError(f"That is {len(specs)} runs, and one comparison may have {self.limits.compared}.")
         self.stop_comparison()
-        results: list[Result] = []
+        results: dict[str, Result | None] = dict.fromkeys(spec.text for spec in specs)
 
         def done(job: Job) -> None:
             if job.stop_reason != STOPPED:  # a run that hit a limit counts as a failure
-                results.append(Result.of(job.run))
+                results[job.run.spec.text] = Result.of(job.run)
             job.run = Run(job.run.spec)  # let its weights go
 
         jobs = [Job(Run(spec), self.owner, self.limits.seconds, done) for spec in specs]
         self.workshop.submit(jobs)
-        self._compared, self.results, self.planned = jobs, results, len(jobs)
+        self._compared, self._results = jobs, results
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for result in self._results.values() if result]
+
+    @property
+    def planned(self) -> int:
+        return len(self._results)
 
     @property
     def comparing(self) -> Job | None:

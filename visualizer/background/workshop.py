@@ -132,8 +132,11 @@ class Workshop:
 
     def _work(self) -> None:
         process = self._spawn()
-        while self._do(self._next_job(), process := self._alive(process)):
-            process = self._alive(process)
+        while job := self._next_job():
+            process = self._alive(process)  # it may have died while idle
+            self._do(job, process)
+            process = self._alive(process)  # a replacement warms up before it is needed
+            del job  # or an idle worker would keep a forgotten run in memory
         dismiss(process)
 
     def _alive(self, process: "subprocess.Popen[bytes]") -> "subprocess.Popen[bytes]":
@@ -142,9 +145,7 @@ class Workshop:
         dismiss(process)
         return self._spawn()
 
-    def _do(self, job: Job | None, process: "subprocess.Popen[bytes]") -> bool:
-        if job is None:
-            return False
+    def _do(self, job: Job, process: "subprocess.Popen[bytes]") -> None:
         job.process = process
         clock = later(job.seconds, lambda: self.stop(job, f"Stopped at the limit of {job.seconds:g} seconds."))
         try:
@@ -159,7 +160,6 @@ class Workshop:
         if job.when_done:
             job.when_done(job)
         job.state = "done"
-        return True
 
     def _relay(self, job: Job, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdin

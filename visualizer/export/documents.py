@@ -35,7 +35,7 @@ paint({{ parentElement: document.getElementById("stage"), data }});
 
 
 def standalone_html(view: View, caption: str) -> bytes:
-    still = replace(view, menu=(), toolbars=(), refresh=0, advance="", message="", status=caption)
+    still = replace(view, menu=(), toolbars=(), refresh=0, advance="", click_hint="", message="", status=caption)
     parts = {"vega": vega(), "script": script().encode(), "data": payload(still)}
     # Base64 keeps any text in a run from being read as markup.
     encoded = {name: base64.b64encode(part).decode() for name, part in parts.items()}

@@ -54,9 +54,8 @@ def replays(replayed: Replay, ending: str, playing: int | None) -> Plot:
     numbers, imagined = np.arange(len(replayed.imagined)) + 1, replayed.imagined.returns
     earned = imagined - replayed.unearned
     series = [
-        Series(f"after the real {ending}", "bars", "danger", numbers, imagined),
-        Series("before it", "bars", "imagined", numbers, earned),
-        Series("", "points", "imagined", numbers, imagined),
+        Series(f"after the real {ending}", "columns", "danger", numbers, imagined),
+        Series("before it", "columns", "imagined", numbers, earned),
     ]
     cursor = None if playing is None else playing + 1
     x_range = (0.3, len(numbers) + 0.7)
@@ -69,7 +68,10 @@ def audit(run: Run, moment: int, place: Place) -> View:
     task, rounds = run.task, imagined_rounds(run)
     if not rounds:
         raise InputError("This run has not planned in imagination, so there is nothing to audit.")
-    chosen = max((at for at in rounds if at <= moment), default=rounds[0])
+    if moment < rounds[0]:
+        first = run.phases[rounds[0]].episode
+        raise InputError(f"Nothing has been imagined yet. Slide on to episode {first}, the first planning round.")
+    chosen = max(at for at in rounds if at <= moment)
     plan = run.phases[chosen]
     assert isinstance(plan, Plan)
     replayed = replay(plan.sample, Truth(task, run.stage_at(chosen).physics))
@@ -84,6 +86,7 @@ def audit(run: Run, moment: int, place: Place) -> View:
     imagined, true = audited(run, chosen)
     facts = {
         "episode": str(plan.episode),
+        "horizon": str(run.stage_at(chosen).settings.horizon or task.time_limit),
         "imagined_return": number(imagined),
         "true_return": number(true),
         "unearned": number(float(replayed.unearned.sum())),
@@ -107,8 +110,8 @@ def audit(run: Run, moment: int, place: Place) -> View:
         plots=[exploitation(run, rounds, chosen), replays(replayed, task.ending, playing)],
         sentence=(
             "After planning at episode {episode}, the policy earns {imagined_return} in imagination and {true_return} "
-            "in reality from the same starts. Replayed in reality, {unearned} of the sample's {imagined_reward} "
-            "imagined reward came after the real episode had ended."
+            "in reality, over up to {horizon} steps from the same starts. Replayed in reality, "
+            "{unearned} of the sample's {imagined_reward} imagined reward came after the real episode had ended."
         ).format(**facts),
         notes=[
             "Replayed actions topple an unstable system even under a good model, so replay overstates the fault.",

@@ -77,17 +77,21 @@ def verdict(methods: Methods) -> str:
     """Names a winner only where the seeds can tell."""
     (first, baseline), *others = methods.items()
     needed = episodes_to_solve(baseline)
-    spread = (
-        f"Over {counted(len(needed), 'seed')}, “{first}” needs from {episodes(min(needed))} "
-        f"to {episodes(max(needed))} real episodes."
-    )
+    solved = [count for count in needed if np.isfinite(count)]
+    spread = f"“{first}” solved on {len(solved)} of {counted(len(needed), 'seed')}"
+    if solved:
+        fewest, most = episodes(min(solved)), episodes(max(solved))
+        spread += f", in {fewest if fewest == most else f'{fewest} to {most}'} real episodes"
+    spread += "."
     rivals = [(title, results) for title, results in others if results[0].task == baseline[0].task]
-    if not rivals or min(map(len, methods.values())) < FEWEST_SEEDS:
-        return f"{spread} One seed proves nothing."
+    if min(map(len, methods.values())) < FEWEST_SEEDS:
+        return f"{spread} So few seeds prove nothing."
+    if not rivals:
+        return spread
     better = [f"“{title}”" for title, results in rivals if ratio_of_medians(results, baseline)[2] < 1]
     if better:
-        return f"{spread} Clearly fewer, by a 95% interval: {', '.join(better)}."
-    return f"{spread} No other method here needs clearly fewer, by a 95% interval."
+        return f"{spread} Clearly fewer episodes, by a 95% interval: {', '.join(better)}."
+    return f"{spread} No other method here needs clearly fewer episodes, by a 95% interval."
 
 
 def facts_of(methods: Methods) -> dict[str, str]:

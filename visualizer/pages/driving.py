@@ -77,7 +77,7 @@ def toolbars(pair: Pair, place: Place) -> list[list[Control]]:
         at = min(max(int(step if clicked is None else clicked), 0), last)
         return _forcing(forced | {at: (int(pair.real.actions[at, 0]) + 1) % len(task.actions)}, at)
 
-    truths = {"none": "nothing"} | {output: output for output in OUTPUTS}
+    truths = {"none": "no swap"} | {output: f"true {output}" for output in OUTPUTS}
     return [
         [start_slider(index) for index in range(len(start))],
         [
@@ -86,7 +86,7 @@ def toolbars(pair: Pair, place: Place) -> list[list[Control]]:
             Control(
                 "resume", "button", "Hand back to the agent", lambda _, step: {"step": step, "command": "play"}, ["h"]
             ),
-            choice("truth", "Swap in the true", place.truth, truths, "w", kind="menu"),
+            choice("truth", "Swap in the truth", place.truth, truths, "w", kind="menu"),
         ],
     ]
 

@@ -66,10 +66,10 @@ def horizon(run: Run, moment: int, place: Place) -> View:
 def surprise(run: Run, moment: int, place: Place) -> View:
     index, now = variable_index(run.task, place.variable), run.phases[moment].episode
     variable, known = run.task.variables[index], surprises.episodes_with_a_model(run)
-    if not known:
-        raise InputError("No real episode has followed a model fit in this run, so nothing could surprise a model.")
-    nearest = min(known, key=lambda episode: abs(episode - now))
-    earlier = [episode for episode in known if episode < nearest][-5:] or [nearest]
+    if len(known) < 2:
+        raise InputError("This needs two real episodes after a model fit, and the run has fewer.")
+    nearest = min(known[1:], key=lambda episode: abs(episode - now))  # the first has none to be compared with
+    earlier = [episode for episode in known if episode < nearest][-5:]
     episodes = sorted({*thinned(known, 160), nearest})
     errors = [surprise_at(run, episode)[index] * variable.shown for episode in episodes]
     changes = [run.spec.last_physics_change + 0.5] if run.spec.last_physics_change else []

@@ -48,6 +48,11 @@ def opening(files: Mapping[str, Path], name: str) -> Place:
     return place.changed({"page": "lessons", "lesson": name, "answer": None})
 
 
+def revealing(files: Mapping[str, Path], name: str, answer: int) -> Action:
+    """Only now does the lesson's run replace the learner's own."""
+    return opening(files, name).model_dump(exclude={"present"}) | {"answer": answer}
+
+
 def _titles(files: Mapping[str, Path]) -> list[Option]:
     options = []
     for number, (name, path) in enumerate(files.items(), 1):
@@ -63,7 +68,7 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     index = names.index(place.lesson)
 
     def go(name: str) -> Action:
-        return opening(files, name).model_dump(exclude={"present"})
+        return {"lesson": name, "answer": None}
 
     def neighbour(name: str, label: str, offset: int, keys: Sequence[str]) -> Control:
         exists = 0 <= index + offset < len(names)
@@ -75,7 +80,7 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         neighbour("lesson-previous", "Back", -1, ["pageup"])
         if asking
         else button("lesson-previous", "Back", go(place.lesson), "pageup"),
-        button("lesson-next", "Reveal", {"answer": -1}, "pagedown")
+        button("lesson-next", "Reveal", revealing(files, place.lesson, -1), "pagedown")
         if asking
         else neighbour("lesson-next", "Next lesson", 1, ["pagedown"]),
     ]
@@ -88,7 +93,10 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     answers = [filled(answer, facts) for answer in lesson.answers]
     text = LessonText(titles[index].label, filled(lesson.question, facts), terms=terms_in(lesson.question))
     if asking:
-        guesses = [button(f"answer{i}", answer, {"answer": i}, str(i + 1)) for i, answer in enumerate(answers)]
+        guesses = [
+            button(f"answer{i}", answer, revealing(files, place.lesson, i), str(i + 1))
+            for i, answer in enumerate(answers)
+        ]
         return View("blank", lesson=replace(text, controls=[*guesses, *moves]))
 
     opener = {lesson.right: "Right", -1: "The answer"}.get(place.answer or 0, "Not quite. The answer")

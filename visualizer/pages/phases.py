@@ -56,6 +56,7 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
         Series(name, "line", role, steps, probabilities[:, index])
         for index, (name, role) in enumerate(zip(task.actions, CATEGORIES[1:], strict=False))
     ]
+    chances = chances[1:] if len(chances) == 2 else chances  # the other is its mirror image
     outcome = f"ended in a {task.ending}" if real.terminal[-1, 0] else "reached the time limit"
     who = (
         "Nothing has told actions apart yet, so random ones were held"
@@ -111,8 +112,8 @@ def learn(run: Run, moment: int) -> View:
         ],
         sentence=(
             f"{(advantage > 0).sum()} of {counted(real.steps, 'action')} turned out better than the critic expected. "
-            f"One update favours those over the rest. The largest change is at step {most}: "
-            f"from {old[most]:.1%} to {new[most]:.1%}."
+            "One update weighs each by its advantage, and as all share one network they pull against each other. "
+            f"The largest change is at step {most}: from {old[most]:.1%} to {new[most]:.1%}."
         ),
         notes=[
             f"surprise = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "

@@ -8,7 +8,7 @@ from core.run import Run
 from visualizer.place import Place
 from visualizer.plot import Plot, Series
 from visualizer.view import Table, View
-from visualizer.wording import counted, number, percent
+from visualizer.wording import counted, number, percent, plural
 
 
 def terminal_risk(run: Run, moment: int, _: Place) -> View:
@@ -45,11 +45,8 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
     if endings:
         facts["bias"] = number(found.expected_endings / endings, 2)
         sentence += f": {facts['bias']} times the truth"
-    if (
-        run.stage_at(moment).settings.balance
-        and found.expected_endings > 1.2 * endings
-        and run.tallies[moment].model_updates
-    ):
+    balanced = run.stage_at(moment).settings.balance and run.tallies[moment].model_updates
+    if balanced and found.expected_endings > 1.2 * endings > 0:
         sentence += f". Half-terminal batches teach it that a {ending} is commoner than it is"
     unit = (-0.03, 1.03)
     return View(
@@ -59,7 +56,7 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
             Plot("Survival", "step", "chance of lasting this long", survival, y_range=unit),
         ],
         table=Table(
-            ["predictor", f"{ending}s caught", "false alarms", "steps right", f"{ending}s expected"],
+            ["predictor", f"{plural(ending)} caught", "false alarms", "steps right", f"{plural(ending)} expected"],
             [
                 row("the model", found.caught, found.false_alarms, found.expected_endings),
                 row("“never ends”", 0, 0, 0),

@@ -51,6 +51,7 @@ def learning_curve(run: Run, episode: int, original: Run | None) -> Plot:
 
 def toolbar(run: Run, moment: int, training: bool, autoplay: bool) -> list[Control]:
     last = len(run.phases) - 1
+    at_the_end = run.finished and moment == last
 
     def jump(name: str, label: str, to: int | None, *keys: str) -> Control:
         return button(name, label, {"moment": to, "dream": None}, *keys, disabled=to is None)
@@ -71,7 +72,7 @@ def toolbar(run: Run, moment: int, training: bool, autoplay: bool) -> list[Contr
         jump("episode", "Next episode", following(Act), "e"),
         jump("round", "Next plan", following(Plan), "p"),
         button("autoplay", "Autoplay", {"command": "autoplay"}, "space", value=autoplay),
-        button("finish", "Run until solved", {"moment": None, "command": "resume"}, "end"),
+        button("finish", "Run until solved", {"moment": None, "command": "resume"}, "end", disabled=at_the_end),
         button("stop", "Stop", {"moment": moment, "command": "stop"}, "x", disabled=not (training or autoplay)),
         button(
             "fork", "Fork…", {"command": "fork"}, "f", disabled=not (run.phases[moment].episode and run.task.gym_id)

@@ -74,7 +74,7 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         values, cell_range = grid.steps_until_parting(), (1, MOST_STEPS)
         title = f"Steps until the worlds part, up to {MOST_STEPS}"
         share = percent(float(np.mean(values < MOST_STEPS)))
-        sentence = f"The worlds part sooner from {share} of these starts. In blank cells the real episode ends first."
+        sentence = f"From {share} of starts the worlds part before step {MOST_STEPS}. Blank: the real one ends first."
     elif place.layer == "terminal":
         values, ends = grid.terminal()
         title, cell_range, edge = "Predicted terminal probability", (0, 1), boundary(ends)
@@ -115,7 +115,8 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
             ],
         ],
         plots=[Plot(title, first.title, second.title, series, x_range, y_range, cell_range=cell_range, click="launch")],
-        sentence=f"{sentence} Click a point to launch both worlds from it.",
+        sentence=sentence,
+        click_hint="Click a point to launch both worlds from it.",
         notes=[
             "The other variables are zero, and the agent takes its likeliest action.",
             "The memory is projected onto the map, whatever its other variables were.",

@@ -95,7 +95,6 @@ def watch(run: Run, moment: int, place: Place) -> View:
     errors, variable = abs(pair.errors[:, index]), task.variables[index]
     return View(
         "watch",
-        title=narration.MODE_OPTIONS[place.mode].hint,
         toolbars=toolbars,
         player=player,
         plots=plots(pair, charted),

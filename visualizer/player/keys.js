@@ -27,5 +27,7 @@ export function keyName(event) {
 export function valueForKey(control, name) {
   if (control.kind === "slider") return control.value + (name === control.keys[0] ? -1 : 1) * control.span[2];
   const values = control.options.map(([value]) => value);
-  return values.length ? values.at((values.indexOf(control.value) + (name === "pageup" ? -1 : 1)) % values.length) : null;
+  return values.length
+    ? values.at((values.indexOf(control.value) + (name === "pageup" ? -1 : 1)) % values.length)
+    : null;
 }

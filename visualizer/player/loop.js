@@ -53,7 +53,15 @@ export class LoopDiagram {
         "g",
         { class: `box ${name} ${learning ? "learning" : diagram.busy.includes(name) ? "lit" : ""}` },
         svg("rect", { x: x - 58, y: y - 26, width: 116, height: 52, rx: 10 }),
-        svg("text", { x, y: y + (learning ? -3 : 5) }, title),
+        svg(
+          "text",
+          {
+            x,
+            y: y + (learning ? -3 : 5),
+            ...(title.length > 12 && { textLength: 100, lengthAdjust: "spacingAndGlyphs" }),
+          },
+          title,
+        ),
         svg("text", { x, y: y + 14, class: "note" }, learning ? "weights change" : ""),
       );
     });

@@ -30,7 +30,7 @@ class Stage {
     [this.pages, this.menu] = [new ControlRow("pages", send), new ControlRow("menu", send)];
     this.rows = [0, 1, 2].map(() => new ControlRow("toolbar", send));
     [this.badge, this.status, this.message] = [
-      element("span", "badge"),
+      element("p", "badge"),
       element("span", "status"),
       element("p", "message"),
     ];
@@ -59,7 +59,8 @@ class Stage {
     this.node = element(
       "div",
       "stage",
-      element("header", "top", brand, this.pages.node, this.badge, this.status, this.menu.node, ask),
+      element("header", "top", brand, this.pages.node, this.status, this.menu.node, ask),
+      this.badge,
       this.message,
       element("div", "body", this.lesson.node, this.main),
       this.help.node,
@@ -143,7 +144,7 @@ class Stage {
     showText(this.badge, view.badge);
     showText(this.status, view.status);
     showText(this.message, view.message);
-    showText(this.sentence, view.sentence);
+    showText(this.sentence, `${view.sentence} ${view.click_hint}`.trim());
     this.lesson.paint(view.lesson);
     this.diagram.paint(view.diagram, view.loop);
     this.side.hidden = !view.table && !view.player?.numbers.length;

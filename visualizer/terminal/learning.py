@@ -8,10 +8,11 @@ from statistics import fmean
 import typer
 
 from core.experiment import run_all
+from core.files import check_writable, writing
 from core.results import Result
 from core.run import Run
-from core.spec import Spec, assignments
-from core.storage import check_writable, save, writing
+from core.spec import Spec, assignments, sort_changes
+from core.storage import save
 from core.tasks import load_task
 from visualizer.bundled import RESULTS
 from visualizer.table import by_method, comparison_table
@@ -24,8 +25,10 @@ INTERRUPTED = 130
 def specs(
     task: str, recipes: Sequence[str], seeds: Sequence[int], settings: list[str] | None, physics: list[str] | None
 ) -> list[Spec]:
-    name, changes = load_task(task).name, (assignments(settings or []), assignments(physics or []))
-    every = (Spec.of(recipe, seed, name, *changes) for recipe in recipes for seed in seeds)
+    found = load_task(task)
+    changed, constants = sort_changes(found, settings or [])
+    constants |= assignments(physics or [])
+    every = (Spec.of(recipe, seed, found.name, changed, constants) for recipe in recipes for seed in seeds)
     return list({spec.text: spec for spec in every}.values())
 
 

@@ -1,15 +1,18 @@
 """The commands that read a run."""
 
+import os
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from core.analysis.audit import audit_round, imagined_rounds
+from core.errors import pick
+from core.files import check_writable, writing
 from core.reality import Truth
 from core.recipes import RECIPES, recipe_settings
 from core.run import Run
 from core.settings import Settings
-from core.storage import check_writable, load, writing
+from core.storage import load
 from core.tasks import load_task
 from visualizer import bundled
 from visualizer.pages.watch import pair_of, watch
@@ -23,8 +26,10 @@ def bundled_name(name: str) -> str | None:
     """A file of that name comes first."""
     if not name:
         return Place().run
-    known = name.strip().lower()
-    return known if known in bundled.index() and not Path(name).is_file() else None
+    known = name.strip()
+    if os.path.exists(name) or not known.replace("-", "").isalnum():  # noqa: PTH110 - never raises
+        return None
+    return pick("run file or bundled run", known, bundled.index())
 
 
 def open_run(name: str, tasks: Sequence[str] | None) -> Run:

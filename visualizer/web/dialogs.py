@@ -1,6 +1,5 @@
 """The forms: new run, fork, comparison, files and exports."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,12 +12,12 @@ from core.experiment import parse_comparison
 from core.recipes import RECIPES, TITLES, recipe_settings
 from core.settings import STRUCTURAL, Settings
 from core.spec import Spec
-from core.storage import SUFFIX, decode, encode, require_phases
+from core.storage import decode, encode, require_phases
 from core.tasks import TASKS
 from visualizer.export import FORMATS, available, export
 from visualizer.session import Session
 from visualizer.web.forms import LOOP, physics_inputs, setting_inputs
-from visualizer.wording import spec_title
+from visualizer.wording import file_name, spec_title
 
 OTHERS = [name for name in Settings.model_fields if name not in LOOP]
 
@@ -85,7 +84,7 @@ def comparison(session: Session) -> None:
 def files(session: Session) -> None:
     run = session.run
     st.text(spec_title(run.spec))
-    name = re.sub(r"\W+", "-", f"{run.task.name} {run.spec.recipe} seed {run.spec.seed}") + SUFFIX
+    name = file_name(run.spec)
     st.download_button("Download this run", partial(encode, run), name, on_click="ignore", disabled=not run.phases)
     most = session.desk.limits.run_bytes // 10**6 + 5
     if upload := st.file_uploader("Open a saved run", max_upload_size=most):

@@ -16,7 +16,7 @@ from visualizer.terminal.screen.app import DreampoleApp
 
 
 def run_app(run: str, lessons: Path | None, tasks: Sequence[str]) -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
         raise InputError("The full-screen app needs a terminal. For a plain table, use `dreampole rollout`.")
     room = Room(Workshop(Limits(), [load_task(task).name for task in tasks]))
     session = Session(room, room.desk("terminal", "terminal"), lessons=lessons)

@@ -119,6 +119,7 @@ class DreampoleApp(App[None]):
     def update(self, cued: bool = False) -> None:
         before, self.view = self.view, self.session.view()
         step, player = self.session.place.step, self.view.player
+        self._flipped &= (before.layout, bool(before.lesson)) == (self.view.layout, bool(self.view.lesson))
         if cued and step is not None:
             self.step, self.playing = step, self.session.resume_playing
         elif player and (before.layout != self.view.layout or not before.player):

@@ -55,10 +55,10 @@ def meter(described: Meter, width: int) -> Strip:
 
 
 def table(described: Table, width: int) -> Block:
-    """If it is too wide the first column gives way, and then the last columns."""
+    """Columns that do not fit go on in another table beneath."""
     lines = [described.header, *described.rows]
     first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
-    while others and min(first, 19) + sum(others) + len(others) > width:
+    while others and min(first, 21) + sum(others) + len(others) > width:
         others.pop()
     gap = 2 if first + sum(others) + 2 * len(others) <= width else 1
     first = min(first, width - sum(others) - gap * len(others))
@@ -68,4 +68,6 @@ def table(described: Table, width: int) -> Block:
             [cells[0][:first].ljust(first), *(c.rjust(w) for c, w in zip(cells[1:], others, strict=False))]
         )
 
-    return [row(Text(line(cells), "" if index else "dim underline"), width) for index, cells in enumerate(lines)]
+    shown = [row(Text(line(cells), "" if index else "dim underline"), width) for index, cells in enumerate(lines)]
+    header, *rest = ([cells[0], *cells[1 + len(others) :]] for cells in lines)
+    return shown + (table(Table(header, rest), width) if others and header[1:] else [])

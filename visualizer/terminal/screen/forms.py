@@ -5,10 +5,12 @@ from pathlib import Path
 
 from core.errors import InputError
 from core.experiment import parse_comparison
+from core.files import writing
 from core.spec import Spec, sort_changes, words
-from core.storage import SUFFIX, load, save, writing
+from core.storage import load, save
 from visualizer.session import Session
 from visualizer.terminal.screen.prompts import Prompt
+from visualizer.wording import file_name
 
 
 def typed_path(text: str) -> Path:
@@ -59,7 +61,7 @@ def prompt_for(name: str, session: Session) -> Prompt:
             compare,
         ),
         "files": ("Open the run file", "", lambda text: session.open(load(typed_path(text)))),
-        "save": ("Save this run as", f"{run.spec.recipe}-{run.spec.seed}{SUFFIX}", save_run),
+        "save": ("Save this run as", file_name(run.spec), save_run),
         "export": ("Export this view as (.gif, .html, .png, .svg or .csv)", "dreampole.png", export),
     }
     return Prompt(*prompts[name])

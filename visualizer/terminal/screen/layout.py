@@ -118,7 +118,7 @@ def page_part(view: View, width: int, height: int, speed: float, flipped: bool) 
     )
     sentence = fit(sentence, width, 2)
     room = height - 3 - len(sentence) - len(counts)
-    curve = round(room * 0.42)
+    curve = 0 if flipped and view.table and room < 28 else round(room * 0.42)
     return stacked(
         still(loop_block(view.diagram, width)),
         picture_part(view, width, room - curve, flipped),
@@ -186,8 +186,9 @@ def screen_part(view: View, width: int, height: int, speed: float, flipped: bool
     hints = (
         [key_hint(["space"], "play"), key_hint(["left", "right"], "step")] if view.layout == "watch" else []
     ) + hints
+    cramped = height < (36 if view.diagram else 14 + len(figures(view, width)))
     revealed = bool(view.lesson and view.layout != "blank")
-    if (revealed and width < ROOMY) or (view.table and view.plots and height < 36 and not view.lesson):
+    if (revealed and width < ROOMY) or (view.table and view.plots and cramped and not view.lesson):
         hints.append(key_hint(["u"], "flip"))
     hints += [key_hint(["tab"], "page"), key_hint(["enter"], "more"), key_hint(["?"], "help"), key_hint(["q"], "quit")]
     top, bottom = header(view, width), wrapped(hints, width)

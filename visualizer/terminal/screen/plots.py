@@ -1,5 +1,6 @@
 """Plots, drawn once by plotext. The cursor is laid over the result."""
 
+import os
 from itertools import pairwise
 
 import numpy as np
@@ -16,13 +17,30 @@ from visualizer.terminal.screen.blocks import Block, fit, row
 from visualizer.theme import COLOURS, Role
 from visualizer.wording import number
 
-MARKERS = {"dashed": "•", "points": "●", "crosses": "x", "specks": "·", "bars": "│", "vertical": "┊", "horizontal": "┈"}
-SHADES = "·░▒▓█"
+MARKERS = {
+    "dashed": "•",
+    "points": "●",
+    "crosses": "x",
+    "specks": "·",
+    "bars": "│",
+    "columns": "█",
+    "vertical": "┊",
+    "horizontal": "┈",
+}
+SHADES = " ░▒▓█"
+PLAIN_MARKERS = dict(zip(COLOURS, "Ri*#+sou", strict=True))  # one for each role, where colour cannot tell them apart
 CURSOR = Strip([Segment("┃", Style(bold=True))], 1)
 
 
 def rgb(role: Role) -> ColorTriplet:
     return Color.parse(COLOURS[role]).get_truecolor()
+
+
+def marker_of(series: Series, plot: Plot) -> str:
+    lookalikes = {other.role for other in plot.series if other.mark == series.mark}
+    if os.environ.get("NO_COLOR") and len(lookalikes) > 1 and series.mark not in ("vertical", "horizontal"):
+        return PLAIN_MARKERS[series.role]
+    return MARKERS.get(series.mark, "braille")
 
 
 def tick(value: float) -> str:
@@ -46,7 +64,7 @@ class TextPlot:
         self._limits = x_low, x_high, y_low, y_high
         self._cells = width, height
 
-        heading = self._heading(2 if height > 11 else 1)
+        heading = self._heading(1 + (height > 9) + 2 * (height > 13))
 
         plotext.clear_figure()
         plotext.theme("clear")
@@ -73,9 +91,13 @@ class TextPlot:
         plot = self._plot
         heading = Text(plot.title)
         heading.stylize("bold")
-        parts = [Text(f"  {MARKERS.get(s.mark, '⠤')} {s.name}", COLOURS[s.role]) for s in plot.series if s.name]
+        parts = [
+            Text(f"  {marker_of(s, plot).replace('braille', '⠤')} {s.name}", COLOURS[s.role])
+            for s in plot.series
+            if s.name
+        ]
         if any(series.mark == "cells" for series in plot.series):
-            parts.insert(0, Text(f"  {tick(plot.cell_range[0])} {SHADES} {tick(plot.cell_range[1])}"))
+            parts.insert(0, Text(f"  {tick(plot.cell_range[0])} [{SHADES}] {tick(plot.cell_range[1])}"))
         parts += [Text(f"  {plot.y_title or 'seeds'} by {plot.x_title}", "dim")]
         lines = [heading]
         for part in parts:
@@ -88,12 +110,12 @@ class TextPlot:
         x_low, x_high, y_low, y_high = self._limits
         x, y, colour = np.asarray(series.x, float), np.asarray(series.y, float), tuple(rgb(series.role))
         y = np.log10(np.maximum(y, 1e-30)) if self._plot.log_y else y
-        marker = MARKERS.get(series.mark, "braille")
+        marker = marker_of(series, self._plot)
         if series.mark == "vertical":
             lines = [([at, at], [y_low, y_high]) for at in x[: self._width // 4]]
         elif series.mark == "horizontal":
             lines = [([x_low, x_high], [at, at]) for at in y]
-        elif series.mark == "bars":
+        elif series.mark in ("bars", "columns"):
             lines = [
                 ([at, at], [max(y_low, 0), top])
                 for at, top in list(zip(x, y, strict=True))[:: len(x) // self._width + 1]
