@@ -73,9 +73,12 @@ def ours(task: Task, recipe: str, seed: int) -> Result:
     return run.solved_at is not None, len(run.returns), time.perf_counter() - began
 
 
-def main(tasks: Annotated[list[str] | None, typer.Argument()] = None, seeds: int = 5) -> None:
+def main(
+    tasks: Annotated[list[str] | None, typer.Argument()] = None,
+) -> None:
     torch.set_num_threads(1)
     for task in (TASKS[name] for name in tasks or PEERS):
+        seeds = 5 if task.name == "cartpole" else 3
         recipes = {"fast": 0.5, "paper": 1.0} if task.name == "cartpole" else {"fast": 0.5}
         results: dict[str, list[Result]] = {}
         for seed in range(seeds):  # interleaved, so that a slow minute slows everyone

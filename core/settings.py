@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from core.errors import InputError, explain, pick
 
 Value = bool | int | float | str
+
+MOST_ACTIVATIONS = 10_000_000
 
 
 class Settings(BaseModel):
@@ -81,6 +83,14 @@ class Settings(BaseModel):
     true_dynamics: bool = Field(False, description="Plan with the true next state. Uses the truth.")
     true_reward: bool = Field(False, description="Plan with the true reward. Uses the truth.")
     true_termination: bool = Field(False, description="Plan with the true ending. Uses the truth.")
+
+    @model_validator(mode="after")
+    def _one_update_fits_in_memory(self) -> "Settings":
+        if self.episodes_per_update * (self.horizon or 500) * self.agent_width > MOST_ACTIVATIONS:
+            raise ValueError(
+                f"episodes_per_update × horizon (500 if it is 0) × agent_width may be at most {MOST_ACTIVATIONS:,}"
+            )
+        return self
 
     @property
     def truths(self) -> frozenset[str]:

@@ -20,6 +20,13 @@ DTYPES = {"model": np.float16, "actions": np.int8, "lengths": np.int32}  # all o
 ABSURD = 1e15
 
 
+def largest(array: np.ndarray) -> float:
+    """The largest magnitude, or not a number."""
+    if array.dtype == np.float16:  # NumPy compares halves slowly, and without a sign their bits sort as they do
+        return float((array.view(np.uint16) & 0x7FFF).max().view(np.float16))
+    return float(np.abs(array).max())
+
+
 class Inspector:
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -44,7 +51,7 @@ class Inspector:
             self._require(array.dtype == DTYPES.get(name.split(".")[-1], np.float32), f"has {name} of the wrong type")
             self._require(array.shape == self._shapes.get(name, array.shape), f"has {name} of the wrong shape")
             self._require(array.size > 0, f"has an empty {name}")
-            self._require(float(np.abs(array).max()) < ABSURD, f"has numbers in {name} that are absurd or not finite")
+            self._require(largest(array) < ABSURD, f"has numbers in {name} that are absurd or not finite")
 
         if isinstance(phase, Start | Fit):
             self._require((phase.scales[[1, 3]] > 1e-9).all(), "has a spread that is not positive")

@@ -1,8 +1,6 @@
 """The loop. Plain A2C, the paper's method and the fast recipe are all settings of it.
 
-run = Run(Spec.of("paper", seed=0))
-for phase in train(run):
-    print(phase.episode, phase.kind)
+Read `loop` first, then each phase in `learner.py`. To run it, iterate over `train(Run(Spec.of("paper")))`.
 """
 
 from collections.abc import Iterator
@@ -78,11 +76,10 @@ def train(run: Run) -> Iterator[Phase]:
     except DivergedError as error:
         run.ending = f"Diverged in real episode {learner.episode}. {error}"
         return
-    run.ending = (
-        f"Solved in {run.solved_at} real episodes."
-        if run.solved_at
-        else (f"Not solved by real episode {learner.episode}.")
-    )
+    if run.solved_at:
+        run.ending = f"Solved in {run.solved_at} real episodes."
+    else:
+        run.ending = f"Not solved by real episode {learner.episode}."
 
 
 def trained(run: Run) -> Run:

@@ -61,7 +61,7 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     other.locator("input[type=file]").set_input_files(cut)
     expect(other.get_by_role("dialog")).to_contain_text("cut off")
     other.locator("input[type=file]").set_input_files(saved)
-    expect(other).to_have_url(re.compile("run=file-1"))
+    expect(other).to_have_url(re.compile("run=file-"))
 
 
 def test_a_comparison_fills_in_and_downloads(open_page):

@@ -24,6 +24,7 @@ def test_values_as_people_type_them():
         ("cartpole,fast,0,d=0", "d: Input should be greater than or equal to 1"),
         ("cartpole,fast,0,discount=nan", "discount"),
         ("cartpole,fast,0,length=nan", "length must be from 0.05 to 3"),
+        ("cartpole,paper,0,episodes_per_update=512,agent_width=256", "at most 10,000,000"),
         ("cartpole,fast,0,k", "NAME=VALUE"),
         ("cartpole,fast,-1", "seed"),
         ("os:system,fast,0", "Unknown task"),

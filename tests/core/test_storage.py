@@ -62,6 +62,8 @@ def test_saving_and_loading_changes_nothing(tiny, tmp_path):
         (edited(lambda header, _: header["phases"][1].update(episode=7)), "Phase 1 is out of order"),
         (edited(lambda header, _: header.update(ending="\x1b[2J")), "ending"),
         (edited(lambda _, arrays: arrays["2.agent"].fill(np.nan)), "not finite"),
+        (edited(lambda _, arrays: arrays["0.model"].put(3, -np.inf)), "not finite"),
+        (edited(lambda _, arrays: arrays["5.model"].put(3, np.nan)), "not finite"),
         (edited(lambda _, arrays: arrays.update({"0.model": np.zeros((3, 3), np.float16)})), "wrong shape"),
         (edited(lambda _, arrays: arrays["1.real.lengths"].fill(10**9)), "impossible shape"),
         (edited(lambda _, arrays: arrays["1.real.actions"].fill(5)), "unknown action"),

@@ -1,7 +1,7 @@
 """One visitor's own runs and comparison. Nothing here can be reached from another desk."""
 
+import secrets
 from collections.abc import Sequence
-from itertools import count
 
 from core.errors import InputError
 from core.results import Result
@@ -21,7 +21,6 @@ class Desk:
         self.notice = ""  # to be shown once
         self._jobs: dict[str, Job] = {}
         self._compared: list[Job] = []
-        self._file_numbers = count(1)
 
     def find(self, name: str) -> Run | None:
         return bundled.run(name) if name in bundled.index() else self.runs.get(name)
@@ -67,7 +66,7 @@ class Desk:
 
     def add(self, run: Run) -> str:
         """Keep a run that came from a file."""
-        name = f"{FILE_PREFIX}{next(self._file_numbers)}"
+        name = FILE_PREFIX + secrets.token_hex(3)  # so that its link cannot open someone else's file by chance
         self._keep(name, run)
         return name
 
