@@ -17,7 +17,7 @@ lint: .venv/installed-dev
 
 # Needs Node.js.
 lint-js:
-	npx --yes @biomejs/biome@2.3.8 ci --error-on-warnings visualizer/player
+	npx --yes @biomejs/biome@2.3.8 ci --error-on-warnings visualizer
 
 wheel-check: .venv/installed-dev
 	$(BIN)/python -m tools.check_install

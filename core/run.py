@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -74,7 +75,7 @@ class Run:
         return self.ending.startswith(("Solved", "Not solved", "Diverged"))
 
     def append(self, phase: Phase) -> None:
-        tally = replace(self.tally)
+        tally = copy(self.tally)
         tally.seconds += phase.seconds
         tally.size += sum(array.nbytes for array in arrays_of(phase).values())
         if isinstance(phase, Act):

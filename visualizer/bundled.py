@@ -1,15 +1,18 @@
 """The runs and results that ship with Dreampole."""
 
 import json
+import os
 from functools import cache
 
 from pydantic import TypeAdapter
 
+from core.errors import pick
 from core.results import Result
 from core.run import Run
 from core.storage import SUFFIX, load
 from visualizer.paths import ASSETS
 
+DEFAULT = "paper"
 RUNS_FOLDER = ASSETS / "runs"
 RESULTS_FILE = ASSETS / "results.json"
 INDEX_FILE = RUNS_FOLDER / "index.json"
@@ -21,6 +24,16 @@ def index() -> dict[str, dict[str, str]]:
     """By name: `title`, `spec` (its `Spec.text`) and `opening` (the link to its best moment)."""
     entries: dict[str, dict[str, str]] = json.loads(INDEX_FILE.read_bytes())
     return entries
+
+
+def name_of(name: str) -> str | None:
+    """The bundled run that a command's RUN argument names, or None if it names a file."""
+    if not name:
+        return DEFAULT
+    known = name.strip()
+    if os.path.exists(name) or not known.replace("-", "").isalnum():  # noqa: PTH110 - never raises
+        return None
+    return pick("run file or bundled run", known, index())
 
 
 @cache

@@ -10,6 +10,7 @@ from core.analysis.pairing import Mode
 from core.errors import quoted
 from core.results import Cost
 from core.spec import MAX_SEED
+from visualizer import bundled
 
 Page = Literal["watch", "train", "inspect", "compare", "lessons"]
 Inspection = Literal["horizon", "map", "terminal", "audit", "surprise"]
@@ -24,7 +25,7 @@ class Place(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     page: Page = "watch"
-    run: str = Field("paper", max_length=4000)  # a bundled run's name, or `Spec.text`
+    run: str = Field(bundled.DEFAULT, max_length=4000)  # a bundled run's name, or `Spec.text`
     moment: int | None = Field(None, ge=0, le=10**6)  # a phase's index; None is the latest
     step: int | None = Field(None, ge=0, le=10**4)  # set: paused there
     present: bool = False

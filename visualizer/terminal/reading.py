@@ -1,12 +1,10 @@
 """The commands that read a run."""
 
-import os
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
 from core.analysis.audit import audit_round, imagined_rounds
-from core.errors import pick
 from core.files import check_writable, writing
 from core.reality import Truth
 from core.recipes import RECIPES, recipe_settings
@@ -22,20 +20,10 @@ from visualizer.terminal.output import print_json, print_table, progress_bar, re
 from visualizer.wording import truth_label
 
 
-def bundled_name(name: str) -> str | None:
-    """A file of that name comes first."""
-    if not name:
-        return Place().run
-    known = name.strip()
-    if os.path.exists(name) or not known.replace("-", "").isalnum():  # noqa: PTH110 - never raises
-        return None
-    return pick("run file or bundled run", known, bundled.index())
-
-
 def open_run(name: str, tasks: Sequence[str] | None) -> Run:
     for task in tasks or []:
         load_task(task)
-    known = bundled_name(name)
+    known = bundled.name_of(name)
     run = bundled.run(known) if known else load(name)
     if run.spec.truths:
         remark(f"{truth_label(run.spec.truths)} in planning.")

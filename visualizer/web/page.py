@@ -17,17 +17,6 @@ from visualizer.web.server import server, warm_up
 
 COOKIE = "dreampole"
 
-# The stage fills the window, and Streamlit's menu (for the theme) sits in its corner.
-PAGE_STYLE = """<style>
-[data-testid="stMainBlockContainer"] { padding: 0; max-width: none; }
-[data-testid="stMainBlockContainer"] [data-testid="stVerticalBlock"] { gap: 0; }
-[data-testid="stHeader"] { height: 3rem; min-height: 0; background: none; }
-[data-testid="stHeader"], [data-testid="stHeader"] div { pointer-events: none; }
-[data-testid="stHeader"] button { pointer-events: auto; }
-[data-testid="stStatusWidget"] { display: none; }
-[data-testid="stMainBlockContainer"] [data-stale="true"] { opacity: 1; }
-</style>"""
-
 LOAD_VEGA = """
 export default async function ({ data, setStateValue }) {
   await new Promise((resolve) => setTimeout(resolve, 150)); // let the picture start moving first
@@ -75,7 +64,6 @@ def handle_event(tab: Tab) -> None:
 
 
 def main() -> None:
-    st.html(PAGE_STYLE)
     try:
         tab = current_tab()
     except InputError as full:

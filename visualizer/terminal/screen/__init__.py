@@ -7,11 +7,11 @@ from pathlib import Path
 from core.errors import InputError
 from core.storage import load
 from core.tasks import load_task
+from visualizer import bundled
 from visualizer.background.limits import Limits
 from visualizer.background.room import Room
 from visualizer.background.workshop import Workshop
 from visualizer.session import Session
-from visualizer.terminal.reading import bundled_name
 from visualizer.terminal.screen.app import DreampoleApp
 
 
@@ -20,7 +20,7 @@ def run_app(run: str, lessons: Path | None, tasks: Sequence[str]) -> None:
         raise InputError("The full-screen app needs a terminal. For a plain table, use `dreampole rollout`.")
     room = Room(Workshop(Limits(), [load_task(task).name for task in tasks]))
     session = Session(room, room.desk("terminal", "terminal"), lessons=lessons)
-    if name := bundled_name(run):
+    if name := bundled.name_of(run):
         session.use("run", name)
     else:
         session.open(load(run))
