@@ -48,10 +48,12 @@ class Inspector:
         self._require(in_order, "is out of order")
 
         for name, array in arrays_of(phase).items():
-            self._require(array.dtype == DTYPES.get(name.split(".")[-1], np.float32), f"has {name} of the wrong type")
-            self._require(array.shape == self._shapes.get(name, array.shape), f"has {name} of the wrong shape")
-            self._require(array.size > 0, f"has an empty {name}")
-            self._require(largest(array) < ABSURD, f"has numbers in {name} that are absurd or not finite")
+            if array.dtype != DTYPES.get(name.rpartition(".")[2], np.float32):
+                self._refuse(f"has {name} of the wrong type")
+            if not array.size or array.shape != self._shapes.get(name, array.shape):
+                self._refuse(f"has {name} of the wrong shape")
+            if array.dtype.kind == "f" and not largest(array) < ABSURD:
+                self._refuse(f"has numbers in {name} that are absurd or not finite")
 
         if isinstance(phase, Start | Fit):
             self._require((phase.scales[[1, 3]] > 1e-9).all(), "has a spread that is not positive")
@@ -83,4 +85,7 @@ class Inspector:
 
     def _require(self, holds: object, complaint: str) -> None:
         if not holds:
-            raise InputError(f"Phase {len(self._run.phases)} {complaint}.")
+            self._refuse(complaint)
+
+    def _refuse(self, complaint: str) -> None:
+        raise InputError(f"Phase {len(self._run.phases)} {complaint}.")

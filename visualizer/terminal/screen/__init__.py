@@ -19,11 +19,9 @@ def run_app(run: str, lessons: Path | None, tasks: Sequence[str]) -> None:
     if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
         raise InputError("The full-screen app needs a terminal. For a plain table, use `dreampole rollout`.")
     room = Room(Workshop(Limits(), [load_task(task).name for task in tasks]))
-    session = Session(room, room.desk("terminal", "terminal"), lessons=lessons)
-    if name := bundled.name_of(run):
-        session.use("run", name)
-    else:
-        session.open(load(run))
+    desk, name = room.desk("terminal", "terminal"), bundled.name_of(run)
+    link = f"run={name}&{bundled.index()[name]['opening']}" if name else f"run={desk.add(load(run))}"
+    session = Session(room, desk, link, lessons)
     try:
         DreampoleApp(session).run()
     finally:
