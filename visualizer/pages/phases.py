@@ -112,14 +112,14 @@ def learn(run: Run, moment: int) -> View:
         ],
         sentence=(
             f"{(advantage > 0).sum()} of {counted(real.steps, 'action')} turned out better than the critic expected. "
-            "One update weighs each by its advantage, and as all share one network they pull against each other. "
-            f"The largest change is at step {most}: from {old[most]:.1%} to {new[most]:.1%}."
+            f"One update follows the advantages, and moves step {most}'s action most: from {old[most]:.1%} to {new[most]:.1%}."
         ),
         notes=[
             f"surprise = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "
             f"{settings.discount:g} · {number(values[1, 0] * real.continues[0, 0])} - {number(expected[0])}.",
             f"advantage = surprise + {settings.discount:g} · {settings.gae_lambda:g} · next advantage, "
             f"which at step 0 is {number(advantage[0])}. The return shown is value + advantage.",
+            "All steps share one network and pull against each other, so a good action's chance can still fall.",
             "After a terminal the next value is 0. After a time limit it is the critic's guess.",
         ],
     )
