@@ -112,7 +112,8 @@ def learn(run: Run, moment: int) -> View:
         ],
         sentence=(
             f"{(advantage > 0).sum()} of {counted(real.steps, 'action')} turned out better than the critic expected. "
-            f"One update follows the advantages, and moves step {most}'s action most: from {old[most]:.1%} to {new[most]:.1%}."
+            f"One update follows the advantages, and moves step {most}'s action most: "
+            f"from {old[most]:.1%} to {new[most]:.1%}."
         ),
         notes=[
             f"surprise = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "
