@@ -2,6 +2,5 @@
 
 import gc
 
-# A view is thousands of small tuples and no garbage. At the default of 700,
-# looking for some delays every screen.
+# A view is thousands of small tuples. At the default threshold, building one sets off dozens of collections.
 gc.set_threshold(20_000)

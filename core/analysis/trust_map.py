@@ -6,6 +6,7 @@ import numpy as np
 
 from core.analysis.subject import Subject
 from core.arrays import Floats, Ints
+from core.rollout import Outcome
 
 MOST_STEPS = 25
 
@@ -32,10 +33,14 @@ class Grid:
         actions: Ints = self.subject.agent.probabilities(states).argmax(axis=1)
         return actions
 
-    def one_step_error(self, variable: int) -> Floats:
+    def _both_steps(self) -> tuple[Outcome, Outcome]:
+        """(imagined, real): one step from every cell."""
         actions = self._likeliest_actions(self.states)
-        imagined, real = (w.step(self.states, actions).next_states for w in (self.subject.model, self.subject.truth))
-        return np.abs(self.subject.task.error(imagined, real)[:, variable])
+        return self.subject.model.step(self.states, actions), self.subject.truth.step(self.states, actions)
+
+    def one_step_error(self, variable: int) -> Floats:
+        imagined, real = self._both_steps()
+        return np.abs(self.subject.task.error(imagined.next_states, real.next_states)[:, variable])
 
     def steps_until_parting(self) -> Floats:
         """Both worlds take the real one's actions. Not a number where it ends before they part."""
@@ -56,10 +61,8 @@ class Grid:
 
     def terminal(self) -> tuple[Floats, Floats]:
         """(predicted probability, true flag) that the next step ends the episode."""
-        actions = self._likeliest_actions(self.states)
-        return self.subject.model.step(self.states, actions).terminal, self.subject.truth.step(
-            self.states, actions
-        ).terminal
+        imagined, real = self._both_steps()
+        return imagined.terminal, real.terminal
 
     def policy(self) -> Floats:
         """The expected action, from 0 for the first to 1 for the last."""

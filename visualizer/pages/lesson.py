@@ -74,13 +74,13 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         exists = 0 <= index + offset < len(names)
         return button(name, label, go(names[index + offset]) if exists else {}, *keys, disabled=not exists)
 
-    asking = place.answer is None
+    asking, reveal = place.answer is None, revealing(files, place.lesson, -1)
     moves = [
         Control("lesson", "menu", "Lesson", lambda name, _: go(name), value=place.lesson, options=titles),
         neighbour("lesson-previous", "Back", -1, ["pageup"])
         if asking
         else button("lesson-previous", "Back", go(place.lesson), "pageup"),
-        button("lesson-next", "Reveal", revealing(files, place.lesson, -1), "pagedown")
+        button("lesson-next", "Reveal", reveal, "pagedown")
         if asking
         else neighbour("lesson-next", "Next lesson", 1, ["pagedown"]),
     ]
@@ -94,8 +94,7 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     text = LessonText(titles[index].label, filled(lesson.question, facts), terms=terms_in(lesson.question))
     if asking:
         guesses = [
-            button(f"answer{i}", answer, revealing(files, place.lesson, i), str(i + 1))
-            for i, answer in enumerate(answers)
+            button(f"answer{i}", answer, {**reveal, "answer": i}, str(i + 1)) for i, answer in enumerate(answers)
         ]
         return View("blank", lesson=replace(text, controls=[*guesses, *moves]))
 
