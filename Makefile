@@ -27,14 +27,24 @@ benchmark: .venv/browser
 	for name in speed classroom learning lessons peers; do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 assets: .venv/browser
+	$(BIN)/python -m tools.results
 	$(BIN)/python -m tools.bundle
-	$(BIN)/dreampole table --controls --out assets/results.json --force
 	$(BIN)/python -m tools.pictures
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+# Naming another PYTHON starts afresh, and so does a first attempt that failed.
+BUILT_WITH := $(shell cat .venv/installed 2>/dev/null)
+ifeq ($(origin PYTHON),file)
+PYTHON := $(or $(BUILT_WITH),$(PYTHON))
+endif
+ifneq ($(PYTHON),$(BUILT_WITH))
+.PHONY: .venv/installed
+AFRESH := --clear
+endif
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv $(AFRESH) .venv
 	$(BIN)/pip install -r requirements.txt
-	touch $@
+	echo '$(PYTHON)' > $@
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install -e '.[dev]'

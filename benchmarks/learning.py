@@ -8,7 +8,7 @@ import typer
 from joblib import Parallel, delayed
 
 from benchmarks.report import report
-from core.analysis.subject import Subject
+from core.analysis.checkpoint import Checkpoint
 from core.run import Run
 from core.spec import Spec
 from core.training import trained
@@ -22,7 +22,7 @@ def measure(text: str) -> tuple[float, float, float]:
     run = trained(Run(Spec.parse(text)))
     limit = run.task.time_limit
     first = next((act.episode for act in run.acts if act.real.steps == limit), np.inf)
-    final = Subject.at(run, len(run.phases) - 1).fresh_episodes(100, limit).returns.mean()
+    final = Checkpoint.at(run, len(run.phases) - 1).fresh_episodes(100, limit).returns.mean()
     return run.solved_at or np.inf, first, float(final)
 
 

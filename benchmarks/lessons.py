@@ -11,12 +11,12 @@ from joblib import Parallel, delayed
 from core.run import Run
 from core.training import train
 from visualizer import bundled
-from visualizer.lessons import lesson_files, read_lesson
 from visualizer.pages.compare import bundled_group, compare
+from visualizer.pages.lesson_files import lesson_files, read_lesson
 from visualizer.pages.run_pages import RUN_PAGES
-from visualizer.place import Place
+from visualizer.views.place import Place
 
-SEEDS = range(1, 11)  # the bundled runs are seed 0
+SEEDS = range(1, 11)  # the bundled runs are other seeds
 PHASES_NEEDED = 130
 
 
@@ -34,7 +34,7 @@ class Evidence:
     def _facts(self, name: str) -> dict[str, str]:
         place = self.place
         if place.page == "compare":
-            results = bundled_group(bundled.results(), place.group)
+            results = bundled_group(place.group)
             return dict(compare([result for result in results if self.seed in (None, result.seed)], place).facts)
         run = self.runs(name)
         return dict(
@@ -53,6 +53,7 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
         fact("true_return") < fact("imagined_return") / 2 and fact("unearned") > fact("imagined_reward") / 2
     ),
     "7-data-and-compute": lambda fact: fact("seconds_1") < fact("seconds_3") and fact("median_3") < fact("median_1"),
+    "9-pace": lambda fact: fact("slow_model") < 2 / 3 * fact("slow_a2c") and fact("slow_replay") < fact("slow_a2c"),
     "8-staleness": lambda fact: fact("factor") > 5 and fact("last_error") > fact("usual_error"),
 }
 

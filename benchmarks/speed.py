@@ -24,9 +24,9 @@ FRESH = {"fresh": "cartpole,paper,77", "10x": "cartpole,paper,78,stop_when_solve
 def recording() -> None:
     """Timed directly: the difference between two whole runs would be lost in noise."""
     from core import learner
-    from core.agent import Agent
-    from core.episode import Episodes
-    from core.world_model import WorldModel
+    from core.rl.agent import Agent
+    from core.rl.rollout import Episodes
+    from core.rl.world_model import WorldModel
 
     spent = 0.0
 

@@ -1,1 +1,1 @@
-"""The algorithm. Start reading at `training.py`; nothing in here knows about a screen."""
+"""The method is in `rl/`. The rest records it, stores it and measures it; nothing in here knows about a screen."""

@@ -1,5 +1,6 @@
 """Errors whose text is meant for the user."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -17,6 +18,12 @@ class DivergedError(ArithmeticError):
 def quoted(text: object) -> str:
     """Someone else's text, cut short and with control characters escaped."""
     return repr(str(text)[:60])
+
+
+def one_line(text: str, most: int) -> str:
+    """Someone else's text, without control characters."""
+    plain = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", text).strip()
+    return plain if len(plain) <= most else plain[: most - 1] + "…"
 
 
 def pick(kind: str, typed: str, known: Iterable[str]) -> str:

@@ -1,22 +1,34 @@
 """Writing a file so that nothing is lost: never unasked over another, and never half."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from core.errors import InputError
+from .errors import InputError, one_line
+
+
+def _beside(path: Path) -> Path:
+    return path.with_name(f".dreampole-{os.urandom(6).hex()}.partial")
 
 
 def check_writable(path: Path, overwrite: bool) -> None:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder.")
-    if not overwrite and os.path.lexists(path):
-        raise InputError(f"{path} already exists. Choose another name, or overwrite it with --force.")
     try:
-        tempfile.TemporaryFile(dir=path.parent).close()
+        path.lstat()
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise InputError(f"Cannot write {one_line(str(path), 100)}: {error.strerror}.") from None
+    else:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder.")
+        if not overwrite:
+            raise InputError(f"{path} already exists. Choose another name, or overwrite it with --force.")
+    try:
+        # Not `tempfile`, which on Windows tries an unwritable folder for ever.
+        (probe := _beside(path)).open("xb").close()
+        probe.unlink()
     except OSError as error:
         raise InputError(f"Cannot write in {path.parent}: {error.strerror}.") from None
 
@@ -25,7 +37,7 @@ def check_writable(path: Path, overwrite: bool) -> None:
 def writing(path: Path, overwrite: bool) -> Iterator[BinaryIO]:
     """A file that appears under its name only once it is whole."""
     check_writable(path, overwrite)
-    partial = path.with_name(f".dreampole-{os.urandom(6).hex()}.partial")
+    partial = _beside(path)
     try:
         with partial.open("xb") as file:
             yield file

@@ -4,19 +4,20 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import numpy as np
-
-from core.agent import Agent
-from core.buffer import Memory
-from core.episode import Episodes
-from core.errors import InputError
-from core.phases import Act, Fit, Learn, Phase, Plan, Start
-from core.settings import Value
-from core.spec import Spec, Stage
-from core.tasks.task import Task
-from core.world_model import WorldModel
+from .errors import InputError, one_line
+from .recording.header import MAX_LINE
+from .recording.layers import recorded, weight_count
+from .recording.phases import Act, Fit, Learn, Phase, Plan, Start, arrays_of, unpacked
+from .recording.status import Status
+from .rl.agent import Agent
+from .rl.buffer import ReplayBuffer
+from .rl.rollout import Floats
+from .rl.world_model import WorldModel
+from .settings import Value
+from .spec import Spec, Stage
+from .tasks.task import Task
 
 MAX_RUN_BYTES = 200 * 10**6
 
@@ -38,15 +39,12 @@ class Tally:
     size: int = 0  # bytes recorded
 
 
-def arrays_of(record: Phase | Episodes) -> dict[str, Any]:
-    """Every array in a phase, by dotted name."""
-    found: dict[str, Any] = {}
-    for name, value in vars(record).items():
-        if isinstance(value, Episodes):
-            found |= {f"{name}.{inner}": array for inner, array in arrays_of(value).items()}
-        elif isinstance(value, np.ndarray):
-            found[name] = value
-    return found
+@dataclass(frozen=True)
+class Origin:
+    """What a fork remembers of the run that it left."""
+
+    spec: Spec
+    returns: list[float]  # that run's own list, so it grows if that run is still training
 
 
 class Run:
@@ -59,7 +57,12 @@ class Run:
         self.acts: list[Act] = []
         self.returns: list[float] = []
         self.solved_at: int | None = None
-        self.ending = ""  # why training stopped; empty until it has
+        self.status = Status.UNFINISHED
+        self.ending = ""  # why training stopped, in words; empty until it has
+        self.origin: Origin | None = None
+
+    def __repr__(self) -> str:
+        return f"<Run {self.spec.text}: {self.ending or f'{len(self.acts)} real episodes so far'}>"
 
     @property
     def task(self) -> Task:
@@ -72,7 +75,10 @@ class Run:
     @property
     def finished(self) -> bool:
         """Whether training came to its own end, and was not merely stopped."""
-        return self.ending.startswith(("Solved", "Not solved", "Diverged"))
+        return self.status.final
+
+    def end(self, status: Status, words: str) -> None:
+        self.ending, self.status = one_line(words, MAX_LINE), status
 
     def append(self, phase: Phase) -> None:
         tally = copy(self.tally)
@@ -113,33 +119,47 @@ class Run:
     def stage_at(self, moment: int) -> Stage:
         return self.spec.stage(self.phases[moment].episode)
 
-    def agent_at(self, moment: int) -> Agent:
-        start = self.phases[0]
-        assert isinstance(start, Start)
-        agent = Agent(self.task, self.spec.stages[0].settings, start.bounds)
-        agent.restore(next(p.agent for p in self.phases[moment::-1] if isinstance(p, Start | Learn | Plan)))
-        return agent
+    @property
+    def start(self) -> Start:
+        assert isinstance(self.phases[0], Start)
+        return self.phases[0]
 
-    def model_at(self, moment: int) -> WorldModel:
-        model = WorldModel(self.task, self.spec.stages[0].settings)
+    def agent_at(self, moment: int) -> Agent:
+        weights = next(phase.agent for phase in self.phases[moment::-1] if isinstance(phase, Start | Learn | Plan))
+        actor, critic, _ = self.start.networks
+        split = weight_count(actor)
+        return Agent(
+            recorded(actor, weights[:split]),
+            recorded(critic, weights[split:]),
+            len(self.task.actions),
+            self.start.bounds,
+            self.spec.stages[0].settings.value_scale,
+        )
+
+    def model_at(self, moment: int, weights: Floats | None = None) -> WorldModel:
+        """`weights` replace that moment's own: they are for a fit's `early_models`."""
         fitted = next(phase for phase in self.phases[moment::-1] if isinstance(phase, Start | Fit))
-        model.restore(fitted.model, fitted.scales)
+        network = recorded(self.start.networks.model, fitted.model if weights is None else weights)
+        model = WorldModel(network, self.task.state_size, len(self.task.actions), self.spec.stages[0].settings.config())
+        model.scales = unpacked(fitted.scales)
         return model
 
-    def memory_at(self, moment: int) -> Memory:
-        memory = Memory()
-        for act in self.acts[: self.phases[moment].episode]:
-            memory.add(act.real)
-        return memory
+    def buffer_at(self, moment: int) -> ReplayBuffer:
+        buffer = ReplayBuffer()
+        buffer.episodes = [act.real for act in self.acts[: self.phases[moment].episode]]
+        return buffer
 
     def fork(
         self, after: int, settings: Mapping[str, Value] | None = None, physics: Mapping[str, Value] | None = None
     ) -> "Run":
         """A new run that shares this one's past up to real episode `after`. Train it to see its future."""
-        return self.past_of(self.spec.fork(after, settings, physics))
+        fork = self.branch(self.spec.fork(after, settings, physics), self.moment_after(after))
+        fork.origin = Origin(self.spec, self.returns)
+        return fork
 
-    def past_of(self, fork: Spec) -> "Run":
-        run = Run(fork)
-        for phase in self.phases[: self.moment_after(fork.stages[-1].after) + 1]:
+    def branch(self, spec: Spec, moment: int) -> "Run":
+        """A run of `spec` that begins with this one's phases up to `moment`."""
+        run = Run(spec)
+        for phase in self.phases[: moment + 1]:
             run.append(phase)
         return run

@@ -1,16 +1,17 @@
 """Everything that decides a run: task, recipe, seed, settings, physics, and changes along the way."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from core.errors import InputError, pick, quoted
-from core.recipes import RECIPES, recipe_settings
-from core.settings import STRUCTURAL, Settings, Value
-from core.tasks import find_task
-from core.tasks.task import Task
+from .errors import InputError, pick, quoted
+from .recipes import RECIPES, recipe_settings
+from .settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, OUTPUTS, STRUCTURAL, Settings, Value, by_name
+from .tasks import find_task, load_task
+from .tasks.task import Task
 
-MAX_SEED = 2**32 - 1
-MAX_FORKS = 8
+MAX_TEXT = 4000
+MOST_ACTIVATIONS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -33,39 +34,71 @@ class Spec:
     def of(
         recipe: str = "paper",
         seed: int = 0,
-        task: str = "cartpole",
+        task: str | Task = "cartpole",
         settings: Mapping[str, Value] | None = None,
         physics: Mapping[str, Value] | None = None,
     ) -> "Spec":
-        found, recipe = find_task(task), pick("recipe", recipe, RECIPES)
+        """`task` is whatever `--task` takes, or a `Task`. So it may import a module, which `parse` never does."""
+        found, recipe = load_task(task), pick("recipe", recipe, RECIPES)
+        seed = whole_number("A seed", str(seed))
         if not 0 <= seed <= MAX_SEED:
             raise InputError(f"A seed is a whole number from 0 to {MAX_SEED}.")
-        chosen = recipe_settings(recipe, found).changed(settings or {})
-        return Spec(found, recipe, seed, (Stage(0, chosen, checked_physics(found, physics or {})),))
+        stage = _changed(found, Stage(0, recipe_settings(recipe, found)), 0, settings, physics)
+        return Spec(found, recipe, seed, (stage,))._checked()
 
     def fork(
         self, after: int, settings: Mapping[str, Value] | None = None, physics: Mapping[str, Value] | None = None
     ) -> "Spec":
         """The same run up to real episode `after`, and a changed one from there."""
-        if not 1 <= after <= 5000:
-            raise InputError("A fork comes after a real episode from 1 to 5000.")
+        if not 1 <= after <= MAX_EPISODES:
+            raise InputError(f"A fork comes after a real episode from 1 to {MAX_EPISODES}.")
         now = self.stage(after + 1)
-        changed = now.settings.changed(settings or {})
-        for name in set(changed.difference(now.settings)) & set(STRUCTURAL):
+        stage = _changed(self.task, now, after, settings, physics)
+        for name in set(stage.settings.difference(now.settings)) & set(STRUCTURAL):
             raise InputError(f"A fork cannot change {name}: the weights learned so far depend on it.")
-        kept = tuple(stage for stage in self.stages if stage.after < after)
+        kept = tuple(earlier for earlier in self.stages if earlier.after < after)
         if len(kept) > MAX_FORKS:
             raise InputError(f"A run can be forked at most {MAX_FORKS} times.")
-        stage = Stage(after, changed, checked_physics(self.task, {**now.physics, **(physics or {})}))
-        return replace(self, stages=(*kept, stage))
+        return replace(self, stages=(*kept, stage))._checked()
+
+    def _checked(self) -> "Spec":
+        """Refuse settings that contradict each other."""
+        self.check_memory()
+        settings = self.stages[-1].settings
+        if settings.replay and settings.truths:
+            raise InputError("replay plans on remembered episodes, so there is no model output to swap for the truth.")
+        ends = [stage.after for stage in self.stages[1:]]
+        was_fitted = any(
+            s.settings.fits_model and s.settings.k < end for s, end in zip(self.stages, ends, strict=False)
+        )
+        needs_model = settings.n and not settings.replay and len(settings.truths) < len(OUTPUTS)
+        if needs_model and not (settings.fits_model or was_fitted):
+            raise InputError(
+                f"With n={settings.n}, recipe {self.recipe} would plan in a world model that it never trains, "
+                "since first_fit_updates and fit_updates are 0. Raise one of them, or leave n at 0."
+            )
+        return self
+
+    def check_memory(self) -> None:
+        for settings in (stage.settings for stage in self.stages):
+            steps = self.task.time_limit if settings.replay else settings.horizon or self.task.time_limit
+            if settings.episodes_per_update * steps * settings.agent_width > MOST_ACTIVATIONS:
+                raise InputError(
+                    f"episodes_per_update × the steps of an episode ({steps}) × agent_width "
+                    f"may be at most {MOST_ACTIVATIONS:,}, so that one update fits in memory."
+                )
 
     def stage(self, episode: int) -> Stage:
         """What is in force during a real episode, counted from 1."""
         return next((stage for stage in reversed(self.stages) if stage.after < episode), self.stages[0])
 
-    @property
-    def parent(self) -> "Spec | None":
-        return replace(self, stages=self.stages[:-1]) if len(self.stages) > 1 else None
+    def values(self, stage: Stage) -> dict[str, Value]:
+        """Every setting and physical constant of a stage."""
+        return {**dict(stage.settings), **self.task.physics(stage.physics)}
+
+    def difference(self, stage: Stage, base: Stage) -> dict[str, Value]:
+        before = self.values(base)
+        return {name: value for name, value in self.values(stage).items() if value != before[name]}
 
     @property
     def truths(self) -> frozenset[str]:
@@ -89,11 +122,7 @@ class Spec:
         """How this differs from its recipe, as `NAME=VALUE` and `after=EPISODE` items."""
         items, previous = [], Stage(0, recipe_settings(self.recipe, self.task))
         for stage in self.stages:
-            before, now = self.task.physics(previous.physics), self.task.physics(stage.physics)
-            changed = stage.settings.difference(previous.settings)
-            changed |= {name: value for name, value in now.items() if value != before[name]}
-            items += [f"after={stage.after}"] if stage.after else []
-            items += [f"{name}={str(value).lower()}" for name, value in changed.items()]
+            items += ([f"after={stage.after}"] if stage.after else []) + as_items(self.difference(stage, previous))
             previous = stage
         return items
 
@@ -104,20 +133,27 @@ class Spec:
 
     @staticmethod
     def parse(text: str) -> "Spec":
-        items = words(text[:4001])
-        if len(items) < 3 or len(text) > 4000:
+        items, forks = split_forks(text)
+        if len(items) < 3:
             raise InputError(f"{quoted(text)} does not describe a run as task,recipe,seed.")
         task = find_task(items[0])
-        groups: list[tuple[int, list[str]]] = [(0, [])]
-        for item in items[3:]:
-            if item.strip().lower().startswith("after="):
-                groups.append((whole_number("after", item.partition("=")[2]), []))
-            else:
-                groups[-1][1].append(item)
-        spec = Spec.of(items[1], whole_number("seed", items[2]), task.name, *sort_changes(task, groups[0][1]))
-        for after, changes in groups[1:]:
-            spec = spec.fork(after, *sort_changes(task, changes))
+        spec = Spec.of(items[1], whole_number("seed", items[2]), task, assignments(task, items[3:]))
+        for after, changes in forks:
+            spec = spec.fork(after, assignments(task, changes))
         return spec
+
+
+def split_forks(text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The items before the first `after=`, and then each fork's episode and items."""
+    if len(text) > MAX_TEXT:
+        raise InputError(f"A run is described in at most {MAX_TEXT} characters.")
+    groups: list[tuple[int, list[str]]] = [(0, [])]
+    for item in words(text):
+        if item.lower().startswith("after="):
+            groups.append((whole_number("after", item.partition("=")[2]), []))
+        else:
+            groups[-1][1].append(item)
+    return groups[0][1], groups[1:]
 
 
 def words(text: str) -> list[str]:
@@ -126,40 +162,47 @@ def words(text: str) -> list[str]:
 
 
 def whole_number(name: str, text: str) -> int:
-    try:
-        return int(text)
-    except ValueError:
-        raise InputError(f"{name} must be a whole number, not {quoted(text)}.") from None
+    if not re.fullmatch(r"\s*[-+]?[0-9]{1,30}\s*", text):
+        raise InputError(f"{name} must be a whole number, not {quoted(text)}.")
+    return int(text)
 
 
-def assignments(items: Iterable[str]) -> dict[str, Value]:
-    """`NAME=VALUE` items as a mapping; the last of a repeated name wins."""
-    found: dict[str, Value] = {}
-    for item in items:
-        name, equals, value = item.partition("=")
-        if not equals:
-            raise InputError(f"Expected NAME=VALUE, not {quoted(item)}.")
-        found[name.strip()] = value
-    return found
+def as_items(values: Mapping[str, Value]) -> list[str]:
+    return [f"{name}={str(value).lower()}" for name, value in values.items()]
 
 
-def sort_changes(task: Task, items: Iterable[str]) -> tuple[dict[str, Value], dict[str, Value]]:
-    """Mixed `NAME=VALUE` items as (settings, physics)."""
-    known = [*Settings.model_fields, *task.constants]
-    named = {pick("setting", name, known): value for name, value in assignments(items).items()}
-    physics = {name: named.pop(name) for name in task.constants if name in named}
-    return named, physics
+def name_and_value(item: str) -> tuple[str, Value]:
+    name, equals, value = item.partition("=")
+    if not equals:
+        raise InputError(f"Expected NAME=VALUE, not {quoted(item)}.")
+    return name, value
+
+
+def assignments(task: Task, items: Iterable[str]) -> dict[str, Value]:
+    """`NAME=VALUE` items, of settings and physical constants alike, under their proper names."""
+    return by_name("setting", map(name_and_value, items), [*Settings.model_fields, *task.constants])
+
+
+def _changed(
+    task: Task, stage: Stage, after: int, settings: Mapping[str, Value] | None, physics: Mapping[str, Value] | None
+) -> Stage:
+    """As with `--set`, physical constants may be among the settings."""
+    constants = by_name("physical constant", (physics or {}).items(), task.constants)
+    named = by_name(
+        "setting", [*(settings or {}).items(), *constants.items()], [*Settings.model_fields, *task.constants]
+    )
+    constants = {name: named.pop(name) for name in task.constants if name in named}
+    return Stage(after, stage.settings.changed(named), checked_physics(task, {**stage.physics, **constants}))
 
 
 def checked_physics(task: Task, typed: Mapping[str, Value]) -> dict[str, float]:
     physics = {}
-    for typed_name, typed_value in typed.items():
-        name = pick("physical constant", typed_name, task.constants)
+    for name, value in by_name("physical constant", typed.items(), task.constants).items():
         _, low, high, _ = task.constants[name]
         try:
-            physics[name] = float(typed_value)
+            physics[name] = float(value)
         except ValueError:
-            raise InputError(f"{name} must be a number, not {quoted(typed_value)}.") from None
+            raise InputError(f"{name} must be a number, not {quoted(value)}.") from None
         if not low <= physics[name] <= high:
-            raise InputError(f"{name} must be from {low:g} to {high:g}, not {quoted(typed_value)}.")
+            raise InputError(f"{name} must be from {low:g} to {high:g}, not {quoted(value)}.")
     return {name: value for name, value in physics.items() if value != task.constants[name].default}

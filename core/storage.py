@@ -2,25 +2,26 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import safetensors.numpy
 from pydantic import ValidationError
 
-from core.episode import Episodes
-from core.errors import InputError, explain, quoted
-from core.files import writing
-from core.phases import PHASES, Phase, Plan
-from core.recipes import RECIPES
-from core.run import MAX_RUN_BYTES, Run, arrays_of
-from core.run_header import Header, PhaseEntry, StageEntry, TaskEntry
-from core.soundness import Inspector
-from core.spec import Spec, Stage, checked_physics
-from core.tasks import TASKS, plain_task
+from .errors import InputError, explain, quoted
+from .files import writing
+from .recipes import RECIPES
+from .recording.header import FORMAT_VERSION, Header, OriginEntry, PhaseEntry, StageEntry, TaskEntry
+from .recording.migration import migrated
+from .recording.phases import PHASES, Phase, Plan, arrays_of
+from .recording.soundness import Inspector
+from .rl.rollout import Episodes
+from .run import MAX_RUN_BYTES, Origin, Run
+from .spec import Spec, Stage, checked_physics
+from .tasks import TASKS, plain_task
+from .tasks.task import Task
 
-FORMAT_VERSION = 1
 MAX_FILE_BYTES = MAX_RUN_BYTES + 50 * 10**6
 MAX_HEADER_BYTES = 25 * 10**6
 SUFFIX = ".dreampole"
@@ -28,7 +29,8 @@ SUFFIX = ".dreampole"
 
 def encode(run: Run, first: int = 0) -> bytes:
     """The run as a file's bytes. With `first`, only the phases from there on, for `extend`."""
-    spec, task, phases = run.spec, run.task, run.phases[first:]
+    status, ending = run.status, run.ending  # before the phases, in case another thread is still appending
+    spec, task, origin, phases = run.spec, run.task, run.origin, run.phases[first:]
     header = Header(
         version=FORMAT_VERSION,
         task=TaskEntry(
@@ -41,8 +43,10 @@ def encode(run: Run, first: int = 0) -> bytes:
         ),
         recipe=spec.recipe,
         seed=spec.seed,
-        stages=[StageEntry(**vars(stage)) for stage in spec.stages],
-        ending=run.ending,
+        stages=_stage_entries(spec),
+        origin=OriginEntry(stages=_stage_entries(origin.spec), returns=origin.returns.copy()) if origin else None,
+        status=status,
+        ending=ending,
         phases=[_entry(phase) for phase in phases],
     )
     arrays = {
@@ -57,7 +61,9 @@ def encode(run: Run, first: int = 0) -> bytes:
 def decode(data: bytes) -> Run:
     header, arrays = _open(data)
     run = Run(_spec(header))
-    _append(run, header, arrays, Inspector(run))
+    if header.origin:
+        run.origin = Origin(replace(run.spec, stages=_stages(run.task, header.origin.stages)), header.origin.returns)
+    _append(run, header, arrays, Inspector(run.task))
     return run
 
 
@@ -86,8 +92,13 @@ def require_phases(run: Run) -> Run:
 
 
 def save(run: Run, path: Path | str, overwrite: bool = False) -> None:
+    data = encode(require_phases(run))
     with writing(Path(path), overwrite) as file:
-        file.write(encode(run))
+        file.write(data)
+
+
+def _stage_entries(spec: Spec) -> list[StageEntry]:
+    return [StageEntry(**vars(stage)) for stage in spec.stages]
 
 
 def _entry(phase: Phase) -> PhaseEntry:
@@ -105,22 +116,18 @@ def _check_size(size: int) -> None:
 def _open(data: bytes) -> tuple[Header, dict[str, Any]]:
     _check_size(len(data))
     length = int.from_bytes(data[:8], "little")
-    if data[8:9] != b"{":
+    if data[8:9] != b"{" or length >= 2**32:  # the first eight letters of any text make a far larger number
         raise InputError("It is not a Dreampole run file." if data else "The file is empty.")
     if length > MAX_HEADER_BYTES:
         raise InputError(f"Its header is too large: the limit is {MAX_HEADER_BYTES // 10**6} MB.")
     if len(data) < 8 + length:
         raise InputError("The file is cut off inside its header.")
     try:
-        described = json.loads(json.loads(data[8 : 8 + length])["__metadata__"]["dreampole"])
-        version = described["version"]
-    except (ValueError, LookupError, TypeError, RecursionError):
+        described = migrated(json.loads(json.loads(data[8 : 8 + length])["__metadata__"]["dreampole"]))
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise InputError("It is not a Dreampole run file, or its header is damaged.") from None
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"It has format version {quoted(version)}, and this Dreampole reads version {FORMAT_VERSION}. "
-            "A newer release may open it."
-        )
     try:
         return Header.model_validate(described), safetensors.numpy.load(data)
     except ValidationError as error:
@@ -136,14 +143,17 @@ def _spec(header: Header) -> Spec:
         raise InputError(f"Its sizes are not those of the task {quoted(task.name)}.")
     if header.recipe not in RECIPES:
         raise InputError(f"It names an unknown recipe, {quoted(header.recipe)}.")
-    afters = [stage.after for stage in header.stages]
+    return Spec(task, header.recipe, header.seed, _stages(task, header.stages))
+
+
+def _stages(task: Task, entries: Sequence[StageEntry]) -> tuple[Stage, ...]:
+    afters = [stage.after for stage in entries]
     if afters[0] != 0 or afters != sorted(set(afters)):
         raise InputError("Its forks are out of order.")
-    stages = tuple(
+    return tuple(
         Stage(stage.after, stage.settings, checked_physics(task, stage.physics) if task.gym_id else {})
-        for stage in header.stages
+        for stage in entries
     )
-    return Spec(task, header.recipe, header.seed, stages)
 
 
 def _append(run: Run, header: Header, arrays: Mapping[str, Any], inspector: Inspector | None) -> None:
@@ -157,7 +167,7 @@ def _append(run: Run, header: Header, arrays: Mapping[str, Any], inspector: Insp
         if inspector:
             inspector.check(phase)
         run.append(phase)
-    run.ending = header.ending
+    run.end(header.status, header.ending)
 
 
 def _values(wanted: Sequence[Any], entry: PhaseEntry, arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
@@ -167,6 +177,6 @@ def _values(wanted: Sequence[Any], entry: PhaseEntry, arrays: Mapping[str, Any],
             values[field.name] = getattr(entry, field.name)
         elif field.type is Episodes:
             values[field.name] = Episodes(**_values(fields(Episodes), entry, arrays, f"{prefix}{field.name}."))
-        else:
+        elif field.default is not None or prefix + field.name in arrays:
             values[field.name] = arrays[prefix + field.name]
     return values

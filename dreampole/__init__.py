@@ -1,14 +1,67 @@
-"""The installed name. Importing it puts `core` and `visualizer` on the path, wherever they were installed."""
+"""Dreampole from Python: `from dreampole import Run, Spec, train, trained, load, save`.
 
+Importing this also makes `core` and `visualizer` importable, wherever they were installed.
+"""
+
+import importlib
+import importlib.util
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-# A wheel holds the project's tree inside this package; a clone holds it beside.
-_here = Path(__file__).resolve().parent
-sys.path.insert(0, str(_here if (_here / "app.py").exists() else _here.parent))
+__all__ = ["Run", "Spec", "load", "save", "train", "trained"]
+_HOMES = {
+    "Run": "run",
+    "Spec": "spec",
+    "load": "storage",
+    "save": "storage",
+    "train": "training",
+    "trained": "training",
+}
+
+
+def _provide(package: str) -> None:
+    # A wheel holds the project's tree inside this package; a clone holds it beside.
+    here = Path(__file__).resolve().parent
+    ours = (here if (here / "app.py").exists() else here.parent) / package / "__init__.py"
+    found = importlib.util.find_spec(package)
+    folders = found.submodule_search_locations or [] if found else []
+    theirs = (found and found.origin) or next(
+        (str(file) for folder in folders for file in Path(folder).glob("**/*.py")), None
+    )
+    if theirs and Path(theirs).resolve() != ours:
+        raise ImportError(
+            f"Dreampole needs the name `{package}` for a package of its own, but you have a `{package}` too, at "
+            f"{theirs}. Rename yours, or work in another folder."
+        )
+    if package not in sys.modules or not (found and found.origin):
+        spec = importlib.util.spec_from_file_location(package, ours)
+        assert spec and spec.loader
+        sys.modules[package] = module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+
+
+_provide("core")
+_provide("visualizer")
+
+if TYPE_CHECKING:
+    from core.run import Run
+    from core.spec import Spec
+    from core.storage import load, save
+    from core.training import train, trained
+else:
+
+    def __getattr__(name: str) -> object:
+        """On first use, so that a command or a screen that does not train never waits for torch."""
+        if name not in _HOMES:
+            raise AttributeError(f"module 'dreampole' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"core.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]
 
 
 def main() -> None:
-    from visualizer.terminal import cli
+    from visualizer.cli import commands
 
-    cli.main()
+    commands.main()

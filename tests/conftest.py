@@ -1,31 +1,53 @@
 import subprocess
 import sys
+import time
 
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
 
 from core.run import Run
 from core.spec import Spec
 from core.training import trained
 from visualizer import bundled
-from visualizer.background.limits import Limits
-from visualizer.background.room import Room
-from visualizer.background.workshop import Workshop
+from visualizer.jobs.limits import Limits
+from visualizer.jobs.pool import WorkerPool
+from visualizer.jobs.room import Room
 from visualizer.paths import ROOT
-from visualizer.session import Session
+from visualizer.state.session import Session
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+torch.set_num_threads(1)  # for the tests that use `core.rl` directly
 
 TINY = "k=1,d=2,n=4,max_episodes=6,first_fit_updates=8,fit_updates=3,agent_width=8,model_width=8,episodes_per_update=2"
 
 
 @pytest.fixture(scope="session")
-def tiny():
+def tiny(tiny_spec):
     """Trains a run of a few episodes, with any further changes."""
-    return lambda changes="", task="cartpole", seed=0: trained(Run(Spec.parse(f"{task},paper,{seed},{TINY},{changes}")))
+    return lambda *arguments, **options: trained(Run(tiny_spec(*arguments, **options)))
+
+
+@pytest.fixture(scope="session")
+def tiny_spec():
+    def spec(changes="", task="cartpole", seed=0):
+        return Spec.of("paper", seed, task, dict(item.split("=") for item in f"{TINY},{changes}".split(",") if item))
+
+    return spec
+
+
+@pytest.fixture(scope="session")
+def until():
+    def wait(condition):
+        deadline = time.monotonic() + 90
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return wait
 
 
 @pytest.fixture(scope="session")
@@ -35,14 +57,14 @@ def paper():
 
 @pytest.fixture
 def room():
-    room = Room(Workshop(Limits(workers=1)))
+    room = Room(WorkerPool(Limits(workers=1)))
     yield room
-    room.workshop.close()
+    room.pool.close()
 
 
 @pytest.fixture
 def session_at(room):
-    return lambda link="", **options: Session(room, room.desk("visitor", "tab"), link, **options)
+    return lambda link="", **options: Session(room, room.visitor("visitor", "tab"), link, **options)
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +73,8 @@ def dreampole():
 
     def run(*arguments, **options):
         command = [sys.executable, "-m", "dreampole", *map(str, arguments)]
-        options = {"cwd": ROOT, "stdin": subprocess.DEVNULL} | options
-        return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=240, **options)
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = {"cwd": ROOT} | pipes | options
+        return subprocess.run(command, encoding="utf-8", timeout=240, **options)
 
     return run

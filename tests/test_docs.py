@@ -9,10 +9,12 @@ import sys
 import pytest
 import typer
 
-from visualizer import bundled
+from core.experiments.methods import by_method
+from visualizer.cli.commands import cli
+from visualizer.pages.compare import bundled_group
+from visualizer.pages.pace import pace
 from visualizer.paths import ROOT
-from visualizer.table import by_method, comparison_table
-from visualizer.terminal.cli import cli
+from visualizer.views.table import comparison_table
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
@@ -61,5 +63,6 @@ def test_the_lab_sheets_answers_are_on_the_linked_pages(session_at):
 
 
 def test_the_papers_table_is_the_bundled_one():
-    for row in comparison_table(by_method(bundled.results())).rows:
+    tables = [comparison_table(by_method(bundled_group(group))) for group in ("recipes", "table", "slow", "controls")]
+    for row in (row for table in [*tables, pace(bundled_group("pace")).table] for row in table.rows):
         assert "| " + " | ".join(row) + " |" in TEXT["results.md"]

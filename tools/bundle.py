@@ -4,8 +4,9 @@ import json
 import sys
 from itertools import product
 
-from core.analysis.pairing import pair_at
-from core.phases import Fit
+from core.analysis.checkpoint import Checkpoint
+from core.analysis.pairing import pair
+from core.recording.phases import Fit
 from core.run import Run
 from core.spec import Spec
 from core.storage import SUFFIX, load, save
@@ -14,6 +15,10 @@ from visualizer.bundled import INDEX_FILE, RUNS_FOLDER
 
 BRIEF = "cartpole,paper,0,k=15,max_episodes=17,first_fit_updates=60"
 RUNS = {
+    "paper-slow": (
+        "CartPole: the paper's method, slowed agent",
+        "cartpole,paper-slow,41",
+    ),  # it solves in about the median
     "paper": ("CartPole: the paper's method", "cartpole,paper,0"),
     "fast": ("CartPole: the fast recipe", "cartpole,fast,0"),
     "a2c": ("CartPole: plain A2C", "cartpole,a2c,0"),
@@ -38,11 +43,11 @@ def opening(run: Run) -> str:
     fits = list(run.moments(Fit).values())
     for fit, seed in product(fits[:8], range(40)):
         moment = run.moment_after(fit.episode)
-        pair = pair_at(run, moment, "same-actions", seed)
-        gap = abs(pair.errors[:, run.task.featured]).max() / min(
+        both = pair(Checkpoint.at(run, moment), "same-actions", seed)
+        gap = abs(both.errors[:, run.task.featured]).max() / min(
             variable.tolerance, (variable.high - variable.low) / 20
         )
-        score = min(pair.parts_at or 0, 30) * min(gap, 10) * (len(pair.errors) / (pair.steps + 1)) ** 2
+        score = min(both.parts_at or 0, 30) * min(gap, 10) * (len(both.errors) / (both.steps + 1)) ** 2
         if score > best:
             best, link = score, f"moment={moment}&seed={seed}"
     return link

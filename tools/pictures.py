@@ -5,12 +5,12 @@ import subprocess
 import sys
 
 from tools.browser import chromium, serving, visit
-from visualizer.background.limits import Limits
-from visualizer.background.room import Room
-from visualizer.background.workshop import Workshop
+from visualizer.jobs.limits import Limits
+from visualizer.jobs.pool import WorkerPool
+from visualizer.jobs.room import Room
 from visualizer.paths import ASSETS
-from visualizer.session import Session
-from visualizer.terminal.screen.app import DreampoleApp
+from visualizer.state.session import Session
+from visualizer.terminal.app import DreampoleApp
 
 FOLDER = ASSETS / "pictures"
 
@@ -24,8 +24,8 @@ async def terminal_picture(session: Session) -> str:
 
 def main() -> None:
     FOLDER.mkdir(exist_ok=True)
-    room = Room(Workshop(Limits()))
-    session = Session(room, room.desk("pictures", "pictures"))
+    room = Room(WorkerPool(Limits()))
+    session = Session(room, room.visitor("pictures", "pictures"))
     episode, seed = session.run.phases[session.moment].episode, session.place.seed
     export = ["export", f"--episode={episode}", f"--seed={seed}", "--force", f"--out={FOLDER / 'watch.gif'}"]
     subprocess.run([sys.executable, "-m", "dreampole", *export], check=True)

@@ -3,18 +3,20 @@
 import json
 import os
 from functools import cache
+from zipfile import ZipFile
 
 from pydantic import TypeAdapter
 
 from core.errors import pick
-from core.results import Result
+from core.experiments.results import Result
 from core.run import Run
 from core.storage import SUFFIX, load
 from visualizer.paths import ASSETS
 
-DEFAULT = "paper"
+DEFAULT = "paper"  # for a command or a link that names no run
+OPENING = "paper-slow"  # for the bare address
 RUNS_FOLDER = ASSETS / "runs"
-RESULTS_FILE = ASSETS / "results.json"
+RESULTS_FILE = ASSETS / "results.zip"  # for each method, the JSON of its results
 INDEX_FILE = RUNS_FOLDER / "index.json"
 RESULTS = TypeAdapter(list[Result])
 
@@ -42,5 +44,6 @@ def run(name: str) -> Run:
 
 
 @cache
-def results() -> list[Result]:
-    return RESULTS.validate_json(RESULTS_FILE.read_bytes())
+def results_of(method: str) -> list[Result]:
+    with ZipFile(RESULTS_FILE) as archive:
+        return RESULTS.validate_json(archive.read(f"{method}.json"))

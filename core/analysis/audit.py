@@ -1,16 +1,17 @@
 """Did the agent learn from things that could have happened?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.analysis.subject import Subject
-from core.arrays import Floats
-from core.episode import Episodes
-from core.imagination import imagined_world
-from core.phases import Plan
-from core.rollout import World, replaying, rollout
-from core.run import Run
+from ..recording.phases import Plan
+from ..rl.rollout import Episodes, Floats, rollout
+from ..run import Run
+from ..tasks.truth import replaying
+from .checkpoint import Checkpoint, fresh_seeds
+from .remember import per_run
+
+FRESH_EPISODES = 16
 
 
 @dataclass(frozen=True)
@@ -33,33 +34,61 @@ class Replay:
         return int(np.lexsort((gap, np.abs(self.unearned)))[-1])
 
 
-def replay(imagined: Episodes, truth: World) -> Replay:
-    horizon = len(imagined.actions)
-    real = rollout(truth, replaying(imagined.actions), imagined.states[0], horizon)
-    # Past an imagined episode's end its actions are padding, so the real one stops there too.
-    lengths = np.minimum(real.lengths, imagined.lengths)
-    return Replay(imagined, Episodes(real.states, real.actions, real.rewards, real.terminal, lengths))
+@dataclass(frozen=True)
+class Audit:
+    """A policy and the model that it plans in, against reality.
 
-
-def both_returns(subject: Subject, starts: Floats, horizon: int, soft: bool) -> tuple[float, float]:
-    """(imagined, true) mean return of one policy, with the same dice, from the same starts.
-
-    Replayed actions topple an unstable system even under a good model. A policy that reacts does not,
-    so a gap here is the model's fault.
+    The model is judged alone, without the pessimism of `trust_margin`, so a perfect one always audits clean.
     """
-    policy = subject.agent.policy(np.random.default_rng(0), horizon, len(starts))
-    imagined, true = (rollout(world, policy, starts, horizon, soft) for world in (subject.model, subject.truth))
-    return float(imagined.returns.mean()), float(true.returns.mean())
+
+    checkpoint: Checkpoint
+    horizon: int
+    soft: bool
+    sample: Episodes | None  # what the agent trained on; without it, episodes start from fresh resets
+
+    @staticmethod
+    def at(run: Run, moment: int) -> "Audit":
+        phase, settings = run.phases[moment], run.stage_at(moment).settings
+        checkpoint = Checkpoint.at(run, moment)
+        planned = phase if isinstance(phase, Plan) and not settings.replay else None
+        # A round's own starts serve only if reality can be put in them.
+        sample = planned.sample if planned and not checkpoint.reality.obstacle else None
+        checkpoint = checkpoint.with_truths(settings.truths if planned else frozenset())
+        return Audit(checkpoint, settings.horizon or run.task.time_limit, settings.soft_endings, sample)
+
+    def both_worlds(self) -> tuple[Episodes, Episodes]:
+        """(imagined, real) episodes of the policy, with the same luck, from the same starts.
+
+        Replayed actions topple an unstable system even under a good model. A policy that reacts does not,
+        so a gap here is the model's fault.
+        """
+        checkpoint, count = self.checkpoint, len(self.sample or range(FRESH_EPISODES))
+        choose = checkpoint.chooser(0, self.horizon, count)
+        if self.sample:
+            real = rollout(checkpoint.reality.truth, choose, self.sample.states[0], self.horizon)
+        else:
+            real = checkpoint.reality.play(choose, fresh_seeds(count), self.horizon)
+        return rollout(checkpoint.model, choose, real.states[0], self.horizon, self.soft), real
+
+    def returns(self) -> tuple[float, float]:
+        imagined, real = self.both_worlds()
+        return float(imagined.returns.mean()), float(real.returns.mean())
+
+    def replay(self) -> Replay:
+        reality, imagined = self.checkpoint.reality, self.sample or self.both_worlds()[0]
+        choose, horizon = replaying(imagined.actions), len(imagined.actions)
+        if self.sample:
+            real = rollout(reality.truth, choose, imagined.states[0], horizon)
+        else:
+            real = reality.play(choose, fresh_seeds(len(imagined)), horizon)
+        # Past an imagined episode's end its actions are padding, so the real one stops there too.
+        return Replay(imagined, replace(real, lengths=np.minimum(real.lengths, imagined.lengths)))
 
 
-def audit_round(run: Run, moment: int) -> tuple[float, float]:
-    """`both_returns` for the policy that a planning round left, in the world that it planned in."""
-    plan, stage, subject = run.phases[moment], run.stage_at(moment), Subject.at(run, moment)
-    assert isinstance(plan, Plan)
-    world = imagined_world(run.model_at(moment), run.task, stage)
-    horizon = stage.settings.horizon or run.task.time_limit
-    planner = Subject(run.task, subject.agent, world, subject.truth)
-    return both_returns(planner, plan.sample.states[0], horizon, stage.settings.soft_endings)
+@per_run
+def audited(run: Run, moment: int) -> tuple[float, float]:
+    """The policy's mean (imagined, true) return."""
+    return Audit.at(run, moment).returns()
 
 
 def imagined_rounds(run: Run) -> list[int]:

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.subject import Subject
-from core.arrays import Flags, Floats
-from core.buffer import Transitions
-from core.episode import ENDS_ABOVE
+from ..rl.buffer import Transitions
+from ..rl.rollout import ENDS_ABOVE, Flags, Floats
+from .checkpoint import Checkpoint
 
 BIN_EDGES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9])
 
@@ -45,11 +44,11 @@ class Calibration:
         return said / counts, happened / counts, counts.astype(float)
 
 
-def calibrate(subject: Subject) -> Calibration:
-    limit = subject.task.time_limit
-    real = subject.fresh_episodes(subject.affordable(limit, 100), limit)
+def calibrate(checkpoint: Checkpoint) -> Calibration:
+    limit = checkpoint.task.time_limit
+    real = checkpoint.fresh_episodes(checkpoint.reality.affordable(limit, 100), limit)
     seen = Transitions.of(real)
-    predicted = subject.model.step(seen.states, seen.actions).terminal
+    predicted = checkpoint.model.step(seen.states, seen.actions).terminal
     risks = np.zeros_like(real.terminal)
     risks[real.taken] = predicted
     # Each step's mean risk among the episodes still going, compounded.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from core.arrays import Floats
-from core.buffer import Transitions
-from core.phases import Act, Fit
-from core.rollout import World
-from core.run import Run
-from core.tasks.task import Task
+from ..recording.phases import Act, Fit
+from ..rl.buffer import Transitions
+from ..rl.rollout import Floats, World
+from ..run import Run
+from ..tasks.task import Task
+from .remember import per_run
 
 
 def one_step_errors(task: Task, model: World, seen: Transitions) -> Floats:
@@ -15,6 +15,7 @@ def one_step_errors(task: Task, model: World, seen: Transitions) -> Floats:
     return np.abs(task.error(model.step(seen.states, seen.actions).next_states, seen.next_states))
 
 
+@per_run
 def surprise(run: Run, episode: int) -> Floats:
     """(variables,): mean one-step error on a real episode, by the model as it stood when that began."""
     model = run.model_at(run.moment_after(episode - 1))

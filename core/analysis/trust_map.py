@@ -1,73 +1,86 @@
-"""Measures over a grid of two state variables, with the others at zero."""
+"""Measures over a grid of two state variables. Each cell holds what Watch shows when launched from it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.subject import Subject
-from core.arrays import Floats, Ints
-from core.rollout import Outcome
+from ..rl.rollout import ENDS_ABOVE, Choose, Flags, Floats, Step
+from .checkpoint import Checkpoint, probabilities, values
 
 MOST_STEPS = 25
+DIGITS = 6  # of a start, so that a link can hold it exactly
+
+
+def stopped(step: Step) -> Flags:
+    return np.asarray((step.terminal > ENDS_ABOVE) | (False if step.truncated is None else step.truncated))
 
 
 @dataclass(frozen=True)
 class Grid:
-    subject: Subject
+    checkpoint: Checkpoint
+    choose: Choose  # with one episode's luck, shared by every cell
     x: Floats  # cell centres
     y: Floats
-    states: Floats  # (rows * columns, state size), row by row from the bottom
+    starts: Floats  # (rows * columns, variables), row by row from the bottom
 
     @staticmethod
-    def over(subject: Subject, across: int, up: int, steps_each: int = 1) -> "Grid":
-        """64 by 64, or coarser if `steps_each` true steps from every cell would take too long."""
-        variables = subject.task.variables
-        size = int(subject.affordable(steps_each, 64**2) ** 0.5) if steps_each else 64
+    def over(checkpoint: Checkpoint, across: int, up: int, steps_each: int = 1, seed: int = 0) -> "Grid":
+        """64 by 64, or coarser if `steps_each` true steps from every cell would take too long.
+
+        The other variables are as near zero as their ranges allow.
+        """
+        variables = checkpoint.task.variables
+        size = int(checkpoint.reality.affordable(steps_each, 64**2) ** 0.5) if steps_each else 64
         centres = (np.arange(size) + 0.5) / size
-        x, y = (variables[i].low + centres * (variables[i].high - variables[i].low) for i in (across, up))
-        values = np.zeros((size, size, len(variables)), np.float32)
-        values[..., across], values[..., up] = np.meshgrid(x, y)
-        return Grid(subject, x, y, subject.task.observe(values.reshape(size * size, -1)))
+        x, y = (
+            np.array([float(f"{v.low + centre * (v.high - v.low):.{DIGITS}g}") for centre in centres])
+            for v in (variables[across], variables[up])
+        )
+        starts = np.tile([min(max(0.0, v.low), v.high) for v in variables], (size, size, 1)).astype(np.float64)
+        starts[..., across], starts[..., up] = np.meshgrid(x, y)
+        choose = checkpoint.chooser(seed, checkpoint.task.time_limit)
+        return Grid(checkpoint, choose, x, y, starts.reshape(size * size, -1))
 
-    def _likeliest_actions(self, states: Floats) -> Ints:
-        actions: Ints = self.subject.agent.probabilities(states).argmax(axis=1)
-        return actions
+    @property
+    def states(self) -> Floats:
+        return self.checkpoint.task.observe(self.starts)
 
-    def _both_steps(self) -> tuple[Outcome, Outcome]:
-        """(imagined, real): one step from every cell."""
-        actions = self._likeliest_actions(self.states)
-        return self.subject.model.step(self.states, actions), self.subject.truth.step(self.states, actions)
+    def nearest(self, x: float, y: float) -> int:
+        return int(np.abs(self.y - y).argmin() * len(self.x) + np.abs(self.x - x).argmin())
+
+    def _both_steps(self, t: int, imagined: Floats, real: Floats) -> tuple[Step, Step]:
+        """Both worlds take the action that the agent chooses in the real one."""
+        actions = self.choose(t, slice(None), real)
+        return self.checkpoint.model.step(imagined, actions), self.checkpoint.reality.truth.step(real, actions)
 
     def one_step_error(self, variable: int) -> Floats:
-        imagined, real = self._both_steps()
-        return np.abs(self.subject.task.error(imagined.next_states, real.next_states)[:, variable])
+        imagined, real = self._both_steps(0, self.states, self.states)
+        return np.abs(self.checkpoint.task.error(imagined.next_states, real.next_states)[:, variable])
 
     def steps_until_parting(self) -> Floats:
-        """Both worlds take the real one's actions. Not a number where it ends before they part."""
-        subject = self.subject
-        steps = np.full(len(self.states), float(MOST_STEPS))
+        """Not a number where either episode ends before they part, and at most `MOST_STEPS`."""
+        task = self.checkpoint.task
+        steps = np.full(len(self.starts), MOST_STEPS if task.time_limit >= MOST_STEPS else np.nan, dtype=float)
         rows, real, imagined = np.arange(len(steps)), self.states, self.states
-        for step in range(1, MOST_STEPS + 1):
-            actions = self._likeliest_actions(real)
-            real, _, ended, _ = subject.truth.step(real, actions)
-            imagined = subject.model.step(imagined, actions).next_states
-            parted = subject.task.parted(imagined, real)
-            steps[rows[ended > 0]], steps[rows[parted]] = np.nan, step
-            going = ~parted & (ended == 0)
-            rows, real, imagined = rows[going], real[going], imagined[going]
+        for t in range(min(MOST_STEPS, task.time_limit)):
+            guess, true = self._both_steps(t, imagined, real)
+            parted, ended = task.parted(guess.next_states, true.next_states).any(axis=1), stopped(guess) | stopped(true)
+            steps[rows[ended]], steps[rows[parted]] = np.nan, t + 1
+            going = ~parted & ~ended
+            rows, real, imagined = rows[going], true.next_states[going], guess.next_states[going]
             if not len(rows):
                 break
         return steps
 
     def terminal(self) -> tuple[Floats, Floats]:
         """(predicted probability, true flag) that the next step ends the episode."""
-        imagined, real = self._both_steps()
+        imagined, real = self._both_steps(0, self.states, self.states)
         return imagined.terminal, real.terminal
 
     def policy(self) -> Floats:
         """The expected action, from 0 for the first to 1 for the last."""
-        probabilities = self.subject.agent.probabilities(self.states)
-        return probabilities @ np.linspace(0, 1, probabilities.shape[1])
+        chances = probabilities(self.checkpoint.agent, self.states)
+        return chances @ np.linspace(0, 1, chances.shape[1])
 
     def value(self) -> Floats:
-        return self.subject.agent.values(self.states)
+        return values(self.checkpoint.agent, self.states)

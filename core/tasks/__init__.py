@@ -1,22 +1,26 @@
-"""The known tasks. Only `load_task`, fed from the command line, ever imports a user's code."""
+"""The known tasks. Only `load_task`, fed from the command line or from Python, ever imports a user's code."""
 
 import importlib
 import math
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from core.errors import InputError, pick, quoted
-from core.tasks.acrobot import ACROBOT
-from core.tasks.cartpole import CARTPOLE, CARTPOLE_500
-from core.tasks.mountaincar import MOUNTAINCAR
-from core.tasks.pendulum import PENDULUM
-from core.tasks.task import Task, Variable
+from ..errors import InputError, pick, quoted
+from ..settings import MAX_EPISODES
+from .acrobot import ACROBOT
+from .cartpole import CARTPOLE, CARTPOLE_500
+from .faults import their_code
+from .mountaincar import MOUNTAINCAR
+from .pendulum import PENDULUM
+from .task import Task, Variable
 
 TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT, MOUNTAINCAR)}
 
+BUILT_IN = tuple(TASKS)
 MAX_STATE_SIZE, MAX_ACTIONS, MAX_TIME_LIMIT = 128, 64, 2000
 DEFAULT_TIME_LIMIT = 500
 
@@ -41,48 +45,53 @@ def plain_task(
     )
 
 
-def load_task(name: str) -> Task:
-    """A known task, a registered Gymnasium id, `module:Id`, or `module:NAME` of a `Task`."""
-    name = name.strip()
+def load_task(task: str | Task) -> Task:
+    """A known task, a registered Gymnasium id, `module:Id`, `module:NAME` of a `Task`, or a `Task` itself."""
+    if isinstance(task, Task):
+        return task if TASKS.get(task.name) is task else _registered(task)
+    name = task.strip()
     with suppress(InputError):
         return find_task(name)
     module_name, _, attribute = name.rpartition(":")
     found = None
     if module_name:
-        sys.path.append(str(Path.cwd()))
-        try:
+        if (here := str(Path.cwd())) not in sys.path:
+            sys.path.append(here)
+        with their_code(f"Cannot import {quoted(module_name)}"):
             found = getattr(importlib.import_module(module_name), attribute, None)
-        except Exception as error:  # their code can raise anything
-            raise InputError(f"Cannot import {quoted(module_name)}: {error!r}.") from None
-    task = found if isinstance(found, Task) else _describe(attribute)
+    return _registered(replace(found if isinstance(found, Task) else _describe(attribute), name=name))
+
+
+def _registered(task: Task) -> Task:
+    from .environment import Environment
+
+    if task.name in BUILT_IN or not re.fullmatch(r"[^\s,=\x00-\x1f\x7f-\x9f]{1,200}", task.name):
+        raise InputError(f"A task needs a name of its own, without spaces or commas, and not {quoted(task.name)}.")
     sizes = {
         "observations": (task.state_size, MAX_STATE_SIZE),
         "actions": (len(task.actions), MAX_ACTIONS),
         "steps an episode": (task.time_limit, MAX_TIME_LIMIT),
+        "episodes in its solving window": (task.solve_window, MAX_EPISODES),
     }
     for what, (size, most) in sizes.items():
-        if size > most:
-            raise InputError(f"{quoted(name)} has {size} {what}; the limit is {most}.")
-    TASKS[name] = replace(task, name=name)
-    return TASKS[name]
+        if not 1 <= size <= most:
+            raise InputError(f"{quoted(task.name)} has {size} {what}; the limit is from 1 to {most}.")
+    if task.solve_return is not None and not math.isfinite(task.solve_return):
+        task = replace(task, solve_return=None)
+    Environment(task, {})  # refuses what does not match the task
+    TASKS[task.name] = task
+    return task
 
 
 def _describe(gym_id: str) -> Task:
     import gymnasium
 
+    from .environment import commands_of, make
+
     if gym_id not in gymnasium.registry:
         known: Sequence[str] = [*TASKS, *gymnasium.registry] if "-v" in gym_id else [*TASKS]
         gym_id = pick("task", gym_id, known)
-    try:
-        env = gymnasium.make(gym_id)
-    except Exception as error:  # their code can raise anything
-        raise InputError(f"Cannot make {quoted(gym_id)}: {error}") from None
-    with env:
-        observations, actions, spec = env.observation_space, env.action_space, gymnasium.spec(gym_id)
-    if not isinstance(observations, gymnasium.spaces.Box) or len(observations.shape) != 1:
-        raise InputError(f"{gym_id} observes {observations}. Dreampole needs a vector (a flat Box).")
-    if not isinstance(actions, gymnasium.spaces.Discrete):
-        raise InputError(f"{gym_id} takes actions from {actions}. Dreampole needs Discrete actions.")
-    time_limit = spec.max_episode_steps or DEFAULT_TIME_LIMIT
-    task = plain_task(gym_id, observations.shape[0], int(actions.n), time_limit, spec.reward_threshold, 50)
-    return replace(task, gym_id=gym_id, commands=range(actions.start, actions.start + actions.n))
+    with make(gym_id) as env:
+        size, actions, spec = env.observation_space.shape[0], len(commands_of(gym_id, env)), gymnasium.spec(gym_id)
+    task = plain_task(gym_id, size, actions, spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, 50)
+    return replace(task, gym_id=gym_id)

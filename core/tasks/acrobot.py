@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from core.tasks.shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow, turned
-from core.tasks.task import DEGREES, NONLINEAR, Constant, Task, Variable
+from .shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow, turned
+from .task import DEGREES, NONLINEAR, Constant, Task, Variable
 
 
 def draw(state: Sequence[float], action: int | None, _: Physics) -> list[Shape]:

@@ -8,41 +8,45 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Flags, Floats, Ints
-from core.tasks.shapes import Box, Physics, Scene, Shape, arrow, circle, label, line, polygon, rod, turned
-from core.tasks.task import DEGREES, Constant, StepMany, Task, Variable
+from ..rl.rollout import Flags, Floats, Ints
+from .shapes import Box, Physics, Scene, Shape, arrow, circle, label, line, polygon, rod, turned
+from .task import DEGREES, Constant, StepMany, Task, Variable
 
-TRACK_END = 2.4
+TRACK_END, HALF_LENGTH = 2.4, 0.5
 ANGLE_LIMIT = math.radians(12)
 
 # Gymnasium's proportions, in metres.
 CART_HALF_WIDTH, CART_HALF_HEIGHT, POLE_WIDTH, AXLE_HEIGHT = 0.2, 0.12, 0.08, 0.06
 
 
+def pole_length(physics: Physics) -> float:
+    return 2 * physics.get("length", HALF_LENGTH)  # a task that borrows this scene may have no constants
+
+
 def view(physics: Physics) -> Box:
-    return (-2.7, -0.36, 2.7, max(1.0, 2 * physics["length"]) + 0.34)
+    return (-2.7, -0.36, 2.7, max(1.0, pole_length(physics)) + 0.34)
 
 
 def close_up(state: Sequence[float], physics: Physics) -> Box:
-    height = 2 * physics["length"]
-    return (state[0] - 0.5 * height, -0.14, state[0] + 0.5 * height, height * 1.1)
+    height = pole_length(physics)
+    return (state[0] - 0.55 * max(height, 1), -0.25, state[0] + 0.55 * max(height, 1), height + 0.17)
 
 
 def backdrop(_: Physics) -> list[Shape]:
     shapes = [line("ground", (-TRACK_END, 0), (TRACK_END, 0))]
-    for metre in range(-2, 3):
-        shapes += [line("ground", (metre, 0), (metre, -0.05)), label((metre, -0.24), f"{metre} m")]
+    for x in (half / 2 for half in range(-4, 5)):
+        shapes += [line("ground", (x, 0), (x, -0.04)), label((x, -0.19), f"{x:g} m")]
     return shapes + [line("limit", (end, -0.14), (end, 0.3)) for end in (-TRACK_END, TRACK_END)]
 
 
 def draw(state: Sequence[float], action: int | None, physics: Physics) -> list[Shape]:
     x, _, angle, _ = state
-    axle, length = (x, AXLE_HEIGHT), 2 * physics["length"] - POLE_WIDTH / 2
+    axle, length = (x, AXLE_HEIGHT), pole_length(physics) - POLE_WIDTH / 2
     left, right = (turned(axle, side * ANGLE_LIMIT, (0, length + 0.1))[0] for side in (1, -1))
     corners = [(x + i * CART_HALF_WIDTH, j * CART_HALF_HEIGHT) for i, j in ((-1, -1), (-1, 1), (1, 1), (1, -1))]
     shapes = [
         line("limit", left, axle, right),
-        label((right[0] + 0.16, right[1]), "12°"),
+        label((right[0] + 0.1, right[1] - 0.05), "12°"),
         polygon("body", *corners),
         rod(axle, -angle, length, POLE_WIDTH),  # a positive angle leans right: clockwise
         circle("limb", axle, POLE_WIDTH / 2),
@@ -56,11 +60,6 @@ def draw(state: Sequence[float], action: int | None, physics: Physics) -> list[S
 def derive(env: Any) -> None:
     env.total_mass = env.masspole + env.masscart
     env.polemass_length = env.masspole * env.length
-
-
-def set_state(env: Any, values: Floats) -> None:
-    env.state = values
-    env.steps_beyond_terminated = None  # or a second fall would pay nothing
 
 
 def many_at_once(physics: Physics) -> StepMany:
@@ -100,12 +99,11 @@ CARTPOLE = Task(
     solve_return=195,
     solve_window=50,
     scene=Scene(view, backdrop, draw, close_up),
-    set_state=set_state,
     ending="fall",
     steps_per_second=50,
     featured=2,
     constants={
-        "length": Constant(0.5, 0.05, 3, "half the pole's length (m)"),
+        "length": Constant(HALF_LENGTH, 0.05, 3, "half the pole's length (m)"),
         "masspole": Constant(0.1, 0.001, 10, "the pole's mass (kg)"),
         "masscart": Constant(1.0, 0.05, 100, "the cart's mass (kg)"),
         "gravity": Constant(9.8, 0, 100, "gravity (m/s²)"),
@@ -113,6 +111,7 @@ CARTPOLE = Task(
     },
     derive=derive,
     many_at_once=many_at_once,
+    sound_anywhere=True,
 )
 
 CARTPOLE_500 = replace(CARTPOLE, name="cartpole-500", time_limit=500, solve_return=475)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from core.tasks.shapes import Physics, Scene, Shape, arrow, circle, label, line, polygon, turned
-from core.tasks.task import NONLINEAR, Constant, Task, Variable
+from .shapes import Physics, Scene, Shape, arrow, circle, label, line, polygon, turned
+from .task import NONLINEAR, Constant, Task, Variable
 
 GOAL = 0.5
 

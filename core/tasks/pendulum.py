@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.tasks.shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow
-from core.tasks.task import DEGREES, NONLINEAR, Constant, Task, Variable
+from .shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow
+from .task import DEGREES, NONLINEAR, Constant, Task, Variable
 
 TORQUES = (-2, -1, 0, 1, 2)
 

@@ -28,7 +28,7 @@ class Scene:
     view: Callable[[Physics], Box]
     backdrop: Callable[[Physics], list[Shape]]
     draw: Callable[[Sequence[float], int | None, Physics], list[Shape]]
-    close_up: Callable[[Sequence[float], Physics], Box] | None = None  # for a coarse screen
+    close_up: Callable[[Sequence[float], Physics], Box] | None = None  # the part to follow
 
 
 def polygon(part: Part, *points: Point) -> Shape:

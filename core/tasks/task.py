@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from core.arrays import Flags, Floats, Ints
-from core.settings import Value
-from core.tasks.shapes import Physics, Scene
+from ..rl.rollout import Flags, Floats, Ints
+from ..settings import Value
+from .shapes import Physics, Scene
 
 DEGREES = 180 / math.pi
 
@@ -84,6 +84,7 @@ class Task:
     constants: Mapping[str, Constant] = field(default_factory=dict)
     derive: Callable[[Any], None] | None = None  # refreshes what the environment derives from constants
     many_at_once: Callable[[Physics], StepMany] | None = None  # a vectorised environment, for analysis
+    sound_anywhere: bool = False  # whether its physics may be stepped outside its observation space
     step_budget: int = 5000  # true steps that one view may spend, without `many_at_once`
     tuning: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)  # by recipe
 
@@ -118,8 +119,9 @@ class Task:
         return np.where(circular, (gap + math.pi) % math.tau - math.pi, gap)
 
     def parted(self, predicted: Floats, true: Floats) -> Flags:
+        """(..., variables): which are off by more than their tolerance."""
         tolerances = [variable.tolerance for variable in self.variables]
-        return np.asarray(~(np.abs(self.error(predicted, true)) <= tolerances).all(axis=-1))
+        return np.asarray(~(np.abs(self.error(predicted, true)) <= tolerances))
 
     def solved_by(self, returns: Sequence[float]) -> bool:
         """Whether the most recent returns meet the solve rule."""

@@ -4,7 +4,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from visualizer.export import export
+from visualizer.export import Figure, export
 
 expect.set_options(timeout=30_000)
 
@@ -110,7 +110,7 @@ def test_watch_fits_a_phone(open_page):
 
 
 def test_the_exported_page_plays_with_no_server(open_page, session_at, tmp_path):
-    (path := tmp_path / "page.html").write_bytes(export(session_at().subject(), "html"))
+    (path := tmp_path / "page.html").write_bytes(export(Figure.of(session_at()), "html"))
     page = open_page(path.as_uri(), offline=True)
     page.keyboard.press("Home")
     page.keyboard.press("ArrowRight")

@@ -6,16 +6,18 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from core.analysis.audit import audit_round, both_returns, imagined_rounds, replay
+from core.analysis.audit import Audit, audited, imagined_rounds
 from core.analysis.calibration import calibrate
+from core.analysis.checkpoint import Checkpoint
 from core.analysis.horizon import error_by_horizon
-from core.analysis.pairing import Mode, pair, pair_at
-from core.analysis.subject import Subject
+from core.analysis.pairing import Mode, pair
 from core.analysis.surprise import one_step_errors
 from core.analysis.trust_map import MOST_STEPS, Grid
-from core.rollout import Outcome, replaying, rollout
+from core.rl.rollout import Step, rollout
 from core.settings import OUTPUTS
 from core.storage import encode
+from core.tasks.truth import replaying
+from visualizer import bundled
 
 DRIFT = 0.03  # metres a step. Position does not affect the physics, so this simply adds up.
 
@@ -29,12 +31,12 @@ class Biased:
     def step(self, states, actions):
         states, rewards, terminal, _ = self.truth.step(states, actions)
         terminal = terminal if self.risk is None else np.full_like(terminal, self.risk)
-        return Outcome(states + np.array([self.drift, 0, 0, 0]), rewards, terminal)
+        return Step(states + np.array([self.drift, 0, 0, 0]), rewards, terminal)
 
 
 def posing(run, episode=None, **bias):
-    subject = Subject.at(run, run.moment_after(episode))
-    return replace(subject, model=Biased(subject.truth, **bias))
+    checkpoint = Checkpoint.at(run, run.moment_after(episode))
+    return replace(checkpoint, model=Biased(checkpoint.reality.truth, **bias))
 
 
 @pytest.mark.parametrize("mode", get_args(Mode))
@@ -54,7 +56,7 @@ def test_a_drift_compounds_unless_it_is_corrected(paper):
 
 def test_a_chosen_start_and_forced_actions_reach_both_worlds(paper):
     start = np.array([0.5, 0, 0.1, 0])
-    found = pair_at(paper, 100, "own-actions", 0, start, {0: 0, 1: 0, 2: 1})
+    found = pair(Checkpoint.at(paper, 100), "own-actions", 0, start, {0: 0, 1: 0, 2: 1})
     for world in (found.real, found.imagined):
         assert (world.states[0, 0] == start).all()
         assert world.actions[:3, 0].tolist() == [0, 0, 1]
@@ -62,7 +64,8 @@ def test_a_chosen_start_and_forced_actions_reach_both_worlds(paper):
 
 def test_swapping_replaces_only_the_named_output(paper):
     dynamics, reward, everything = (
-        pair_at(paper, 0, "same-actions", 0, truths=frozenset(names)) for names in (["dynamics"], ["reward"], OUTPUTS)
+        pair(Checkpoint.at(paper, 0).with_truths(frozenset(names)), "same-actions", 0)
+        for names in (["dynamics"], ["reward"], OUTPUTS)
     )
     assert not dynamics.errors.any()
     assert (dynamics.imagined.rewards != 1).all()
@@ -96,25 +99,38 @@ def test_a_constant_risk_compounds(paper):
 
 
 def test_only_a_model_that_never_ends_is_exploited(paper):
-    starts = np.zeros((16, 4))
-    imagined, true = both_returns(posing(paper, 0), starts, 200, False)
+    imagined, true = Audit(posing(paper, 0), 200, False, None).returns()
     assert imagined == true < 50
-    assert both_returns(posing(paper, 0, risk=0), starts, 200, False) == (200, true)
+    assert Audit(posing(paper, 0, risk=0), 200, False, None).returns() == (200, true)
 
 
 def test_reward_after_the_real_fall_is_unearned(paper):
-    subject, always_left = posing(paper, risk=0), replaying(np.zeros((30, 2), int))
+    checkpoint, always_left = posing(paper, risk=0), replaying(np.zeros((30, 2), int))
     starts = np.array([[0, 0, 0, 0], [0, 0, 0.15, 0]])
-    found = replay(rollout(subject.model, always_left, starts, 30), subject.truth)
+    found = Audit(checkpoint, 30, False, rollout(checkpoint.model, always_left, starts, 30)).replay()
     assert (found.unearned == 30 - found.real.lengths).all()
     assert found.worst == 1
-    assert not replay(rollout(subject.truth, always_left, starts, 30), subject.truth).unearned.any()
+    assert (
+        not Audit(checkpoint, 30, False, rollout(checkpoint.reality.truth, always_left, starts, 30))
+        .replay()
+        .unearned.any()
+    )
 
 
 def test_planning_in_the_truth_audits_clean(tiny):
     run = tiny("true_dynamics=true,true_reward=true,true_termination=true")
-    assert len({*np.diff([audit_round(run, moment) for moment in imagined_rounds(run)]).ravel()} - {0}) == 0
+    assert len({*np.diff([audited(run, moment) for moment in imagined_rounds(run)]).ravel()} - {0}) == 0
     assert len(imagined_rounds(run)) == 2
+
+
+@pytest.mark.parametrize("name", ["paper", "fast", "stale", "pendulum", "acrobot", "mountaincar"])
+def test_a_perfect_model_audits_clean_under_every_recipe(name):
+    run = bundled.run(name)
+    for moment in imagined_rounds(run)[:3]:
+        audit = Audit.at(run, moment)
+        perfect = replace(audit, checkpoint=replace(audit.checkpoint, model=audit.checkpoint.reality.truth))
+        assert audit.checkpoint.model.__class__ is run.model_at(moment).__class__  # nothing is wrapped around it
+        assert perfect.returns()[0] == pytest.approx(audit.returns()[1])
 
 
 def test_trust_map(paper):
@@ -129,13 +145,13 @@ def test_trust_map(paper):
 
 
 def test_one_step_error_on_remembered_transitions(paper):
-    errors = one_step_errors(paper.task, posing(paper, drift=DRIFT).model, paper.memory_at(20).transitions)
+    errors = one_step_errors(paper.task, posing(paper, drift=DRIFT).model, paper.buffer_at(20).transitions)
     assert errors.mean(axis=0) == pytest.approx([DRIFT, 0, 0, 0], abs=1e-6)
 
 
 def test_analysis_leaves_the_run_untouched(tiny):
     run = tiny()
     before = encode(run)
-    calibrate(Subject.at(run, 6))
-    audit_round(run, imagined_rounds(run)[0])
+    calibrate(Checkpoint.at(run, 6))
+    audited(run, imagined_rounds(run)[0])
     assert encode(run) == before

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from core.paper import ROWS
-from core.results import Result, band, quantile, ratio_of_medians, running_mean, summarise
+from core.experiments.paper import ROWS, trials_of
+from core.experiments.results import Result, band, quantile, ratio_of_medians, running_mean, summarise
 from visualizer import bundled
 
 
@@ -36,6 +36,7 @@ def test_ratio_of_medians(result):
     assert low < ratio == 0.5 < high
 
 
-def test_the_bundled_results_hold_twenty_seeds_of_every_row():
+def test_the_bundled_results_hold_fifty_seeds_of_every_row_as_it_is_now_set():
     for row in ROWS:
-        assert [r.seed for r in bundled.results() if r.method == row.method] == list(range(20))
+        specs = [trial.spec for trial in trials_of([row], range(50))]
+        assert [(r.seed, r.changes) for r in bundled.results_of(row.method)] == [(s.seed, s.changes()) for s in specs]

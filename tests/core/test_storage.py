@@ -3,7 +3,6 @@ import resource
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +13,12 @@ from hypothesis import strategies as st
 
 from core import storage
 from core.errors import InputError
+from core.recording.status import Status
 from core.storage import decode, encode, load, save
 from core.training import trained
 from visualizer import bundled
 from visualizer.pages.run_pages import RUN_PAGES
-from visualizer.place import Place
+from visualizer.views.place import Place
 
 VERSION_1 = Path(__file__).parent.parent / "data" / "version-1.dreampole"
 DATA = VERSION_1.read_bytes()
@@ -41,6 +41,25 @@ def test_a_version_1_file_opens_whole():
     assert len(trained(run.fork(4, {"max_episodes": 8})).returns) == 8
 
 
+def test_a_version_1_file_keeps_every_array_and_its_status_and_resumes():
+    run = decode(edited(lambda header, _: header.update(ending="Stopped.", phases=header["phases"][:7])))
+    old, new = safetensors.numpy.load(DATA), safetensors.numpy.load(encode(load(VERSION_1)))
+    assert {name: array.tobytes() for name, array in new.items()} == {
+        name: array.tobytes() for name, array in old.items()
+    }
+    assert (load(VERSION_1).status, run.status) == (Status.GAVE_UP, Status.STOPPED)
+    assert trained(run).returns[:2] == [10, 87]
+    assert run.status is Status.GAVE_UP
+
+
+def test_a_version_2_file_opens_whole():
+    run = load(VERSION_1.with_name("version-2.dreampole"))
+    fit = run.phases[5]
+    assert (run.spec.text.split(",")[-2:], run.status) == (["after=3", "length=0.8"], Status.GAVE_UP)
+    assert (run.origin.returns[:3], len(run.origin.returns)) == (run.returns[:3], 6)
+    assert (fit.early_updates.tolist(), len(fit.batch)) == ([1, 2, 4], 64)
+
+
 def test_saving_and_loading_changes_nothing(tiny, tmp_path):
     run = tiny("soft_endings=true")
     save(run, tmp_path / "run")
@@ -55,9 +74,10 @@ def test_saving_and_loading_changes_nothing(tiny, tmp_path):
         (b"", "empty"),
         (b"episode,return\n1,12\n", "not a Dreampole run"),
         (safetensors.numpy.save({"weight": np.zeros(3)}), "not a Dreampole run"),
+        (b'{"name":{"a": 1}}', "not a Dreampole run"),
         (DATA[:200], "cut off"),
         (DATA[:-10], "cut off"),
-        (edited(lambda header, _: header.update(version=2)), "format version '2'"),
+        (edited(lambda header, _: header.update(version=3)), "format version '3'"),
         (edited(lambda header, _: header["stages"][0]["settings"].update(model_width=10**9)), "model_width"),
         (edited(lambda header, _: header["phases"][1].update(episode=7)), "Phase 1 is out of order"),
         (edited(lambda header, _: header.update(ending="\x1b[2J")), "ending"),
@@ -98,10 +118,12 @@ def test_any_damage_is_refused_or_harmless(damage):
     data = bytearray(DATA)
     for position, value in damage:
         data[position] = value
-    with suppress(InputError):
+    try:
         run = decode(bytes(data))
-        for page in RUN_PAGES.values():
-            assert page(run, len(run.phases) - 1, Place()).layout
+    except InputError:
+        return
+    for page in RUN_PAGES.values():
+        assert page(run, len(run.phases) - 1, Place()).layout
 
 
 def test_an_existing_file_is_kept_unless_asked(tiny, tmp_path):
@@ -132,6 +154,6 @@ def test_running_out_of_space_leaves_the_earlier_file_and_no_litter(tmp_path):
 
 
 def test_the_bundled_runs_open_and_are_small():
-    assert sum(path.stat().st_size for path in bundled.RUNS_FOLDER.iterdir()) < 15e6
+    assert sum(path.stat().st_size for path in bundled.RUNS_FOLDER.iterdir()) < 20e6
     for name, entry in bundled.index().items():
         assert bundled.run(name).spec.text == entry["spec"]

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from core.errors import InputError
-from core.reality import Truth
 from core.tasks import TASKS, load_task
+from core.tasks.truth import Truth
 
 BUILT_IN = ["cartpole", "cartpole-500", "pendulum", "acrobot", "mountaincar"]
 

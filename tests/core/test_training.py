@@ -7,12 +7,18 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.envs.classic_control import CartPoleEnv
+from gymnasium.envs.classic_control.cartpole import CartPoleVectorEnv
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from core.errors import InputError
-from core.phases import Fit, Plan
-from core.run import Run, arrays_of
+from core.recording.phases import Fit, Plan, arrays_of
+from core.recording.status import Status
+from core.run import Run
 from core.settings import Settings
 from core.spec import Spec
+from core.storage import decode, encode
 from core.training import train, trained
 
 
@@ -45,13 +51,43 @@ def test_a2c_is_the_papers_agent_without_a_model():
     assert contents(plain) == contents(paper)
 
 
+@pytest.mark.parametrize("recipe", ["paper", "fast"])
 @pytest.mark.parametrize("changes", ["", "true_termination=true", "replay=true", "explore_hold=4"])
-def test_every_step_of_the_real_physics_is_counted(tiny, monkeypatch, changes):
-    calls, step = [], CartPoleEnv.step
-    monkeypatch.setattr(CartPoleEnv, "step", lambda env, action: calls.append(action) or step(env, action))
-    tally = tiny(changes).tally
-    assert len(calls) == tally.real_steps + tally.true_steps
-    assert bool(tally.true_steps) == ("true" in changes.partition("=")[0])
+def test_every_step_of_the_real_physics_is_counted(monkeypatch, recipe, changes):
+    run = Run(Spec.parse(f"cartpole,{recipe},0,k=1,d=2,n=4,max_episodes=5,first_fit_updates=8,fit_updates=3,{changes}"))
+    phases, calls = train(run), []
+    next(phases)  # by now the check that a set state can be trusted is over, and it teaches the learner nothing
+    for kind in (CartPoleEnv, CartPoleVectorEnv):
+        counting = lambda env, action, step=kind.step: calls.extend(np.ravel(action)) or step(env, action)  # noqa: E731
+        monkeypatch.setattr(kind, "step", counting)
+    assert Plan in map(type, list(phases))
+    assert len(calls) == run.tally.real_steps + run.tally.true_steps
+    assert bool(run.tally.true_steps) == changes.startswith("true")
+
+
+def test_training_leaves_the_callers_threads_and_luck_alone(tiny_spec):
+    def globals_now():
+        pools = [pool["num_threads"] for pool in threadpool_info()]
+        return torch.get_num_threads(), pools, torch.get_rng_state().tolist(), np.random.get_state()[1].tolist()
+
+    with threadpool_limits(2):
+        torch.set_num_threads(2)
+        before = globals_now()
+        assert all(globals_now() == before for _ in train(Run(tiny_spec())))
+    torch.set_num_threads(1)
+
+
+RATES = st.sampled_from([1e-3, 1, 100, 1e4])
+
+
+@settings(max_examples=30)
+@given(
+    RATES, RATES, RATES, st.integers(0, 9), st.sampled_from(["", "soft_endings=true,trust_margin=1", "target=state"])
+)
+def test_whatever_it_saves_it_opens(tiny, actor, critic, model, seed, more):
+    run = tiny(f"actor_rate={actor},critic_rate={critic},model_rate={model},first_fit_updates=40,{more}", seed=seed)
+    again = decode(encode(run))
+    assert (contents(again), again.status, again.ending) == (contents(run), run.status, run.ending)
 
 
 def test_recorded_episodes_are_gymnasiums(tiny):
@@ -99,9 +135,9 @@ def ends_of_ranges():
 
 
 @pytest.mark.parametrize(("name", "value"), list(ends_of_ranges()))
-def test_every_setting_trains_at_both_ends_of_its_range(tiny, name, value):
+def test_every_setting_trains_at_both_ends_of_its_range(tiny_spec, name, value):
     quick = {"n": "episodes_per_update=512,horizon=2,", "fit_updates": "batch_size=2,"}.get(name, "")
-    run = Run(Spec.parse(f"{tiny().spec.text},max_episodes=3,{quick}{name}={value}"))
+    run = Run(tiny_spec(f"max_episodes=3,{quick}{name}={value}"))
     list(islice(train(run), 12))
     assert run.acts
     assert all(np.isfinite(array).all() for phase in run.phases for array in arrays_of(phase).values())
@@ -109,9 +145,9 @@ def test_every_setting_trains_at_both_ends_of_its_range(tiny, name, value):
 
 @pytest.mark.parametrize("rate", ["actor_rate", "critic_rate", "model_rate"])
 def test_divergence_ends_the_run_with_its_cause(tiny, rate):
-    ending = tiny(f"{rate}=1e6").ending
-    assert ending.startswith("Diverged")
-    assert rate in ending
+    run = tiny(f"{rate}=1e6")
+    assert run.status is Status.DIVERGED
+    assert rate in run.ending
 
 
 def test_the_shortest_episodes_and_a_memory_without_terminals_train(tiny):

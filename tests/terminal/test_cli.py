@@ -3,7 +3,7 @@ import os
 import signal
 import subprocess
 import sys
-import time
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -53,7 +53,7 @@ def test_rollouts_real_episode_is_gymnasiums(dreampole, mode):
 
 def test_the_plain_table_pipes_in_any_locale(dreampole):
     lines = dreampole("rollout", env=os.environ | {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}).stdout.splitlines()
-    assert {len(line.split()) for line in lines} == {15}
+    assert {len(line.split()) for line in lines} == {19}
 
 
 def test_audit(dreampole):
@@ -71,6 +71,11 @@ def test_audit(dreampole):
         ("train --out README.md", "already exists"),
         ("train --out no/such/folder/run", "Cannot write in"),
         ("train --task Pendulum-v1", "Discrete"),
+        (f"train --out {'x' * 300}", "name too long"),
+        ("train --set k=1 --set K=2", "k is given twice"),
+        ("train --set length=1 --physics length=2", "length is given twice"),
+        ("train --task tests.unusual:FOUR_VALUES", "old Gym interface"),
+        ("compare --recipe a2c --recipe paper --set n=200", "never trains"),
         ("compare --seeds 5-1", "Seeds look like"),
         ("rollout README.md", "not a Dreampole run"),
         ("rollout nothing.dreampole", "No such file"),
@@ -87,17 +92,94 @@ def test_bad_input_exits_2_with_its_cause(dreampole, arguments, complaint):
     assert "Traceback" not in done.stderr
 
 
-def test_ctrl_c_leaves_a_run_that_opens(tmp_path):
-    endless = ["--recipe", "a2c", "--set", "stop_when_solved=no", "--set", "max_episodes=5000"]
-    process = psutil.Popen(
-        [sys.executable, "-m", "dreampole", "train", *endless, "--out", tmp_path / "run"], stderr=subprocess.PIPE
+def started(*arguments):
+    return psutil.Popen(
+        [sys.executable, "-m", "dreampole", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
     )
-    while process.cpu_times().user < 6:
-        time.sleep(0.1)
-    process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_run_is_saved_and_printed(tmp_path, stop):
+    endless = ["--task", "tests.unusual:LOUD", "--recipe", "a2c", "--set", "max_episodes=5000"]
+    process = started("train", *endless, "--out", tmp_path / "run", "--json")
+    for _ in range(500):
+        process.stderr.readline()
+    process.send_signal(stop)
+    printed = json.loads(process.communicate()[0])
     run = load(tmp_path / "run")
-    assert (run.ending, len(run.returns) > 0) == ("Stopped.", True)
+    assert (process.returncode, run.ending, run.returns) == (128 + stop, "Stopped.", printed["returns"])
+    assert run.returns
+
+
+def test_a_failing_environment_still_leaves_its_run(dreampole, tmp_path):
+    done = dreampole("train", "--task", "tests.unusual:BREAKS", "--out", tmp_path / "run", "--json")
+    assert (done.returncode, "Traceback" in done.stderr, "In unusual.py, line" in done.stderr) == (2, False, True)
+    assert load(tmp_path / "run").returns == json.loads(done.stdout)["returns"] != []
+
+
+def test_a_failed_save_keeps_the_result_and_a_copy_of_the_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (folder := tmp_path / "gone").mkdir()
+    process = started(
+        "train",
+        "--task",
+        "tests.unusual:LOUD",
+        "--recipe",
+        "a2c",
+        "--set",
+        "max_episodes=90",
+        "--out",
+        folder / "run",
+        "--json",
+    )
+    process.stderr.readline()
+    folder.rmdir()
+    printed, remarks = process.communicate()
+    (copy,) = tmp_path.glob("dreampole-*")
+    assert (process.returncode, str(copy) in remarks, load(copy).returns) == (2, True, json.loads(printed)["returns"])
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_comparison_keeps_its_finished_runs_and_leaves_no_worker(stop):
+    process = started(
+        "compare",
+        "--task",
+        "tests.unusual:LOUD",
+        "--recipe",
+        "a2c",
+        "--set",
+        "max_episodes=2",
+        "--seeds",
+        "0-999",
+        "--jobs",
+        1,
+        "--json",
+    )
+    for _ in range(3000):
+        process.stderr.readline()
+    workers = process.children()
+    process.send_signal(stop)
+    printed, remarks = process.communicate()
+    finished = json.loads(printed)
+    assert (process.returncode, f"Incomplete: {len(finished)} of 1,000" in remarks) == (128 + stop, True)
+    assert (
+        finished and workers and not [w for w in psutil.wait_procs(workers, 5)[1] if w.status() != psutil.STATUS_ZOMBIE]
+    )
+
+
+def test_a_full_stdout_gets_a_message_and_the_run_is_still_saved(dreampole, tmp_path):
+    with Path("/dev/full").open("w") as full:
+        for arguments in (["train", *QUICK, "--out", tmp_path / "run"], ["rollout"], ["--help"]):
+            done = dreampole(*arguments, stdout=full)
+            assert (done.returncode, "No space left" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    assert load(tmp_path / "run").finished
+
+
+def test_rollout_says_when_the_model_is_untrained(dreampole):
+    assert "untrained" in dreampole("rollout", "a2c").stderr
 
 
 def test_an_environment_of_your_own(dreampole, tmp_path):
@@ -109,7 +191,8 @@ def test_an_environment_of_your_own(dreampole, tmp_path):
     assert "recorded" in unloaded.stderr
     assert len(json.loads(unloaded.stdout)["steps"]) == load(run).returns[-1]
     assert "never loads code" in dreampole("audit", run).stderr
-    assert "set the true state" in dreampole("audit", run, "--task", task).stderr
+    loaded = dreampole("audit", run, "--task", task, "--json")
+    assert ("fresh reset" in loaded.stderr, len(json.loads(loaded.stdout))) == (True, 2)
     assert dreampole("export", run, "--task", task, "--out", tmp_path / "a.svg").returncode == 0
 
 

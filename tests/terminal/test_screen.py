@@ -8,8 +8,8 @@ import termios
 import pytest
 
 from core.storage import load
-from visualizer.lessons import lesson_files
-from visualizer.terminal.screen.app import DreampoleApp
+from visualizer.pages.lesson_files import lesson_files
+from visualizer.terminal.app import DreampoleApp
 
 
 @pytest.fixture
@@ -58,6 +58,12 @@ LINKS = [
 LINKS += [f"page=train&moment={moment}" for moment in (0, 65, 66, 67, 89)]
 LINKS += [f"page=inspect&view={view}&dream=1" for view in ("horizon", "map", "terminal", "audit", "surprise")]
 LINKS += [f"page=lessons&lesson={name}&answer=0" for name in lesson_files()]
+LINKS += [
+    "page=lessons&lesson=4-balancing",
+    "page=lessons&lesson=9-pace",
+    "page=train&moment=89&code=1",
+    "page=compare&group=pace",
+]
 
 
 @pytest.mark.parametrize("link", LINKS)
@@ -83,6 +89,38 @@ def test_a_small_terminal_can_show_the_whole_table(drive, link, wanted):
         assert wanted in screen()
 
     drive(script, link)
+
+
+def test_code_shows_the_real_source(drive):
+    async def script(pilot, screen):
+        await pilot.press("c")
+        assert "core/rl/dyna.py" in screen()
+        await pilot.press(*["down"] * 20)
+        assert "loss.backward()" in screen()
+
+    drive(script, "page=train&moment=2")
+
+
+def test_keys_work_on_a_cyrillic_layout(drive):
+    async def script(pilot, screen):
+        await pilot.press("ь")
+        assert "One step ahead" in screen()
+
+    drive(script)
+
+
+def test_a_picker_survives_a_double_enter_and_a_tiny_window(drive):
+    async def script(pilot, screen):
+        await pilot.press("r")
+        for size in ((4, 24), (1, 1), (80, 24)):
+            await pilot.resize_terminal(*size)
+            await pilot.pause()
+        options = pilot.app.screen.query_one("OptionList")
+        options.action_select(), options.action_select()
+        await pilot.pause(0.2)
+        assert len(pilot.app.screen_stack) == 1
+
+    drive(script)
 
 
 def test_start_and_save_a_run(drive, tmp_path):

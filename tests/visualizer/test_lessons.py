@@ -1,3 +1,4 @@
+import json
 from contextlib import suppress
 
 import pytest
@@ -6,8 +7,8 @@ from hypothesis import strategies as st
 
 from benchmarks.lessons import EFFECTS, bundled_evidence
 from core.errors import InputError
-from visualizer.lessons import lesson_files, parse_lesson, read_lesson
-from visualizer.payload import payload
+from visualizer.pages.lesson_files import lesson_files, parse_lesson, read_lesson
+from visualizer.player.payload import payload
 
 FILES = lesson_files()
 TEXT = FILES["2-compounding"].read_text(encoding="utf-8")
@@ -21,14 +22,58 @@ def test_the_bundled_run_shows_what_the_lesson_says(name):
 @pytest.mark.parametrize("name", FILES)
 def test_a_lesson_asks_first_then_shows_only_its_own_controls(session_at, name):
     session, lesson = session_at(f"page=lessons&lesson={name}"), read_lesson(FILES[name])
-    assert not session.view().plots
+    asked = session.view()
+    assert (asked.plots or asked.meters) and not (asked.sentence or asked.toolbars or asked.lesson.verdict)
     session.use(f"answer{lesson.right}")
     view = session.view()
     assert view.lesson.verdict.startswith("**Right")
     assert view.plots
     assert not set("{[") & set(view.lesson.explanation + view.lesson.exercise)
-    assert {control.id for control in view.toolbars[0] if control.kind != "hidden"} == set(lesson.controls)
-    assert not session.desk.runs
+    assert {control.id for control in view.toolbars[0] if control.kind != "hidden"} == {
+        *lesson.controls,
+        *["run"] * bool(lesson.runs),
+    }
+    assert {plot.name for plot in view.plots} <= set(lesson.show)
+    assert not session.visitor.store.runs
+
+
+def test_a_question_shows_nothing_of_what_came_after(session_at):
+    for name, last in (("5-imagination", 20.5), ("8-staleness", 16.5), ("2-compounding", 1)):
+        (plot,) = session_at(f"page=lessons&lesson={name}").view().plots
+        assert max(max(series.x, default=0) for series in plot.series) == last
+
+
+def test_own_lessons_take_their_place_by_number_and_hide_nothing(tmp_path):
+    for name in ("10-b.md", "2-a.md", "0-first.md", "._x.md", "~$lock.md", "extra.MD", "2-compounding.md", "Extra.md"):
+        (tmp_path / name).write_text(TEXT, encoding="utf-8")
+    files = lesson_files(tmp_path)
+    assert list(files)[:5] == ["0-first", "1-supervised", "2-a", "2-compounding", "2-compounding-too"]
+    assert list(files)[-4:] == ["9-pace", "10-b", "extra", "extra-too"]
+    assert files["2-compounding"].parent == tmp_path
+
+
+def test_renaming_an_open_lesson_is_survived(session_at, tmp_path):
+    (path := tmp_path / "mine.md").write_text(TEXT, encoding="utf-8")
+    session = session_at("page=lessons&lesson=mine&answer=0", lessons=tmp_path)
+    path.rename(tmp_path / "other.md")
+    assert ("renamed" in session.view().message, "lesson=mine" in session.link) == (True, True)
+    session.use("lesson", "other")
+    assert session.view().lesson.answers
+
+
+@pytest.mark.parametrize(
+    "link", ["http://localhost:8501/", "<http://localhost:8501>", "?page=compare&run=cartpole,fast,3&moment=900"]
+)
+def test_any_address_from_the_app_is_a_link(session_at, tmp_path, link):
+    text = f"# Mine\nLink: {link}\n## Predict\nIs s_{{t+1}} $\\frac{{a}}{{b}}$ or `{{x}}`, for $5?\n"
+    text += "- [x] **Yes**\n- [ ] $\\text{<b>}$\n## Explain\n## Try"
+    (tmp_path / "mine.md").write_text(text, encoding="utf-8")
+    session = session_at("page=lessons&lesson=mine", lessons=tmp_path)
+    lesson = json.loads(payload(session.view()))["lesson"]
+    assert all(part in lesson["question"] for part in ("<msub>", "<mfrac>", "<code>{x}</code>", "$5"))
+    assert (lesson["answers"][0]["html"], "<b>" in lesson["answers"][1]["html"]) == ("<strong>Yes</strong>", False)
+    session.use("lesson-next")
+    assert session.view().plots
 
 
 def test_a_wrong_answer_is_not_called_right(session_at):
@@ -60,6 +105,7 @@ def test_a_lesson_as_people_save_it_reads_the_same(saved):
         ("[x]", "[ ]", "the right one"),
         ("run=paper", "run=papr", "Did you mean 'paper'"),
         ("view=horizon", "view=horizn", "view='horizn'"),
+        ("Show: errors", "Show: erors", "Did you mean 'errors'"),
         ("Controls: moment", "Controls: momentum", "Unknown control"),
     ],
 )

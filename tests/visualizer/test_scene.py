@@ -5,11 +5,10 @@ import numpy as np
 import pygame
 import pytest
 
-from core.episode import Episodes
 from core.tasks import TASKS
-from visualizer import scene
 from visualizer.export.gif import paint_shapes
-from visualizer.terminal.screen.braille import REAL, STRETCH, dots
+from visualizer.terminal.braille import REAL, STRETCH, dots
+from visualizer.views import scene
 
 # The part of the world that Gymnasium's picture shows, and the colours of its moving parts.
 GYMNASIUM = {
@@ -57,8 +56,7 @@ def test_the_scene_covers_the_pixels_that_gymnasium_does(monkeypatch, name, stat
 def test_a_state_off_screen_or_not_finite_is_labelled():
     task = TASKS["cartpole"]
     states = np.array([[[0, 0, 0, 0]], [[50, 0, 0, 0]], [[np.nan, 0, np.inf, 0]]])
-    episode = Episodes(states, np.ones((2, 1), int), np.ones((2, 1)), np.zeros((2, 1)), np.array([2]))
-    track = scene.track(task, task.physics({}), episode, False, 2)
+    track = scene.track(task, {}, states[:, 0], [1, 1], "over")
     assert track.status == ["push right", scene.OFF_SCREEN, scene.OUT_OF_RANGE]
     assert track.frames[2] == []
 

@@ -6,18 +6,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.errors import InputError
+from core.experiments.results import summarise
+from core.recording.phases import Plan
 from visualizer import bundled
+from visualizer.export import Figure
 from visualizer.pages.watch import pair_of
-from visualizer.payload import payload
-from visualizer.place import Inspection, Layer, Place
+from visualizer.paths import ROOT
+from visualizer.player.payload import payload
+from visualizer.views.place import Inspection, Layer, Place
 
 
 def test_it_opens_where_the_imagined_pole_tracks_the_real_one_and_then_parts(session_at):
     session = session_at()
-    pair = pair_of(session.run, session.moment, session.place)
+    pair, _ = pair_of(session.run, session.moment, session.place)
     degrees = np.degrees(np.abs(pair.errors[:, 2]))
-    assert session.run.spec.recipe == "paper"
+    assert session.run.spec.recipe == "paper-slow"
     assert degrees[:15].max() < 1
     assert degrees.max() > 8
 
@@ -32,6 +35,7 @@ def test_every_view_works_on_every_bundled_run(session_at, name):
     for link in links + [f"page=train&moment={moment}" for moment in (*range(7), last - 3, last - 2)]:
         view = session_at(f"run={name}&{link}").view()
         assert not view.message
+        assert view.layout != "blank" or (name, "surprise" in link) == ("a2c", True)
         assert view.sentence or view.player.sentences
         assert json.loads(payload(view))["layout"] == view.layout
 
@@ -99,7 +103,7 @@ WORDS = [
 def test_any_link_gives_a_view_and_starts_nothing(session_at, fields):
     session = session_at("&".join(f"{name}={value}" for name, value in fields.items()))
     assert session.view().menu
-    assert not session.desk.runs
+    assert not session.visitor.store.runs
     assert session_at(session.link).view().layout == session.view().layout
 
 
@@ -109,9 +113,75 @@ def test_stepping_through_training(session_at):
         session.use(control)
         seen.append((session.run.phases[session.moment].episode, session.view().diagram.learning))
     assert seen == [(1, []), (1, ["agent"]), (2, []), (40, ["agent"]), (40, ["model"])]
-    assert session.view().diagram.meters[1].text == "after this episode"
-    session.use("curve", [33.2, 0])
-    assert session.view().diagram.meters[1].text == "in 7 episodes"
+    for control, value, expected in [("curve", [33.2, 0], "act"), ("phase-fit", None, "fit"), ("schedule", 60, "plan")]:
+        session.use(control, value)
+        assert session.view().controls[f"phase-{expected}"].value
+    assert session.view().controls["schedule"].schedule[:3] == (90, 32, [40, 60, 80])
+    assert [c.id for row in session.view().toolbars for c in row if c.weight == "primary"] == ["next"]
+
+
+def test_the_diagrams_boxes_hold_the_runs_own_numbers(session_at, paper):
+    acting, fitting = (session_at(f"page=train&moment={moment}").view() for moment in (65, 67))
+    real, diagram = paper.acts[32].real, acting.diagram
+    assert [count for count, _ in diagram.buffer.steps] == list(range(1271 - real.steps, 1272))
+    assert [step.chosen for step in diagram.agent.steps] == [*real.actions[:, 0], None]
+    assert [chances[1][0] for chances, _, _ in diagram.agent.steps] == pytest.approx(
+        acting.plots[0].series[0].y, abs=6e-4
+    )
+    assert diagram.model.steps[-1].targets[2:] == [
+        *(f"{np.degrees(x):.2f}" for x in real.states[-1, 0, 2:]),
+        "1.00",
+        "100%",
+    ]
+    before, after = fitting.diagram.model.steps
+    assert [step.outputs[-1] for step in (before, after)] == list(fitting.table.rows[-1][2:4])
+    assert (len(fitting.diagram.buffer.terminals), fitting.diagram.buffer.batch) == (33, (32, 64))
+
+
+def test_during_the_first_fit_the_imagined_path_closes_on_the_real_one(session_at):
+    frames = session_at("page=train&run=paper-slow&moment=67").view().player.plots
+    gaps = [np.abs(np.subtract(plot.series[-1].y, plot.series[-2].y)).max() for plot in frames]
+    assert len(gaps) == 8
+    assert gaps[-1] < gaps[0] / 10
+
+
+@pytest.mark.parametrize(
+    ("moment", "lit", "working"),
+    [
+        (0, "Initialised", "MLP("),
+        (1, "self.act()", "rollout("),
+        (2, "self.learn()", "loss.backward()"),
+        (67, "self.fit()", "state_loss("),
+        (89, "self.plan()", "self.imagine("),
+    ],
+)
+def test_code_lights_the_lines_of_the_phase_in_the_real_source(session_at, moment, lit, working):
+    loop, *others = session_at(f"page=train&moment={moment}&code=1").view().code
+    comment, call = (text for _, text, is_lit in loop.lines if is_lit)
+    assert (comment.strip().startswith("#"), lit in call, working in str(others)) == (True, True, True)
+    for file, lines in (loop, *others):
+        source = (ROOT / file).read_text(encoding="utf-8").splitlines()
+        assert all(source[number - 1].endswith(text) for number, text, _ in lines)
+
+
+def test_the_bare_address_opens_a_typical_run_that_planning_helps_and_old_links_keep_their_run(session_at):
+    run = session_at().run
+    first = next(iter(run.moments(Plan).values())).episode
+    low, _, high = summarise(bundled.results_of("paper-slow")).episodes
+    assert low < run.solved_at < high
+    assert max(run.returns[:first]) < 200
+    assert np.mean(run.returns[first : first + 10]) > 1.5 * np.mean(run.returns[first - 10 : first])
+    assert {session_at(link).place.run for link in ("page=train", "moment=67&seed=28", "page=watch")} == {"paper"}
+
+
+def test_asking_for_a_view_never_moves_the_place(session_at, tiny):
+    session = session_at()
+    session.open(tiny())
+    session.place = place = session.place.changed({"start": "1,2"})
+    session.visitor.store.runs.clear()
+    assert (session.view().layout, session.place) == ("blank", place)
+    session.catch_up()
+    assert "opened again" in session.view().message
 
 
 def test_only_revealing_a_lesson_leaves_your_own_run(session_at):
@@ -121,13 +191,7 @@ def test_only_revealing_a_lesson_leaves_your_own_run(session_at):
     assert (session.place.run, session.moment) == ("fast", 9)
     for control, value in [("page", "lessons"), ("answer0", None), ("page", "watch"), ("page", "lessons")]:
         session.use(control, value)
-    assert (session.place.run, session.place.answer) == ("paper", 0)
-
-
-def test_a_fork_that_would_end_at_once_is_refused(session_at):
-    session = session_at("page=train")
-    with pytest.raises(InputError, match="would end at once"):
-        session.fork(session.run.spec.fork(len(session.run.acts), {"n": 10}))
+    assert (session.place.run, session.place.answer) == ("paper-slow", 0)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +199,7 @@ def test_a_fork_that_would_end_at_once_is_refused(session_at):
     [
         ("run=pendulum&view=terminal", "0 terminals", "Half-terminal"),
         ("run=fast&view=audit", "up to 25 steps", "200"),
-        ("view=audit&moment=3", "Nothing has been imagined yet", "earns"),
+        ("view=audit&moment=67", "At episode 33, before any planning, the policy earns", "After"),
     ],
 )
 def test_a_sentence_claims_only_what_applies(session_at, link, said, unsaid):
@@ -144,19 +208,10 @@ def test_a_sentence_claims_only_what_applies(session_at, link, said, unsaid):
     assert unsaid not in sentence
 
 
-def test_a_click_on_the_map_launches_both_worlds_there(session_at):
-    session = session_at("page=inspect&view=map")
-    session.use("launch", [5, -30])
-    assert session.view().player.numbers[0][2:4] == [
-        ["pole angle (°)", "5.00", "5.00", "0.00"],
-        ["pole velocity (°/s)", "-30.00", "-30.00", "0.00"],
-    ]
-
-
 def test_a_run_that_uses_the_truth_is_labelled_on_every_page(session_at, tiny):
     session = session_at()
     session.open(tiny("true_reward=true"))
     for page in ("watch", "train", "inspect"):
         session.use("page", page)
         assert session.view().badge == "Uses the true reward"
-        assert "Uses the true reward" in session.subject().caption
+        assert "Uses the true reward" in Figure.of(session).caption

@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from core.errors import InputError, pick
-from core.results import Result
+from core.experiments.methods import by_method
+from core.experiments.results import Result
 from core.run import Run
-from visualizer.export.documents import charts, results_csv, standalone_html, view_csv
-from visualizer.place import Place
-from visualizer.table import by_method
-from visualizer.view import View
-from visualizer.wording import spec_title, truth_label
+from visualizer.export.documents import charts, standalone_html
+from visualizer.export.tables import results_csv, view_csv
+from visualizer.state.session import Session
+from visualizer.views.place import Place
+from visualizer.views.table import incomplete
+from visualizer.views.view import View
+from visualizer.views.wording import spec_title, truth_label
 
 FORMATS = {
     "gif": "Animation for slides (GIF)",
@@ -23,26 +27,43 @@ FORMATS = {
 
 
 @dataclass(frozen=True)
-class Subject:
+class Figure:
     view: View
     place: Place
     run: Run | None = None
     results: Sequence[Result] = ()
 
+    @staticmethod
+    def of(session: Session) -> "Figure":
+        if session.place.page == "compare":
+            return Figure(session.view(), session.place, results=session.results)
+        return Figure(session.view(), session.place.changed({"moment": max(session.moment, 0)}), session.run)
+
     @property
     def caption(self) -> str:
         """Where the picture came from, so that a file on its own can be traced and made again."""
         if self.run is None:
-            methods = by_method(self.results).values()
-            return "\n".join(
-                f"{rs[0].task} {rs[0].method}: seeds {', '.join(str(r.seed) for r in rs)}" for rs in methods
-            )
-        phases, place = self.run.phases, self.place
-        episode = phases[-1 if place.moment is None else min(place.moment, len(phases) - 1)].episode
-        parts = [spec_title(self.run.spec), f"after real episode {episode}"]
-        parts += [place.mode.replace("-", " "), f"start {place.start or place.seed}"] if place.page == "watch" else []
-        truths = self.run.spec.truths | ({place.truth} - {"none"} if place.page == "watch" else set())
-        return " · ".join(filter(None, [*parts, truth_label(truths)]))
+            methods = by_method(self.results)
+            lines = [
+                f"{m.runs[0].task} {m.runs[0].method}: seeds {_ranges([r.seed for r in m.results])}" for m in methods
+            ]
+            return "\n".join(filter(None, [*lines, incomplete(methods), *self.view.caveats]))
+        place, truths = self.place, self.run.spec.truths
+        phase = self.run.phases[-1 if place.moment is None else place.moment]
+        parts = [spec_title(self.run.spec), f"after real episode {phase.episode}"]
+        if place.page == "watch":
+            parts += [
+                place.mode.replace("-", " "),
+                f"start {place.start}, seed {place.seed}" if place.start else f"start {place.seed}",
+            ]
+            parts += [f"forced actions (step:action) {place.forced.replace(',', ' ')}"] * bool(place.forced)
+            truths |= {place.truth} - {"none"}
+        return " · ".join(filter(None, [*parts, truth_label(truths), *self.view.caveats]))
+
+
+def _ranges(seeds: Sequence[int]) -> str:
+    runs = [[seed for _, seed in run] for _, run in groupby(enumerate(seeds), lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs) or "none"
 
 
 def kind_of(path: Path) -> str:
@@ -51,24 +72,24 @@ def kind_of(path: Path) -> str:
     return pick("kind of file", path.suffix[1:], FORMATS)
 
 
-def available(subject: Subject) -> list[str]:
-    view = subject.view
+def available(figure: Figure) -> list[str]:
+    view = figure.view
     if not (view.plots or view.curve):
         return []
     return [kind for kind in FORMATS if kind != "gif" or (view.player and view.player.box)]
 
 
-def export(subject: Subject, kind: str) -> bytes:
-    view = subject.view
-    if kind not in available(subject):
+def export(figure: Figure, kind: str) -> bytes:
+    view = figure.view
+    if kind not in available(figure):
         raise InputError(f"There is nothing here to export as {kind.upper()}. A GIF needs an episode and a scene.")
     if kind == "gif":
         from visualizer.export.gif import gif
 
         assert view.player
-        return gif(view.player, subject.caption)
+        return gif(view.player, figure.caption)
     if kind == "html":
-        return standalone_html(view, subject.caption)
+        return standalone_html(view, figure.caption)
     if kind == "csv":
-        return results_csv(subject.results) if subject.results else view_csv(view, subject.caption)
-    return charts(view, subject.caption, kind)
+        return results_csv(figure.results) if figure.results else view_csv(view, figure.caption)
+    return charts(view, figure.caption, kind)

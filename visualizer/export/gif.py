@@ -1,31 +1,35 @@
 """The player's panels as an animated GIF, painted with pygame. No window is ever opened."""
 
 import io
-import os
+import math
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import lru_cache
+from itertools import pairwise
 from threading import Lock
+from typing import Literal, TypeVar
 
 from PIL import Image
 
 from core.tasks.shapes import Box, Point, Shape
-from visualizer.theme import COLOURS, INK, PAPER, RULE
-from visualizer.view import Panel, Player
-from visualizer.wording import percent
+from visualizer.views.playback import Panel, Player
+from visualizer.views.theme import COLOURS, INK, PAPER, RULE
 
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-import pygame
+with redirect_stdout(None):  # it greets whoever imports it
+    import pygame
 
-WIDTH, HEIGHT, MARGIN = 1120, 330, 16
-PANEL_HEIGHT = 250
+Item = TypeVar("Item")
+Style = Literal["solid", "ghost", "pale", "hollow"]
+WIDTH, MARGIN, PANEL_HEIGHT, STEP_WIDTH = 1120, 16, 330, 140
 OVERSAMPLE = 2  # drawn large and shrunk, for smooth edges
-MOST_FRAMES = 200
+MOST_FRAMES, DASH = 200, 14
 PANEL = "#f3f5f9"
-
 _painting = Lock()  # pygame's fonts are not safe across threads
 
 
-def paint_shapes(surface: pygame.Surface, shapes: Sequence[Shape], box: Box, colour: str, faint: bool = False) -> None:
+def paint_shapes(
+    surface: pygame.Surface, shapes: Sequence[Shape], box: Box, colour: str, style: Style = "solid"
+) -> None:
     """Fit `box` in the middle of the surface, keeping its proportions."""
     left, bottom, right, top = box
     width, height = surface.get_size()
@@ -35,73 +39,104 @@ def paint_shapes(surface: pygame.Surface, shapes: Sequence[Shape], box: Box, col
         x, y = width / 2 + (point[0] - (left + right) / 2) * scale, height / 2 - (point[1] - (bottom + top) / 2) * scale
         return min(max(x, -3e4), 3e4), min(max(y, -3e4), 3e4)
 
-    own = pygame.Color(colour).lerp(PANEL, 0.7 if faint else 0)
-    colours: dict[str, pygame.Color | str] = {
-        "limb": own,
-        "body": own.lerp(PANEL if faint else INK, 0.3),
-        "action": INK,
-        "limit": COLOURS["danger"],
-    }
+    fill = pygame.Color(colour).lerp(PANEL, {"ghost": 0.6, "pale": 0.55}.get(style, 0))
     for shape in shapes:
-        if faint and shape.part not in ("body", "limb"):
+        solid, points = shape.part in ("body", "limb"), [at(point) for point in shape.points]
+        if style == "ghost" and not solid:
             continue
-        ink, points = colours.get(shape.part, COLOURS["neutral"]), [at(point) for point in shape.points]
-        if shape.kind == "polygon":
-            pygame.draw.polygon(surface, ink, points)
+        ink = fill if solid else {"action": INK, "limit": COLOURS["danger"]}.get(shape.part, COLOURS["neutral"])
+        if shape.kind == "text":
+            write(surface, shape.text, 20 * OVERSAMPLE, ink, center=points[0])
         elif shape.kind == "line":
             pygame.draw.lines(surface, ink, False, points, 2 if shape.part == "limit" else 4)
         elif shape.kind == "circle":
-            pygame.draw.circle(surface, ink, points[0], shape.radius * scale)
+            pygame.draw.circle(surface, ink, points[0], shape.radius * scale, 4 if solid and style == "hollow" else 0)
         else:
-            write(surface, shape.text, 18 * OVERSAMPLE, ink, center=points[0])
+            if not (solid and style == "hollow"):
+                pygame.draw.polygon(surface, ink, points)
+            if solid and style in ("pale", "hollow"):
+                dashed_outline(surface, colour, points)
+
+
+def dashed_outline(surface: pygame.Surface, colour: str, points: Sequence[Point]) -> None:
+    for start, end in pairwise(map(pygame.Vector2, [*points, points[0]])):
+        dashes = min(math.ceil(start.distance_to(end) / (1.5 * DASH)), 100)
+        for dash in range(dashes):
+            pygame.draw.line(
+                surface, colour, start.lerp(end, dash / dashes), start.lerp(end, (dash + 0.67) / dashes), 5
+            )
 
 
 @lru_cache(maxsize=64)
-def lettering(text: str, size: int, colour: tuple[int, ...]) -> pygame.Surface:
-    """Set large and shrunk, because at small sizes the built-in font is spaced unevenly."""
-    return pygame.transform.smoothscale_by(pygame.font.Font(None, 3 * size).render(text or " ", True, colour), 1 / 3)
+def lettering(text: str, size: int, colour: tuple[int, ...], width: int = 0) -> pygame.Surface:
+    """Set large and shrunk, because at small sizes the built-in font is spaced unevenly. It wraps at `width`."""
+    large = pygame.font.Font(None, 3 * size).render(text or " ", True, colour, wraplength=3 * width)
+    return pygame.transform.smoothscale_by(large, 1 / 3)
 
 
-def write(surface: pygame.Surface, text: str, size: int, colour: pygame.Color | str, **anchor: Point) -> None:
+def write(surface: pygame.Surface, text: str, size: int, colour: pygame.Color | str, **anchor: Point) -> pygame.Rect:
     image = lettering(text, size, tuple(pygame.Color(colour)))
-    surface.blit(image, image.get_rect(**anchor))
+    return surface.blit(image, image.get_rect(**anchor))
+
+
+def paint_world(
+    player: Player, panel: Panel, step: int, box: Box, size: tuple[int, int], small: bool = False
+) -> pygame.Surface:
+    large = pygame.Surface((size[0] * OVERSAMPLE, size[1] * OVERSAMPLE))
+    large.fill(PAPER if small else PANEL)
+    paint_shapes(large, [shape for shape in player.backdrop if not (small and shape.kind == "text")], box, INK)
+    over_real = ("real", False) in panel.layers
+    for role, ghost in panel.layers:
+        style: Style = "ghost" if ghost else "solid" if role == "real" or small else "hollow" if over_real else "pale"
+        shapes = [s for s in now(player.tracks[role].frames, step) if not small or s.part in ("body", "limb")]
+        paint_shapes(large, shapes, box, COLOURS[role], style)
+    return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
+
+
+def now(items: Sequence[Item], step: int) -> Item:
+    return items[min(step, len(items) - 1)]
 
 
 def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.Surface:
     assert player.box
-    large = pygame.Surface((width * OVERSAMPLE, (PANEL_HEIGHT - 60) * OVERSAMPLE))
-    large.fill(PANEL)
-    paint_shapes(large, player.backdrop, player.box, INK)
-    for role, ghost in panel.layers:
-        frames = player.tracks[role].frames
-        paint_shapes(large, frames[min(step, len(frames) - 1)], player.box, COLOURS[role], ghost)
-
-    surface = pygame.Surface((width, PANEL_HEIGHT))
+    surface, close_ups = pygame.Surface((width, PANEL_HEIGHT)), player.tracks[panel.followed].close_ups
     surface.fill(PANEL)
-    surface.blit(pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE), (0, 30))
-    status = player.tracks[panel.role].status
-    write(surface, panel.title, 28, COLOURS[panel.role], topleft=(12, 10))
-    write(surface, status[min(step, len(status) - 1)], 22, INK, topright=(width - 12, 12))
+    box = now(close_ups, step) if close_ups else player.box
+    surface.blit(paint_world(player, panel, step, box, (width, PANEL_HEIGHT - 62)), (0, 32))
+    if close_ups:
+        surface.blit(paint_world(player, panel, step, player.box, (140, 46), small=True), (12, 38))
+    status = write(surface, now(player.tracks[panel.role].status, step), 22, INK, topright=(width - 12, 12))
+    title = lettering(
+        panel.title, 28 if len(panel.title) < 24 else 20, tuple(pygame.Color(COLOURS[panel.role])), status.left - 24
+    )
+    surface.blit(title, (12, 10))
     if panel.gauge:
-        chance, middle = panel.gauge[min(step, len(panel.gauge) - 1)], PANEL_HEIGHT - 16
+        (chance, reading), middle = now(panel.gauge, step), PANEL_HEIGHT - 16
         write(surface, panel.gauge_label, 22, INK, midleft=(12, middle))
         for colour, share in ((RULE, 1), (COLOURS["imagined"], chance)):
             pygame.draw.rect(surface, colour, (175, middle - 5, (width - 250) * share, 10))
-        write(surface, percent(chance), 22, INK, midright=(width - 12, middle))
+        write(surface, reading, 22, INK, midright=(width - 12, middle))
     return surface
 
 
-def paint_frame(player: Player, step: int, caption: str) -> Image.Image:
-    surface = pygame.Surface((WIDTH, HEIGHT))
+def sentence_of(player: Player, step: int) -> pygame.Surface:
+    text = player.sentences[step] if player.sentences else ""
+    return lettering(text, 24, tuple(pygame.Color(INK)), WIDTH - 2 * MARGIN - STEP_WIDTH)
+
+
+def paint_frame(player: Player, step: int, caption: str, sentence_height: int) -> Image.Image:
+    source = lettering(caption, 20, tuple(pygame.Color(COLOURS["neutral"])), WIDTH - 2 * MARGIN)
+    beneath = MARGIN + PANEL_HEIGHT + 12
+    size = WIDTH, beneath + sentence_height + 8 + source.get_height() + 10
+    surface = pygame.Surface(size)
     surface.fill(PAPER)
     width = (WIDTH - MARGIN) // len(player.panels) - MARGIN
     for index, panel in enumerate(player.panels):
         surface.blit(paint_panel(player, panel, step, width), (MARGIN + index * (width + MARGIN), MARGIN))
-    sentence = player.sentences[step] if player.sentences else ""
-    write(surface, f"Step {step} of {player.steps}", 24, INK, topleft=(MARGIN, HEIGHT - 54))
-    write(surface, sentence, 24, INK, topleft=(MARGIN + 140, HEIGHT - 54))
-    write(surface, caption, 20, COLOURS["neutral"], topleft=(MARGIN, HEIGHT - 26))
-    return Image.frombytes("RGB", (WIDTH, HEIGHT), pygame.image.tobytes(surface, "RGB"))
+    write(surface, f"Step {step} of {player.steps}", 24, INK, topleft=(MARGIN, beneath))
+    surface.blit(sentence_of(player, step), (MARGIN + STEP_WIDTH, beneath))
+    surface.blit(source, (MARGIN, beneath + sentence_height + 8))
+    return Image.frombytes("RGB", size, pygame.image.tobytes(surface, "RGB"))
 
 
 def gif(player: Player, caption: str) -> bytes:
@@ -109,10 +144,13 @@ def gif(player: Player, caption: str) -> bytes:
     steps = [*range(0, player.steps, stride), player.steps]
     with _painting:
         pygame.font.init()
+        longest = sorted(steps, key=lambda step: len(player.sentences[step]) if player.sentences else 0)[-5:]
+        height = max(sentence_of(player, step).get_height() for step in longest)
         # One palette for all frames: no flicker, and only what moves is stored.
-        palette = paint_frame(player, player.steps - 1, caption).quantize(128, Image.Quantize.MAXCOVERAGE)
+        palette = paint_frame(player, player.steps // 2, caption, height).quantize(128, Image.Quantize.MAXCOVERAGE)
         frames = [
-            paint_frame(player, step, caption).quantize(palette=palette, dither=Image.Dither.NONE) for step in steps
+            paint_frame(player, step, caption, height).quantize(palette=palette, dither=Image.Dither.NONE)
+            for step in steps
         ]
     milliseconds = max(1000 / player.steps_per_second, 60 if player.steps < 100 else 40) * stride
     durations = [600, *[milliseconds] * (len(frames) - 2), 1800]

@@ -1,104 +1,93 @@
 """Compare: does imagination really save data?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
 
-from core.paper import CONTROLS, FAST, TABLE
-from core.results import Cost, Result, band, episodes_to_solve, quantile, ratio_of_medians, summarise
+from core.experiments.methods import Method, by_method
+from core.experiments.paper import CONTROLS, FAST, PACED, SLOW_CONTROLS, SLOW_TABLE, TABLE
+from core.experiments.results import Cost, Result, band, cost_to_solve, quantile, summarise
+from core.recording.status import Status
 from core.tasks import find_task
-from visualizer.controls import button, choice
-from visualizer.place import Group, Place
-from visualizer.plot import Plot, Series
-from visualizer.table import Methods, by_method, comparison_table, episodes
-from visualizer.theme import CATEGORIES
-from visualizer.view import View
-from visualizer.wording import counted, number
+from visualizer import bundled
+from visualizer.pages.pace import pace
+from visualizer.views.actions import Action, Command, Dialog
+from visualizer.views.controls import BACKWARD, FORWARD, button, choice
+from visualizer.views.place import Group, Place
+from visualizer.views.plot import Mark, Plot, Series
+from visualizer.views.table import COSTS, comparison_table, episodes, verdict
+from visualizer.views.theme import CATEGORIES
+from visualizer.views.view import Option, View
+from visualizer.views.wording import number
 
-GROUPS: dict[Group, str] = {
-    "recipes": "Recipes",
-    "table": "The paper's table",
-    "controls": "Controls",
-    "yours": "Yours",
+GROUPS = (
+    Option("recipes", "Recipes"),
+    Option("pace", "Pace", "What a model saves depends on how quickly the agent learns."),
+    Option("table", "The paper's table", "Its five rows, with our agent."),
+    Option("slow", "Slowed", "Its five rows and two controls, with the agent slowed to the paper's pace."),
+    Option("controls", "Controls"),
+    Option("yours", "Yours"),
+)
+BUNDLED_ROWS = {
+    "recipes": (*TABLE[:2], FAST),
+    "pace": tuple(row for rows in PACED.values() for row in rows),
+    "table": TABLE,
+    "slow": (*SLOW_TABLE, *SLOW_CONTROLS),
+    "controls": (*TABLE[:2], *CONTROLS),
 }
-BUNDLED_ROWS = {"recipes": (*TABLE[:2], FAST), "table": TABLE, "controls": (*TABLE[:2], *CONTROLS)}
-COSTS: dict[Cost, str] = {
-    "episodes": "Real episodes",
-    "steps": "Real steps",
-    "updates": "Updates",
-    "seconds": "Seconds",
+OUTCOMES: dict[Status, tuple[Mark, str]] = {
+    Status.SOLVED: ("points", ""),
+    Status.GAVE_UP: ("crosses", "gave up"),
+    Status.DIVERGED: ("triangles", "diverged"),
 }
-FEWEST_SEEDS = 5  # with fewer, a bootstrap interval means little
 EMPTY = {
     "yours": "Choose recipes, settings and seeds under New comparison. Results fill in here as they finish.",
     "class": "Nobody has posted a result yet. Train a run with a seed of your own, then post it here.",
 }
 
 
-def bundled_group(results: Sequence[Result], group: Group) -> list[Result]:
-    return [
-        result
-        for row in BUNDLED_ROWS[group]
-        for method in [row.method]
-        for result in results
-        if result.method == method
-    ]
+def bundled_group(group: Group) -> list[Result]:
+    return [result for row in BUNDLED_ROWS[group] for result in bundled.results_of(row.method)]
 
 
-def plots(methods: Methods, cost: Cost) -> list[Plot]:
-    task = find_task(next(iter(methods.values()))[0].task)
-    curves = [Series("", "horizontal", "neutral", y=[] if task.solve_return is None else [task.solve_return])]
-    points = []
-    for row, ((title, results), role) in enumerate(zip(methods.items(), cycle(CATEGORIES), strict=False)):
+def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
+    task = find_task(methods[0].runs[0].task)
+    goal = [] if task.solve_return is None else [task.solve_return]
+    curves, points, spent, busy = [Series("solve line", "horizontal", "neutral", y=goal, legend=False)], [], [0.0], 0.0
+    for row, (method, role) in enumerate(zip(methods, cycle(CATEGORIES), strict=False)):
+        if not (results := [result for result in method.results if result.returns]):
+            continue
         x, (low, median, high) = band(results, cost, find_task(results[0].task).solve_window)
-        curves += [Series("", "band", role, x, low, high), Series(title, "line", role, x, median)]
-        spent = np.array([result.cost(cost)[(result.solved_at or 0) - 1] for result in results])
+        curves.append(Series(f"{method.title}, middle half", "band", role, x, low, upper=high, legend=False))
+        curves.append(Series(method.title, "line", role, x, median))
+        costs = np.array([result.cost(cost)[(result.solved_at or 0) - 1] for result in results])
         heights = np.linspace(-0.28, 0.28, len(results) + 2)[1:-1] - row
-        solved = np.array([result.solved for result in results])
-        points += [
-            Series("", "points", role, spent[solved], heights[solved]),
-            Series("", "crosses", role, spent[~solved], heights[~solved]),
-        ]
-    x_title, x_range = (
-        COSTS[cost].lower(),
-        (0, 1.03 * max(r.cost(cost)[-1] for rs in methods.values() for r in rs) or 1),
-    )
-    # Beyond this the curves are flat; the stragglers are in the other chart.
-    busy = 1.15 * max(quantile([r.cost(cost)[-1] for r in results], 0.75) for results in methods.values())
-    y_title = f"mean return of the last {task.solve_window}"
+        for status, (mark, word) in OUTCOMES.items():
+            seeds = np.array([(Status.SOLVED if result.solved else result.status) is status for result in results])
+            name = f"{method.title}, {word}" if word else method.title
+            points.append(Series(name, mark, role, costs[seeds], heights[seeds], legend=len(methods) <= 3 and not word))
+        totals = [result.cost(cost)[-1] for result in results]
+        # Beyond this the curves are flat; the stragglers are in the other chart.
+        spent, busy = spent + totals, max(busy, 1.15 * quantile(totals, 0.75))
+    if not points:
+        return []
+    x_range, y_title = (0, 1.03 * max(spent) or 1), f"mean return of the last {task.solve_window}"
+    signs = {"×: gave up": "crosses", "▲: diverged": "triangles"}
+    key = ", ".join(sign for sign, mark in signs.items() if any(s.mark == mark and np.size(s.x) for s in points))
+    title = f"Where each seed solved ({key})" if key else "Where each seed solved"
     return [
-        Plot("Median and middle half", x_title, y_title, curves, (0, min(busy or 1, x_range[1]))),
-        Plot("Where each seed solved (×: gave up)", x_title, "", points, x_range, (0.5 - len(methods), 0.5)),
+        Plot("Median and middle half", COSTS[cost], y_title, curves, (0, min(busy or 1, x_range[1])), name="curves"),
+        Plot(title, COSTS[cost], "", points, x_range, (0.5 - len(methods), 0.5), name="seeds"),
     ]
 
 
-def verdict(methods: Methods) -> str:
-    """Names a winner only where the seeds can tell."""
-    (first, baseline), *others = methods.items()
-    needed = episodes_to_solve(baseline)
-    solved = [count for count in needed if np.isfinite(count)]
-    spread = f"“{first}” solved on {len(solved)} of {counted(len(needed), 'seed')}"
-    if solved:
-        fewest, most = episodes(min(solved)), episodes(max(solved))
-        spread += f", in {fewest if fewest == most else f'{fewest} to {most}'} real episodes"
-    spread += "."
-    rivals = [(title, results) for title, results in others if results[0].task == baseline[0].task]
-    if min(map(len, methods.values())) < FEWEST_SEEDS:
-        return f"{spread} So few seeds prove nothing."
-    if not rivals:
-        return spread
-    better = [f"“{title}”" for title, results in rivals if ratio_of_medians(results, baseline)[2] < 1]
-    if better:
-        return f"{spread} Clearly fewer episodes, by a 95% interval: {', '.join(better)}."
-    return f"{spread} No other method here needs clearly fewer episodes, by a 95% interval."
-
-
-def facts_of(methods: Methods) -> dict[str, str]:
+def facts_of(methods: Sequence[Method]) -> dict[str, str]:
     """Numbers by a method's position: `median_1` is the first row's."""
     facts: dict[str, str] = {}
-    for position, results in enumerate(methods.values(), 1):
-        summary, needed = summarise(results), episodes_to_solve(results)
+    for position, method in enumerate((method for method in methods if method.results), 1):
+        summary, needed = summarise(method.results), cost_to_solve(method.results)
         figures = {
             "seeds": str(summary.seeds),
             "median": episodes(summary.episodes[1]),
@@ -112,25 +101,35 @@ def facts_of(methods: Methods) -> dict[str, str]:
 
 
 def compare(results: Sequence[Result], place: Place, classroom: bool = False, training: bool = False) -> View:
+    groups = [*GROUPS, *[Option("class", "Class")] * classroom]
+    costs = {cost: title.capitalize() for cost, title in COSTS.items()}
+    unfinished = any(not result.status.final for result in results)
     toolbar = [
-        choice("group", "Methods", place.group, GROUPS | ({"class": "Class"} if classroom else {}), "g"),
-        choice("cost", "Against", place.cost, COSTS, "a", "pagedown", "pageup"),
-        button("comparison", "New comparison…", {"command": "comparison"}, "c"),
-        *([button("stop", "Stop", {"command": "stop"}, "x")] if training else []),
-        *([button("post", "Post my run", {"command": "post", "group": "class"}, "p")] if classroom else []),
+        choice("group", "Methods", place.group, groups, "g", *(*FORWARD, *BACKWARD) * (place.group == "pace")),
+        *[choice("cost", "Against", place.cost, costs, "a", *FORWARD, *BACKWARD)] * (place.group != "pace"),
+        button("comparison", "New comparison…", Action(dialog=Dialog.COMPARISON), "c"),
+        *[button("stop", "Stop", Action(command=Command.STOP), "x")] * training,
+        *[button("finish", "Run the rest", Action(command=Command.RESUME), "end")] * (unfinished and not training),
+        *[button("post", "Post my run", Action({"group": "class"}, Command.POST), "p")] * classroom,
     ]
-    methods = by_method(result for result in results if result.returns)
-    if not methods:
-        return View("blank", toolbars=[toolbar], sentence="Training…" if training else EMPTY.get(place.group, ""))
+    if place.group == "pace":
+        return replace(pace(results), toolbars=[toolbar])
+    if not (methods := by_method(results)):
+        return View("blank", toolbars=[toolbar], sentence=EMPTY.get(place.group, ""))
+    slowed = any(result.recipe.endswith("-slow") for result in results)
     return View(
         "compare",
         toolbars=[toolbar],
         plots=plots(methods, place.cost),
         table=comparison_table(methods),
-        sentence=verdict(methods),
+        sentence=verdict(methods, place.cost),
+        caveats=["A slowed agent has its learning rates cut until plain A2C needs about the paper's 261 episodes."]
+        * slowed,
         notes=[
             "Real episodes are counted to the end of the solving window. Failures count in every median.",
-            "A run that has ended keeps its last value in the band. Updates are the agent's and the model's together.",
+            "“vs A2C” is the ratio of median episodes to plain A2C's on the same task and physics, at the same pace.",
+            "The last four columns are medians. Updates are the agent's and the model's together.",
+            "A run that has ended keeps its last value in the band.",
         ],
         facts=facts_of(methods),
     )

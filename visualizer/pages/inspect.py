@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from core.errors import InputError
 from core.run import Run
-from visualizer.controls import choice, episode_slider
 from visualizer.pages.audit import audit
 from visualizer.pages.errors import horizon, surprise
 from visualizer.pages.terminal_risk import terminal_risk
 from visualizer.pages.trust_map import trust_map
-from visualizer.place import Place
-from visualizer.view import View
+from visualizer.views.controls import BACKWARD, FORWARD, choice, episode_slider
+from visualizer.views.place import Place
+from visualizer.views.view import View
 
 VIEWS = {
     "horizon": ("Error by horizon", horizon),
@@ -27,6 +27,7 @@ def inspect(run: Run, moment: int, place: Place) -> View:
     except InputError as unavailable:
         view = View("blank", sentence=str(unavailable))
     titles = {name: title for name, (title, _) in VIEWS.items()}
-    tabs = choice("view", "View", place.view, titles, "i", "pagedown", "pageup", also={"dream": None})
+    clicker = (FORWARD[0], BACKWARD[0]) if view.player else (*FORWARD, *BACKWARD)  # a player has a use for arrows
+    tabs = choice("view", "View", place.view, titles, "i", *clicker, also={"dream": None})
     first, *others = view.toolbars or [[]]
     return replace(view, toolbars=[[tabs, episode_slider(run, moment), *first], *others])

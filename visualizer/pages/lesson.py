@@ -1,48 +1,94 @@
 """Lessons: predict, see, read why, try."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from core.errors import InputError, pick
+from core.errors import InputError, pick, quoted
 from visualizer import bundled
-from visualizer.controls import button
-from visualizer.lessons import Lesson, filled, read_lesson, terms_in
 from visualizer.pages.compare import bundled_group, compare
+from visualizer.pages.lesson_files import Lesson, filled, read_lesson, terms_in
 from visualizer.pages.run_pages import RUN_PAGES
-from visualizer.place import Place
-from visualizer.view import Action, Control, LessonText, Option, View
+from visualizer.views import scene
+from visualizer.views.actions import Action, go
+from visualizer.views.controls import BACKWARD, FORWARD, button, choice
+from visualizer.views.place import Place
+from visualizer.views.view import Control, LessonText, Option, View
+
+PARTS = ("player", "table", "meters", "sentence")  # and each plot, by its name
+
+
+def bundled_view(place: Place) -> View:
+    if place.page == "compare":
+        return compare(bundled_group(place.group), place)
+    run = bundled.run(place.run)
+    moment = len(run.phases) - 1 if place.moment is None else place.moment
+    if moment >= len(run.phases):
+        raise InputError(f"The run {place.run} has no moment {moment}.")
+    return RUN_PAGES[place.page](run, moment, place)
+
+
+def evidence(view: View, show: Sequence[str]) -> View:
+    """Only the named parts of a view. If the learner has moved to where they are not, all that is there."""
+    plots = [*view.plots, *([view.curve] if view.curve else [])]
+    if view.layout == "blank" or not show or not ({plot.name for plot in plots} | set(PARTS)) >= set(show):
+        return (
+            replace(view, layout="evidence", plots=plots, diagram=None, curve=None, counts=(), code=())
+            if view.diagram
+            else view
+        )
+    player = view.player and replace(
+        view.player, numbers=(), sentences=view.player.sentences if "sentence" in show else ()
+    )
+    return View(
+        "evidence",
+        toolbars=view.toolbars,
+        player=player if "player" in show else None,
+        plots=[plot for plot in plots if plot.name in show],
+        table=view.table if "table" in show else None,
+        meters=view.meters if "meters" in show else (),
+        sentence=view.sentence if "sentence" in show else "",
+        caveats=view.caveats,
+        notes=view.notes,
+    )
+
+
+@dataclass(frozen=True)
+class Prepared:
+    facts: Mapping[str, str]  # its text keeps these numbers however the learner then moves the controls
+    situation: View  # what stands beside the question
 
 
 @lru_cache(maxsize=64)
-def checked(lesson: Lesson) -> Mapping[str, str]:
-    """The numbers of the lesson's own view, once all that it asks of that view is known to exist.
-
-    Its text keeps these numbers however the learner then moves the controls.
-    """
-    place = lesson.place
+def prepared(lesson: Lesson) -> Prepared:
+    """Refuses a lesson that asks its view for something that it does not have."""
     try:
-        if place.page == "compare":
-            view = compare(bundled_group(bundled.results(), place.group), place)
-        else:
-            run = bundled.run(place.run)
-            moment = len(run.phases) - 1 if place.moment is None else place.moment
-            if moment >= len(run.phases):
-                raise InputError(f"The run {place.run} has no moment {moment}.")
-            view = RUN_PAGES[place.page](run, moment, place)
+        view = bundled_view(lesson.place)
         for control in lesson.controls:
             pick("control", control, view.controls)
+        for part in lesson.show:
+            pick("part to show", part, [*PARTS, *(plot.name for plot in [*view.plots, view.curve] if plot)])
         filled("\n".join([lesson.question, *lesson.answers, lesson.explanation, lesson.exercise]), view.facts)
+        asked = evidence(bundled_view(lesson.ask), lesson.show) if lesson.ask else None
     except InputError as error:
-        raise InputError(f"{lesson.name}.md: {error}") from None
-    return view.facts
+        raise InputError(f"{lesson.name}: {error}") from None
+    if asked:
+        still = [replace(plot, click="") for plot in asked.plots]
+        return Prepared(view.facts, replace(asked, toolbars=(), plots=still, sentence=""))
+    if view.before:
+        return Prepared(view.facts, view.before())
+    pictured = view.player and view.player.box
+    return Prepared(
+        view.facts,
+        View("evidence", player=scene.first_frame(view.player)) if view.player and pictured else View("blank"),
+    )
 
 
 def opening(files: Mapping[str, Path], name: str) -> Place:
     """Where a lesson begins. A broken one still has a place, at which its mistake is shown."""
     try:
-        place = read_lesson(files[name]).place
+        place = read_lesson(files[name]).place if name in files else Place()
     except InputError:
         place = Place()
     return place.changed({"page": "lessons", "lesson": name, "answer": None})
@@ -50,7 +96,8 @@ def opening(files: Mapping[str, Path], name: str) -> Place:
 
 def revealing(files: Mapping[str, Path], name: str, answer: int) -> Action:
     """Only now does the lesson's run replace the learner's own."""
-    return opening(files, name).model_dump(exclude={"present"}) | {"answer": answer}
+    kept = {"present", "task", "methods", "seeds"}
+    return Action(opening(files, name).model_dump(exclude=kept) | {"answer": answer})
 
 
 def _titles(files: Mapping[str, Path]) -> list[Option]:
@@ -63,53 +110,73 @@ def _titles(files: Mapping[str, Path]) -> list[Option]:
     return options
 
 
-def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place], View]) -> View:
-    names, titles = list(files), _titles(files)
-    index = names.index(place.lesson)
-
-    def go(name: str) -> Action:
-        return {"lesson": name, "answer": None}
+def _moves(files: Mapping[str, Path], titles: Sequence[Option], place: Place, arrows: bool) -> list[Control]:
+    names = list(files)
+    index = names.index(place.lesson) if place.lesson in files else -1
+    forward, backward = ((*FORWARD, "space"), BACKWARD) if arrows else (FORWARD[:1], BACKWARD[:1])
 
     def neighbour(name: str, label: str, offset: int, keys: Sequence[str]) -> Control:
         exists = 0 <= index + offset < len(names)
-        return button(name, label, go(names[index + offset]) if exists else {}, *keys, disabled=not exists)
+        return button(
+            name, label, go(lesson=names[index + offset], answer=None) if exists else go(), *keys, disabled=not exists
+        )
 
-    asking, reveal = place.answer is None, revealing(files, place.lesson, -1)
-    moves = [
-        Control("lesson", "menu", "Lesson", lambda name, _: go(name), value=place.lesson, options=titles),
-        neighbour("lesson-previous", "Back", -1, ["pageup"])
-        if asking
-        else button("lesson-previous", "Back", go(place.lesson), "pageup"),
-        button("lesson-next", "Reveal", reveal, "pagedown")
-        if asking
-        else neighbour("lesson-next", "Next lesson", 1, ["pagedown"]),
-    ]
+    menu = Control(
+        "lesson", "menu", "Lesson", lambda name, _: go(lesson=name, answer=None), value=place.lesson, options=titles
+    )
+    if place.answer is None and index >= 0:
+        back = neighbour("lesson-previous", "Back", -1, backward)
+        onward = button("lesson-next", "Reveal", revealing(files, place.lesson, -1), *forward)
+    else:
+        back = button("lesson-previous", "Back", go(answer=None), *backward)
+        onward = neighbour("lesson-next", "Next lesson", 1, forward)
+    return [menu, back, replace(onward, weight="primary")]
+
+
+def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place], View]) -> View:
+    titles = _titles(files)
+    title = next((option.label for option in titles if option.value == place.lesson), "")
+    moves = _moves(files, titles, place, arrows=True)
     try:
+        if place.lesson not in files:
+            raise InputError(
+                f"The lesson {quoted(place.lesson)} has been renamed or removed. Choose one from the menu."
+            )
         lesson = read_lesson(files[place.lesson])
-        facts = checked(lesson)
+        facts, situation = prepared(lesson).facts, prepared(lesson).situation
     except InputError as error:
-        return View("blank", message=str(error), lesson=LessonText(titles[index].label, "", controls=moves))
+        return View("blank", message=str(error), lesson=LessonText(title, "", moves=moves))
 
     answers = [filled(answer, facts) for answer in lesson.answers]
-    text = LessonText(titles[index].label, filled(lesson.question, facts), terms=terms_in(lesson.question))
-    if asking:
+    text = LessonText(title, filled(lesson.question, facts), terms=terms_in(lesson.question), moves=moves)
+    if place.answer is None:
         guesses = [
-            button(f"answer{i}", answer, {**reveal, "answer": i}, str(i + 1)) for i, answer in enumerate(answers)
+            button(f"answer{i}", answer, revealing(files, place.lesson, i), str(i + 1))
+            for i, answer in enumerate(answers)
         ]
-        return View("blank", lesson=replace(text, controls=[*guesses, *moves]))
+        return replace(situation, lesson=replace(text, answers=guesses))
 
-    opener = {lesson.right: "Right", -1: "The answer"}.get(place.answer or 0, "Not quite. The answer")
-    view = show(place.changed({"page": lesson.place.page}))
-    rows = [[c for c in row if c.id in lesson.controls or c.kind == "hidden"] for row in view.toolbars]
+    view = evidence(show(place.changed({"page": lesson.place.page})), lesson.show)
+    if view.player and not place.present:  # it has a use for the arrows and Space, unless a clicker is sending them
+        moves = _moves(files, titles, place, arrows=False)
+    taken = {key for move in moves for key in move.keys}
+    controls = [
+        replace(control, keys=[key for key in control.keys if key not in taken], weight="usual")
+        for row in view.toolbars
+        for control in row
+        if control.id in lesson.controls or control.kind == "hidden"
+    ]
+    runs = {name: bundled.index()[name]["title"].removeprefix("CartPole: ").capitalize() for name in lesson.runs}
+    opener = {lesson.right: "Right", -1: "The answer"}.get(place.answer, "Not quite. The answer")
     return replace(
         view,
-        toolbars=[[replace(c, keys=[k for k in c.keys if not k.startswith("page")]) for row in rows for c in row]],
+        toolbars=[[*[choice("run", "Run", place.run, runs, "r")] * bool(runs), *controls]],
         lesson=replace(
             text,
             verdict=f"**{opener}:** {answers[lesson.right]}",
             explanation=filled(lesson.explanation, facts),
             exercise=filled(lesson.exercise, facts),
             terms=terms_in(f"{lesson.explanation}\n{lesson.exercise}"),
-            controls=moves,
+            moves=moves,
         ),
     )

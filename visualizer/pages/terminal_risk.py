@@ -3,22 +3,25 @@
 import numpy as np
 
 from core.analysis.calibration import calibrate
-from core.analysis.subject import Subject
+from core.analysis.checkpoint import Checkpoint
+from core.recording.phases import Fit
 from core.run import Run
-from visualizer.place import Place
-from visualizer.plot import Plot, Series
-from visualizer.view import Table, View
-from visualizer.wording import counted, number, percent, plural
+from visualizer.pages.caveats import model_caveats, reality_caveats
+from visualizer.views.place import Place
+from visualizer.views.plot import Plot, Series
+from visualizer.views.view import Meter, Table, View
+from visualizer.views.wording import counted, number, percent, plural
 
 
 def terminal_risk(run: Run, moment: int, _: Place) -> View:
-    found, ending = calibrate(Subject.at(run, moment)), run.task.ending
+    checkpoint, ending = Checkpoint.at(run, moment), run.task.ending
+    found = calibrate(checkpoint)
     said, happened, _counts = found.reliability()
     total, endings = len(found.ended), found.endings
     steps = np.arange(len(found.true_survival) + 1)
     reliability = [
         Series("calibrated", "faint", "neutral", [0, 1], [0, 1]),
-        Series("", "dashed", "imagined", said, happened),
+        Series("the model", "dashed", "imagined", said, happened, legend=False),
         Series("the model", "points", "imagined", said, happened),
     ]
     survival = [
@@ -49,11 +52,36 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
     if balanced and found.expected_endings > 1.2 * endings > 0:
         sentence += f". Half-terminal batches teach it that a {ending} is commoner than it is"
     unit = (-0.03, 1.03)
+    most = max(endings, found.expected_endings, 1)
+    last_fit = next((phase for phase in run.phases[moment::-1] if isinstance(phase, Fit)), None)
+    shares = [Meter(f"{plural(ending)} in fresh steps", endings / total, f"{endings:,} of {total:,}", "real")]
+    if last_fit:
+        drawn, size = last_fit.batch_terminals, run.spec.stage(last_fit.episode).settings.batch_size
+        shares.append(Meter(f"{plural(ending)} in a training batch", drawn / size, f"{drawn} of {size}", "danger"))
     return View(
         "inspect",
+        meters=[
+            Meter(f"{plural(ending)} that happened", endings / most, facts["endings"], "real"),
+            Meter(
+                f"{plural(ending)} that the model expects",
+                found.expected_endings / most,
+                facts["expected_endings"],
+                "imagined",
+            ),
+        ],
+        caveats=model_caveats(run, moment) + reality_caveats(checkpoint.reality),
+        before=lambda: View("evidence", meters=shares),
         plots=[
-            Plot("Reliability", "predicted probability", "share that really ended", reliability, unit, unit),
-            Plot("Survival", "step", "chance of lasting this long", survival, y_range=unit),
+            Plot(
+                "Reliability",
+                "predicted probability",
+                "share that really ended",
+                reliability,
+                unit,
+                unit,
+                name="reliability",
+            ),
+            Plot("Survival", "step", "chance of lasting this long", survival, y_range=unit, name="survival"),
         ],
         table=Table(
             ["predictor", f"{plural(ending)} caught", "false alarms", "steps right", f"{plural(ending)} expected"],

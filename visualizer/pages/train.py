@@ -1,104 +1,134 @@
 """Train: what happens in each phase, and which network changes?"""
 
-import math
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from core.phases import Act, Plan
-from core.results import running_mean
+from core.recording.phases import Act, Fit, Phase, Plan
 from core.run import Run
-from visualizer.controls import button
-from visualizer.diagram import diagram
+from visualizer.pages.code import listings
+from visualizer.pages.diagram import diagram
 from visualizer.pages.phases import phase_view
-from visualizer.place import Place
-from visualizer.plot import Plot, Series, extent
-from visualizer.view import Action, Control, View
-from visualizer.wording import counted
+from visualizer.pages.returns import learning_curve, outcomes, restart_caveats
+from visualizer.views.actions import Action, Command, Dialog, go, jump
+from visualizer.views.controls import BACKWARD, FORWARD, button, nearest_episode
+from visualizer.views.diagram import Schedule
+from visualizer.views.place import Place
+from visualizer.views.view import Control, View
+from visualizer.views.wording import counted
+
+CHIPS = {"act": "Act", "learn": "Learn", "fit": "Fit", "plan": "Plan"}
 
 
-def learning_curve(run: Run, episode: int, original: Run | None) -> Plot:
-    task, returns = run.task, run.returns.copy()
-    episodes, window = np.arange(len(returns)) + 1, run.task.solve_window
-    plans = list(run.moments(Plan).values())
-    # A short rollout's return is not on the scale of a whole episode's, so only its round is marked.
-    whole = [plan for plan in plans if run.spec.stage(plan.episode).settings.horizon in (0, task.time_limit)]
-    goal = [] if task.solve_return is None else [task.solve_return]
-    series = [
-        Series("" if whole or not plans else "planning", "vertical", "imagined", [plan.episode for plan in plans]),
-        Series("solve line" if goal else "", "horizontal", "agent", y=goal),
-        Series("", "specks", "real", episodes, returns),
-        Series(f"mean of {window}", "line", "real", episodes, running_mean(returns, window)),
-        Series(
-            "imagined return" if whole else "", "points", "imagined",
-            [plan.episode for plan in whole], [plan.mean_return for plan in whole],
-        ),
-    ]  # fmt: skip
-    others = original.returns.copy() if original else []
-    if original:
-        numbers = np.arange(len(others)) + 1
-        series[2:2] = [
-            Series("", "specks", "neutral", numbers, others),
-            Series("without the fork", "line", "neutral", numbers, running_mean(others, window)),
-            Series("fork", "vertical", "danger", [run.spec.stages[-1].after]),
-        ]
-    stride = 10 if max(len(returns), len(others)) < 30 else 20
-    width = stride * math.ceil((max(len(returns), len(others)) + 1) / stride)  # grows in strides, not jitters
-    y_range = extent([returns, others, goal, [0]])
-    return Plot("Return", "real episode", "return", series, (0, width), y_range, cursor=episode, click="curve")
+def schedule(run: Run, moment: int) -> Schedule:
+    settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments(Plan).values()]
+    if not settings.n:
+        return Schedule(len(run.acts), 0, rounds, "", "no planning, since n = 0")
+    when = f"every d = {settings.d}" + " poor" * settings.rest_when_good
+    what = f"replay n = {settings.n:,}" if settings.replay else f"plan on n = {settings.n:,} imagined"
+    return Schedule(len(run.acts), settings.k, rounds, f"warm-up k = {settings.k}", f"{when}, {what}")
 
 
-def toolbar(run: Run, moment: int, training: bool, autoplay: bool) -> list[Control]:
-    last = len(run.phases) - 1
-    at_the_end = run.finished and moment == last
+def to_episode(run: Run, position: float) -> int:
+    """The moment of an episode's planning round if it has one, and otherwise of its first phase."""
+    episode = nearest_episode(run, position)
+    end = run.moment_after(episode)
+    return end if not episode or isinstance(run.phases[end], Plan) else run.moment_after(episode - 1) + 1
 
-    def jump(name: str, label: str, to: int | None, *keys: str) -> Control:
-        return button(name, label, {"moment": to, "dream": None}, *keys, disabled=to is None)
 
-    def following(kind: type[Act | Plan]) -> int | None:
+def toolbars(run: Run, moment: int, place: Place, training: bool, autoplay: bool) -> list[list[Control]]:
+    last, episode = len(run.phases) - 1, run.phases[moment].episode
+
+    def to(name: str, label: str, target: int | None, *keys: str, **details: Any) -> Control:
+        return button(name, label, go(moment=target, dream=None), *keys, disabled=target is None, **details)
+
+    def following(kind: type[Phase]) -> int | None:
         return next((at for at in range(moment + 1, last + 1) if isinstance(run.phases[at], kind)), None)
 
-    def to_click(point: Any, _: int) -> Action:
-        episode = min(max(round(point[0]), 0), len(run.acts))
-        end = run.moment_after(episode)
-        return {
-            "moment": end if not episode or isinstance(run.phases[end], Plan) else run.moment_after(episode - 1) + 1
-        }
-
-    return [
-        jump("previous", "Previous", moment - 1 if moment else None, "left", "pageup"),
-        jump("next", "Next phase", moment + 1 if moment < last else None, "right", "pagedown"),
-        jump("episode", "Next episode", following(Act), "e"),
-        jump("round", "Next plan", following(Plan), "p"),
-        button("autoplay", "Autoplay", {"command": "autoplay"}, "space", value=autoplay),
-        button("finish", "Run until solved", {"moment": None, "command": "resume"}, "end", disabled=at_the_end),
-        button("stop", "Stop", {"moment": moment, "command": "stop"}, "x", disabled=not (training or autoplay)),
-        button(
-            "fork", "Fork…", {"command": "fork"}, "f", disabled=not (run.phases[moment].episode and run.task.gym_id)
+    nearby = range(max(moment - 3, 0), min(moment + 3, last) + 1)
+    this_episode = {run.phases[at].kind: at for at in nearby if run.phases[at].episode == episode}
+    main = [
+        to("previous", "Previous", moment - 1 if moment else None, *BACKWARD),
+        to(
+            "next",
+            "Next phase",
+            moment + 1 if moment < last else None,
+            *FORWARD,
+            *["space"] * place.present,
+            weight="primary",
         ),
-        button("watch", "Open on Watch", {"page": "watch", "moment": moment}, "w"),
-        Control("first", "hidden", "First phase", lambda _value, _step: {"moment": 0}, ["home"]),
-        Control("curve", "hidden", "Go to an episode", to_click),
+        Control(
+            "schedule",
+            "strip",
+            "Real episode",
+            lambda at, _: go(moment=to_episode(run, at), dream=None),
+            ("[", "]"),
+            value=episode,
+            span=(0, len(run.acts), 1),
+            text=f"episode {episode} of {len(run.acts)}",
+            schedule=schedule(run, moment),
+        ),
+        *(
+            to(f"phase-{kind}", label, this_episode.get(kind), value=this_episode.get(kind) == moment, weight="chip")
+            for kind, label in CHIPS.items()
+        ),
     ]
+    unfinished = not run.finished or (training and place.moment is not None)
+    quiet = [
+        to("episode", "Next episode", following(Act), "e"),
+        to("round", "Next plan", following(Plan), "p"),
+        button(
+            "autoplay",
+            "Autoplay",
+            Action(command=Command.AUTOPLAY),
+            *["space"] * (not place.present),
+            "a",
+            value=autoplay,
+        ),
+        button("code", "Code", go(code=not place.code), "c", value=place.code),
+        # The moment is pinned, or a run in training would move on while the form is open.
+        button(
+            "fork",
+            "Fork…",
+            Action({"moment": moment}, dialog=Dialog.FORK),
+            "f",
+            disabled=not (episode and run.task.gym_id),
+        ),
+        button("watch", "Open on Watch", go(page="watch", moment=moment), "w"),
+        button(
+            "finish",
+            "Run until solved" if unfinished else "To the end",
+            Action({"moment": None}, Command.RESUME),
+            "end",
+            disabled=run.finished and moment == last,
+        ),
+        *[button("stop", "Stop", Action({"moment": moment}, Command.STOP), "x")] * (training or autoplay),
+    ]
+    unseen = [
+        to("fit", "Next fit", following(Fit), weight="spare"),
+        Control("first", "hidden", "First phase", lambda _value, _step: go(moment=0), ["home"]),
+        Control(
+            "curve", "hidden", "Go to an episode", lambda point, _: jump(moment=to_episode(run, point[0]), dream=None)
+        ),
+    ]
+    return [main, [*(replace(control, weight="quiet") for control in quiet), *unseen]]
 
 
-def train(
-    run: Run, moment: int, place: Place, original: Run | None = None, training: bool = False, autoplay: bool = False
-) -> View:
-    view, tally, episode = phase_view(run, moment, place), run.tallies[moment], run.phases[moment].episode
+def train(run: Run, moment: int, place: Place, training: bool = False, autoplay: bool = False) -> View:
+    (view, playing), tally, phase = phase_view(run, moment, place), run.tallies[moment], run.phases[moment]
     counts = [
         ("Real", f"{counted(tally.real_episodes, 'episode')}, {counted(tally.real_steps, 'step')}"),
         ("Imagined", f"{counted(tally.imagined_episodes, 'episode')}, {counted(tally.imagined_steps, 'step')}"),
         ("Updates", f"{tally.agent_updates:,} agent, {tally.model_updates:,} model"),
     ]
     counts += [("Truth", f"{counted(tally.true_steps, 'step')} borrowed")] if run.spec.truths else []
-    counts += [("Outcome", run.ending)] if run.ending else []
+    main, quiet = toolbars(run, moment, place, training, autoplay)
     return replace(
         view,
-        toolbars=[[*toolbar(run, moment, training, autoplay), *(control for row in view.toolbars for control in row)]],
-        diagram=diagram(run, moment),
-        curve=learning_curve(run, episode, original),
-        counts=counts,
+        toolbars=[main, [*quiet, *(control for row in view.toolbars for control in row)]],
+        diagram=diagram(run, moment, playing),
+        code=listings(phase.kind) if place.code else (),
+        curve=learning_curve(run, phase.episode),
+        counts=counts + outcomes(run),
+        caveats=restart_caveats(run),
         advance="next" if autoplay else "",
     )

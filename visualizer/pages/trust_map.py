@@ -1,20 +1,24 @@
 """Inspect's map of the model and the agent over two state variables."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from core.analysis.subject import Subject
+from core.analysis.checkpoint import Checkpoint
 from core.analysis.trust_map import MOST_STEPS, Grid
-from core.arrays import Floats
 from core.errors import InputError
+from core.rl.rollout import ENDS_ABOVE, Floats
 from core.run import Run
-from visualizer.controls import choice, variable_index, variable_names
-from visualizer.pages.driving import start_text
-from visualizer.place import Layer, Place
-from visualizer.plot import Plot, Series, extent
-from visualizer.view import Action, Control, View
-from visualizer.wording import amount, number, percent
+from core.tasks.truth import refusal
+from visualizer.pages.caveats import model_caveats
+from visualizer.pages.driving import HANDS_OFF, start_text
+from visualizer.views.actions import Action, jump
+from visualizer.views.controls import choice, variable_index, variable_names
+from visualizer.views.place import Layer, Place
+from visualizer.views.plot import Plot, Series, extent
+from visualizer.views.view import Control, View
+from visualizer.views.wording import amount, number, percent
 
 LAYERS: dict[Layer, str] = {
     "error": "One-step error",
@@ -33,6 +37,12 @@ def near_memory(grid: Grid, remembered: Floats) -> np.ndarray:
     return np.asarray(np.histogram2d(remembered[:, 1], remembered[:, 0], edges)[0].ravel() > 0)
 
 
+def brightness_range(errors: Floats) -> tuple[float, float]:
+    """For a log scale. A few near-perfect cells must not use up the dark end."""
+    high = float(errors.max()) or 1
+    return min(max(float(np.percentile(errors, 10)), high / 1000), high / 2), high
+
+
 def boundary(flags: Floats) -> np.ndarray:
     """The cells of a square grid that are set and touch one that is not."""
     square = flags.reshape(int(len(flags) ** 0.5), -1) > 0
@@ -42,22 +52,32 @@ def boundary(flags: Floats) -> np.ndarray:
 
 
 def trust_map(run: Run, moment: int, place: Place) -> View:
-    task, subject = run.task, Subject.at(run, moment)
+    task, checkpoint = run.task, Checkpoint.at(run, moment)
     if len(task.variables) < 2:
         raise InputError("A map needs two state variables.")
+    if not all(np.isfinite(variable.high - variable.low) for variable in task.variables):
+        raise InputError("A map needs each variable's range, and to set the true state. Describe the task as a Task.")
     across = variable_index(task, place.across)
     up = variable_index(task, place.up)
     up = (across + 1) % len(task.variables) if place.up is None or up == across else up
     first, second = task.variables[across], task.variables[up]
-    grid = Grid.over(subject, across, up, TRUE_STEPS[place.layer])
+    controls = [
+        choice("layer", "Show", place.layer, LAYERS, "l"),
+        choice("across", "Across", across, names := variable_names(task), kind="menu"),
+        choice("up", "Up", up, {i: name for i, name in names.items() if i != across}, kind="menu"),
+    ]
+    cause = checkpoint.reality.obstacle
+    if cause and TRUE_STEPS[place.layer]:
+        return View("blank", toolbars=[[], controls], sentence=f"{refusal(cause)} Policy and Value do not.")
+    grid = Grid.over(checkpoint, across, up, TRUE_STEPS[place.layer], place.seed)
     x, y = (axis.ravel() for axis in np.meshgrid(grid.x * first.shown, grid.y * second.shown))
-    remembered = task.read(run.memory_at(moment).transitions.states)[:, [across, up]] if moment else np.empty((0, 2))
+    remembered = task.read(run.buffer_at(moment).transitions.states)[:, [across, up]] if moment else np.empty((0, 2))
     edge, facts = np.zeros(len(x), bool), {}
 
     if place.layer == "error":
         errors = grid.one_step_error(up)
         values, near = errors * second.shown, near_memory(grid, remembered)
-        title, cell_range = f"One-step error in {second.title}", (0.0, float(values.max()) or 1)
+        title, cell_range = f"One-step error in {second.title}", brightness_range(values)
         sentence = f"The median error is {amount(second, float(np.median(errors)))}."
         if near.any() and not near.all():
             inside, outside = float(np.median(errors[near])), float(np.median(errors[~near]))
@@ -67,18 +87,18 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
                 "far_error": amount(second, outside),
             }
             facts |= {"factor": number(outside / max(inside, 1e-12), 2), "visited": percent(float(near.mean()))}
-            sentence = "The median error is {near_error} where the memory has been, and {far_error} elsewhere.".format(
+            sentence = "The median error is {near_error} where the buffer has data, and {far_error} elsewhere.".format(
                 **facts
             )
     elif place.layer == "parting":
         values, cell_range = grid.steps_until_parting(), (1, MOST_STEPS)
         title = f"Steps until the worlds part, up to {MOST_STEPS}"
         share = percent(float(np.mean(values < MOST_STEPS)))
-        sentence = f"From {share} of starts the worlds part before step {MOST_STEPS}. Blank: the real one ends first."
+        sentence = f"From {share} of starts the worlds part before step {MOST_STEPS}. Blank: an episode ends first."
     elif place.layer == "terminal":
         values, ends = grid.terminal()
         title, cell_range, edge = "Predicted terminal probability", (0, 1), boundary(ends)
-        share = percent(float(np.mean((values > 0.5) == ends)))
+        share = percent(float(np.mean((values > ENDS_ABOVE) == ends)))
         sentence = f"In {share} of cells the model is right about whether the next step ends the episode."
     elif place.layer == "policy":
         values, cell_range = grid.policy(), (0, 1)
@@ -90,36 +110,35 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         sentence = f"The critic expects from {number(cell_range[0])} to {number(cell_range[1])} across this map."
 
     def launch(point: Any, _: int) -> Action:
-        start = np.zeros(len(task.variables))
-        start[[across, up]] = float(point[0]) / first.shown, float(point[1]) / second.shown
-        return {"page": "watch", "start": start_text(start), "forced": ""}
+        """Watch, set up as the map was computed, so that it shows what the cell does."""
+        start = start_text(grid.starts[grid.nearest(point[0] / first.shown, point[1] / second.shown)])
+        variable = up if place.layer == "error" else None
+        return jump(**HANDS_OFF | {"start": start}, page="watch", mode="same-actions", moment=moment, variable=variable)
 
     stride = -(-len(remembered) // MOST_SPECKS) or 1
     specks = remembered[::stride] * [first.shown, second.shown]
+    buffer = Series("replay buffer" + f" (1 in {stride})" * (stride > 1), "specks", "sky", specks[:, 0], specks[:, 1])
     series = [
-        Series("", "cells", "neutral", x, y, values),
-        Series("memory" if stride == 1 else f"memory (1 in {stride})", "specks", "sky", specks[:, 0], specks[:, 1]),
-        Series("true boundary" if edge.any() else "", "crosses", "danger", x[edge], y[edge]),
+        Series(LAYERS[place.layer].lower(), "cells", "neutral", x, y, values=values, legend=False),
+        buffer,
+        Series("true boundary", "crosses", "danger", x[edge], y[edge]),
     ]
     x_range, y_range = ((v.low * v.shown, v.high * v.shown) for v in (first, second))
-    names = variable_names(task)
+    plot = Plot(
+        title, first.title, second.title, series, x_range, y_range,
+        cell_range=cell_range, log_cells=place.layer == "error", click="" if cause else "launch", name="map",
+    )  # fmt: skip
+    data_only = replace(plot.showing([replace(buffer, role="real")]), title="Where the agent has been")
     return View(
         "inspect",
-        toolbars=[
-            [],
-            [
-                choice("layer", "Show", place.layer, LAYERS, "l"),
-                choice("across", "Across", across, names, kind="menu"),
-                choice("up", "Up", up, {i: name for i, name in names.items() if i != across}, kind="menu"),
-                Control("launch", "hidden", "Launch both worlds from a point", launch),
-            ],
-        ],
-        plots=[Plot(title, first.title, second.title, series, x_range, y_range, cell_range=cell_range, click="launch")],
+        toolbars=[[], [*controls, Control("launch", "hidden", "Launch both worlds from a cell", launch)]],
+        plots=[plot],
         sentence=sentence,
-        click_hint="Click a point to launch both worlds from it.",
+        caveats=model_caveats(run, moment) if TRUE_STEPS[place.layer] else [],
         notes=[
-            "The other variables are zero, and the agent takes its likeliest action.",
-            "The memory is projected onto the map, whatever its other variables were.",
+            "The other variables are zero. Both worlds take the actions that they would on Watch, with its luck.",
+            "The replay buffer is projected onto the map, whatever its other variables were.",
         ],
         facts=facts,
+        before=lambda: View("evidence", plots=[data_only]),
     )

@@ -1,17 +1,24 @@
 """Watch: how does the imagined episode differ from the real one?"""
 
-from core.analysis.pairing import Pair, pair_at
+from dataclasses import replace
+
+from core.analysis.checkpoint import Checkpoint
+from core.analysis.pairing import Pair, pair, recorded_pair
+from core.analysis.reality import Reality
 from core.run import Run
-from core.spec import MAX_SEED
-from visualizer import narration, pair_plots, scene
-from visualizer.controls import ALL_VARIABLES, button, choice, episode_slider, variable_index, variable_menu
+from core.settings import MAX_SEED
 from visualizer.pages import driving
-from visualizer.place import Place
-from visualizer.plot import Plot
-from visualizer.steps import step_rows
-from visualizer.theme import Role
-from visualizer.view import Player, View
-from visualizer.wording import amount, truth_label
+from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
+from visualizer.views import narration, pair_plots, scene
+from visualizer.views.actions import go
+from visualizer.views.controls import ALL_VARIABLES, button, choice, episode_slider, variable_index, variable_menu
+from visualizer.views.place import Place
+from visualizer.views.playback import Player
+from visualizer.views.plot import Plot
+from visualizer.views.steps import step_rows
+from visualizer.views.theme import Role
+from visualizer.views.view import View
+from visualizer.views.wording import amount, truth_label
 
 MOST_VARIABLES_AT_ONCE = 8
 
@@ -24,17 +31,26 @@ NOTES = (
 )
 
 
-def pair_of(run: Run, moment: int, place: Place) -> Pair:
-    truths = frozenset() if place.truth == "none" else frozenset([place.truth])
-    start, forced = driving.start_of(run.task, place), driving.forced_of(run.task, place)
-    return pair_at(run, moment, place.mode, place.seed, start, forced, truths)
+def pair_of(run: Run, moment: int, place: Place) -> tuple[Pair, list[str]]:
+    """The episodes that a place means, and their caveats."""
+    task, checkpoint = run.task, Checkpoint.at(run, moment)
+    caveats = model_caveats(run, moment) + reality_caveats(checkpoint.reality)
+    if task.gym_id is None:
+        found, episode = recorded_pair(run, moment, place.mode, place.seed)
+        return found, [*caveats, f"The environment is not loaded (see --task), so this is recorded episode {episode}."]
+    start, truths = driving.start_of(task, place), frozenset({place.truth} - {"none"})
+    if checkpoint.reality.obstacle and (place.start or truths):
+        start, truths = None, frozenset()
+        caveats.append("So the chosen start, or the swap for the truth, was left out.")
+    return pair(checkpoint.with_truths(truths), place.mode, place.seed, start, driving.forced_of(task, place)), caveats
 
 
 def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, overlay: bool = False) -> Player:
-    panels = [scene.real_panel(), scene.imagined_panel(pair.imagined)]
+    real = "Real (one sample)" if Reality.at(run, moment).random else "Real"
+    panels = [scene.real_panel(real), scene.imagined_panel(pair.imagined)]
     if overlay:
-        panels = [scene.imagined_panel(pair.imagined, "Imagined over real")]
-        panels[0].layers = [("real", False), ("imagined", False)]
+        both = scene.imagined_panel(pair.imagined, f"Imagined over {real.lower()}")
+        panels = [replace(both, layers=[("real", False), ("imagined", False)])]
     ending = run.task.ending
     events: list[tuple[int | None, str, Role]] = [
         (pair.parts_at, "they part", "danger"),
@@ -67,8 +83,8 @@ def plots(pair: Pair, index: int) -> list[Plot]:
 
 
 def watch(run: Run, moment: int, place: Place) -> View:
-    task, pair = run.task, pair_of(run, moment, place)
-    index = variable_index(task, place.variable)
+    task, reality, (pair, caveats) = run.task, Reality.at(run, moment), pair_of(run, moment, place)
+    index = variable_index(task, pair.parting[1] if pair.parting and place.variable is None else place.variable)
     charted = ALL_VARIABLES if place.variable == ALL_VARIABLES else index
     identity = repr((place.run, moment, place.mode, place.seed, place.start, place.forced, place.truth))
     player = pair_player(run, moment, pair, identity, index, place.overlay)
@@ -76,18 +92,18 @@ def watch(run: Run, moment: int, place: Place) -> View:
     toolbar = [
         choice("mode", "Mode", place.mode, list(narration.MODE_OPTIONS.values()), "m"),
         episode_slider(run, moment),
-        button("seed", "Another start", {"seed": (place.seed + 1) % MAX_SEED, "start": "", "forced": ""}, "s"),
-        button("overlay", "Overlay", {"overlay": not place.overlay}, "o", value=place.overlay, disabled=not task.scene),
+        button("seed", "Another start", go(seed=(place.seed + 1) % MAX_SEED, start="", forced=""), "s"),
+        button("overlay", "Overlay", go(overlay=not place.overlay), "o", value=place.overlay, disabled=not task.scene),
         driving.switch(task, place),
         variable_menu(task, charted, offer_all=True),
     ]
     toolbars = [toolbar]
-    if place.drive and task.set_state:
-        toolbars += driving.toolbars(pair, place)
-        player.timeline = driving.timeline(pair, place)
+    if place.drive and task.gym_id:
+        toolbars += driving.toolbars(pair, place, reality)
+        player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
 
-    labels = [truth_label(frozenset([place.truth])) if place.truth != "none" else ""]
-    labels += [] if run.tallies[moment].model_updates else ["untrained model"]
+    labels = [truth_label(frozenset([place.truth])) if place.truth != "none" and not reality.obstacle else ""]
+    labels += ["untrained model"] * model_is_untrained(run, moment)
     if any(labels):
         player.panels[-1].title += f" ({', '.join(label.lower() for label in labels if label)})"
 
@@ -98,6 +114,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
         toolbars=toolbars,
         player=player,
         plots=plots(pair, charted),
+        caveats=caveats,
         notes=[note.format(tolerances=" or ".join(judged)) for note in NOTES if judged or "{" not in note],
         data=lambda: step_rows(pair),
         facts={

@@ -7,6 +7,14 @@ function hintFor(control, hint = control.hint) {
   return [hint, control.keys.length ? `Key: ${control.keys.map(keyLabel).join(" or ")}` : ""].filter(Boolean).join(" ");
 }
 
+function paintRange(input, control, settled) {
+  [input.min, input.max, input.step] = control.span;
+  input.title = hintFor(control);
+  input.ariaLabel = control.label;
+  input.ariaValueText = control.text;
+  if (settled) input.value = control.value; // an answer to an earlier position must not pull the thumb back
+}
+
 const CONTROL_KINDS = {
   button(id, send) {
     const node = element("button");
@@ -14,7 +22,8 @@ const CONTROL_KINDS = {
     return [
       node,
       (control) => {
-        setText(node, control.label);
+        if (control.html) node.innerHTML = `<span>${control.html}</span>`;
+        else setText(node, control.label);
         node.title = hintFor(control);
         node.disabled = control.disabled;
         node.ariaPressed = control.value;
@@ -62,6 +71,32 @@ const CONTROL_KINDS = {
     ];
   },
 
+  strip(id, send) {
+    const [words, reading, input] = [element("span", "caption"), element("span", "reading"), element("input")];
+    const [warmUp, rounds] = [element("span", "warm-up"), element("div", "rounds")];
+    input.type = "range";
+    input.oninput = () => send(id, input.valueAsNumber, true);
+    return [
+      element("div", "strip", words, reading, element("div", "track", warmUp, input, rounds)),
+      (control, settled) => {
+        const [episodes, k, planned, warmUpText, planningText] = control.schedule;
+        const along = (episode) => `${100 * Math.min(episode / Math.max(episodes, 1), 1)}%`;
+        words.replaceChildren(element("span", "real", warmUpText), element("span", "imagined", planningText));
+        setText(reading, control.text);
+        warmUp.style.width = along(k);
+        rounds.dataset.crowded = planned.length > episodes / 4;
+        const ticks = planned.map((episode, index) => {
+          const tick = rounds.children[index] ?? Object.assign(element("button"), { tabIndex: -1 });
+          tick.style.left = along(episode);
+          tick.title = tick.ariaLabel = `Planning after episode ${episode}`;
+          tick.onclick = () => send(id, episode);
+          return tick;
+        });
+        if (ticks.length !== rounds.children.length) rounds.replaceChildren(...ticks);
+        paintRange(input, control, settled);
+      },
+    ];
+  },
   slider(id, send) {
     const [caption, reading, input] = [element("span", "caption"), element("span", "reading"), element("input")];
     input.type = "range";
@@ -71,11 +106,7 @@ const CONTROL_KINDS = {
       (control, settled) => {
         setText(caption, control.label);
         setText(reading, control.text);
-        [input.min, input.max, input.step] = control.span;
-        input.title = hintFor(control);
-        input.ariaLabel = control.label;
-        input.ariaValueText = control.text;
-        if (settled) input.value = control.value; // an answer to an earlier position must not pull the thumb back
+        paintRange(input, control, settled);
       },
     ];
   },
@@ -89,7 +120,7 @@ export class ControlRow {
   }
 
   paint(controls, settled) {
-    const shown = controls.filter((control) => control.kind !== "hidden");
+    const shown = controls.filter((control) => control.kind !== "hidden" && control.weight !== "spare");
     this.node.hidden = !shown.length;
     arrange(
       this.node,
@@ -97,7 +128,7 @@ export class ControlRow {
         const key = `${control.kind} ${control.id}`;
         if (!this.made.has(key)) this.made.set(key, CONTROL_KINDS[control.kind](control.id, this.send));
         const [node, update] = this.made.get(key);
-        node.dataset.control = control.id;
+        Object.assign(node.dataset, { control: control.id, weight: control.weight });
         update(control, settled);
         return node;
       }),

@@ -3,6 +3,8 @@
 import { ControlRow } from "./controls.js";
 import { element, setText } from "./dom.js";
 
+const SMALLEST_TYPE = 0.62;
+
 export class LessonPane {
   constructor(send) {
     this.title = element("h1");
@@ -37,8 +39,16 @@ export class LessonPane {
     this.terms.replaceChildren(
       ...lesson.terms.map(([term, meaning]) => element("div", "", element("dt", "", term), element("dd", "", meaning))),
     );
-    const isAnswer = (control) => control.id.startsWith("answer");
-    this.answers.paint(lesson.controls.filter(isAnswer));
-    this.moves.paint(lesson.controls.filter((control) => !isAnswer(control)));
+    this.answers.paint(lesson.answers);
+    this.moves.paint(lesson.moves);
+  }
+
+  // Type shrinks until the text fits, since a projector cannot be scrolled.
+  fit() {
+    const { text } = this;
+    for (let size = 1; !this.node.hidden && size > SMALLEST_TYPE; size -= 0.03) {
+      text.style.fontSize = `${size}em`;
+      if (text.scrollHeight <= text.clientHeight) break;
+    }
   }
 }

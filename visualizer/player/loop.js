@@ -1,71 +1,76 @@
-// The diagram of the training loop.
+// The diagram of the training loop. Its boxes show their contents, and follow the player's step.
 
-import { element, meter, setText } from "./dom.js";
+import { AgentBox, BufferBox, ModelBox } from "./boxes.js";
+import { element, setText } from "./dom.js";
+import { Panel } from "./panel.js";
 
-const BOX_CENTRES = { environment: [64, 32], memory: [256, 32], agent: [64, 168], model: [256, 168] };
-// [path, where its label goes, how that is anchored]
-const FLOW_ROUTES = {
-  actions: ["M56 140V62", [49, 105], "end"],
-  experience: ["M76 60V138", [83, 105], "start"],
-  transitions: ["M124 32H194", [160, 22], "middle"],
-  batches: ["M256 60V138", [263, 105], "start"],
-  tries: ["M124 159H194", [160, 150], "middle"],
-  dreams: ["M196 177H126", [160, 209], "middle"],
+const GAPS = {
+  top: { transitions: "right" },
+  left: { actions: "up", experience: "down" },
+  right: { batches: "down" },
+  bottom: { tries: "right", dreams: "left" },
 };
-
-function svg(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
 
 export class LoopDiagram {
   constructor() {
-    [this.title, this.meters] = [element("h2"), element("div", "meters")];
-    this.picture = svg("svg", { viewBox: "0 0 320 216", role: "img" });
-    this.node = element("section", "diagram", this.title, this.picture, this.meters);
+    [this.real, this.imagined] = [new Panel(), new Panel()];
+    this.contents = { buffer: new BufferBox(), agent: new AgentBox(), model: new ModelBox() };
+    const inside = {
+      environment: [this.real.node],
+      buffer: [this.contents.buffer.node],
+      agent: [this.contents.agent.node],
+      model: [this.contents.model.node, this.imagined.node],
+    };
+    this.boxes = Object.entries(inside).map(([name, nodes]) => {
+      const [title, note] = [element("h3"), element("span", "note")];
+      const node = element("section", `box ${name}`, element("header", "", title, note), element("div", "", ...nodes));
+      return { name, node, title, note };
+    });
+    this.flows = {};
+    const gaps = Object.entries(GAPS).map(([side, flows]) => {
+      const arrows = Object.entries(flows).map(([name, direction]) => {
+        this.flows[name] = element("div", `flow ${name} ${direction}`, element("i"), element("span"));
+        return this.flows[name];
+      });
+      return element("div", `gap ${side}-gap`, ...arrows);
+    });
+    this.title = element("h2");
+    const grid = element("div", "boxes", ...this.boxes.map((box) => box.node), ...gaps);
+    this.node = element("div", "diagram", this.title, element("div", "frame", grid));
   }
 
-  paint(diagram, { boxes, flows }) {
+  paint({ diagram, loop, player }, look) {
+    this.diagram = diagram;
     this.node.hidden = !diagram;
     if (!diagram) return;
     setText(this.title, diagram.title);
-    this.picture.ariaLabel = `The training loop, in phase ${diagram.title}`;
-    const head = svg(
-      "marker",
-      { id: "head", viewBox: "0 0 6 6", refX: 4.5, refY: 3, markerWidth: 4.5, markerHeight: 4.5, orient: "auto" },
-      svg("path", { d: "M0 0 6 3 0 6z", fill: "context-stroke" }),
-    );
-    const arrows = Object.entries(flows).map(([name, [, , cargo]]) => {
-      const [d, [x, y], anchor] = FLOW_ROUTES[name];
-      return svg(
-        "g",
-        { class: `flow ${name} ${diagram.flows.includes(name) ? "lit" : ""}` },
-        svg("path", { d, "marker-end": "url(#head)" }),
-        svg("text", { x, y, "text-anchor": anchor }, cargo),
-      );
-    });
-    const nodes = Object.entries(boxes).map(([name, title]) => {
-      const [x, y] = BOX_CENTRES[name];
+    for (const { name, node, title, note } of this.boxes) {
       const learning = diagram.learning.includes(name);
-      return svg(
-        "g",
-        { class: `box ${name} ${learning ? "learning" : diagram.busy.includes(name) ? "lit" : ""}` },
-        svg("rect", { x: x - 58, y: y - 26, width: 116, height: 52, rx: 10 }),
-        svg(
-          "text",
-          {
-            x,
-            y: y + (learning ? -3 : 5),
-            ...(title.length > 12 && { textLength: 100, lengthAdjust: "spacingAndGlyphs" }),
-          },
-          title,
-        ),
-        svg("text", { x, y: y + 14, class: "note" }, learning ? "weights change" : ""),
-      );
-    });
-    this.picture.replaceChildren(head, ...arrows, ...nodes);
-    this.meters.replaceChildren(...diagram.meters.map(meter));
+      node.classList.toggle("learning", learning);
+      node.classList.toggle("lit", diagram.busy.includes(name));
+      setText(title, loop.boxes[name]);
+      setText(note, diagram[name].note ?? "");
+      title.dataset.tag = learning ? "learning" : "";
+    }
+    for (const [name, node] of Object.entries(this.flows)) {
+      node.classList.toggle("lit", diagram.flows.includes(name));
+      setText(node.lastChild, loop.flows[name]);
+    }
+    const playing = (role) => player?.panels.find((panel) => panel.role === role);
+    if (playing("real")) this.real.load(player, playing("real"), look);
+    else this.real.load(diagram.environment, diagram.environment.panels[0], look);
+    this.imagined.node.hidden = !playing("imagined")?.layers || !player.box;
+    if (playing("imagined")) this.imagined.load(player, playing("imagined"), look);
+    for (const [name, box] of Object.entries(this.contents)) box.load(diagram[name], look);
+  }
+
+  show(step) {
+    if (!this.diagram) return;
+    this.real.draw(step);
+    if (!this.imagined.node.hidden) this.imagined.draw(step);
+    for (const [name, box] of Object.entries(this.contents)) {
+      const { steps } = this.diagram[name];
+      box.show(steps[Math.min(step, steps.length - 1)]);
+    }
   }
 }

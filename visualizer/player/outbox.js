@@ -4,7 +4,7 @@ const RESEND_AFTER = 4000; // milliseconds; the connection may have dropped
 
 export class Outbox {
   constructor(currentStep) {
-    Object.assign(this, { currentStep, waiting: [], sent: null, number: Date.now(), uses: 0, post: null });
+    Object.assign(this, { currentStep, waiting: [], sent: null, number: Date.now(), uses: 0, post: null, tab: null });
   }
 
   get idle() {
@@ -13,33 +13,42 @@ export class Outbox {
 
   // `value` may be a function, for a value that depends on the answers to earlier events.
   send(control, value, replaces = false) {
-    if (replaces && this.waiting.at(-1)?.[0] === control) this.waiting.pop();
-    if (this.waiting.length < 12) this.waiting.push([control, value]); // a held key must not run on for long
+    if (replaces && this.waiting.at(-1)?.control === control) this.waiting.pop();
+    if (this.waiting.length < 12) this.waiting.push({ control, value }); // a held key must not run on for long
+    this.flush();
+  }
+
+  follow(address) {
+    this.waiting = [{ follow: address }];
+    this.flush();
+  }
+
+  // A new server knows neither where we were, nor what we last asked of the old one.
+  restart(tab, address) {
+    clearInterval(this.resend);
+    const unanswered = this.sent ? [this.sent.event] : [];
+    Object.assign(this, { tab, sent: null, waiting: [{ follow: address }, ...unanswered, ...this.waiting] });
     this.flush();
   }
 
   acknowledge(number) {
-    if (this.sent !== number) return;
+    if (this.sent?.number !== number) return;
     clearInterval(this.resend);
     this.sent = null;
   }
 
   flush() {
     if (this.sent || !this.waiting.length || !this.post) return;
-    const [control, value] = this.waiting.shift();
-    this.sent = ++this.number;
-    if (control) this.uses += 1;
-    const event = JSON.stringify([
-      this.sent,
-      control,
-      typeof value === "function" ? value() : value,
-      this.currentStep(),
-    ]);
+    const event = this.waiting.shift();
+    this.sent = { number: ++this.number, event };
+    if (event.control !== "") this.uses += 1;
+    const value = typeof event.value === "function" ? event.value() : event.value;
+    const text = JSON.stringify({ ...event, value, number: this.number, tab: this.tab, step: this.currentStep() });
     let padding = ""; // Streamlit ignores a value that has not changed
-    this.post("event", event);
+    this.post("event", text);
     this.resend = setInterval(() => {
       padding = padding ? "" : " ";
-      this.post("event", event + padding);
+      this.post("event", text + padding);
     }, RESEND_AFTER);
   }
 }

@@ -2,11 +2,7 @@
 
 import { element, setText } from "./dom.js";
 
-function percentText(share) {
-  if (share > 0 && share < 0.0005) return "<0.1%";
-  if (share < 1 && share > 0.9995) return ">99.9%";
-  return `${(100 * share).toFixed((share > 0 && share < 0.1) || (share > 0.99 && share < 1) ? 1 : 0)}%`;
-}
+const OVERVIEW = { share: 0.3, widest: 13 }; // of a panel's width, and in ems
 
 export class Panel {
   constructor() {
@@ -51,21 +47,39 @@ export class Panel {
     this.step = step;
     setText(this.status, at(player.tracks[panel.role].status));
     if (panel.gauge.length) {
-      this.fill.style.transform = `scaleX(${at(panel.gauge)})`;
-      setText(this.reading, step ? percentText(at(panel.gauge)) : "–");
+      const [risk, reading] = at(panel.gauge);
+      this.fill.style.transform = `scaleX(${risk})`;
+      setText(this.reading, reading);
     }
     const pen = this.canvas.getContext("2d");
     pen.reset();
     if (!player.box) return;
     pen.scale(devicePixelRatio, devicePixelRatio);
-    this.paint(pen, player.backdrop, "neutral", false);
-    for (const [role, ghost] of panel.layers) this.paint(pen, at(player.tracks[role].frames), role, ghost);
+    const world = (box, size, small) => {
+      this.paint(pen, player.backdrop, "neutral", false, box, size, small);
+      for (const [role, ghost] of panel.layers)
+        this.paint(pen, at(player.tracks[role].frames), role, ghost, box, size, small);
+    };
+    const closeUp = at(player.tracks[panel.followed].close_ups);
+    world(closeUp ?? player.box, this.size, false);
+    if (!closeUp) return;
+    // The close-up follows the cart, so a small picture of the whole scene says where that is.
+    const [left, bottom, right, top] = player.box;
+    const { em, ink } = this.look;
+    const width = Math.min(OVERVIEW.share * this.size[0], OVERVIEW.widest * em);
+    const size = [width, (width * (top - bottom)) / (right - left)];
+    pen.translate(0.6 * em, 1.5 * em);
+    Object.assign(pen, { fillStyle: ink, globalAlpha: 0.06 });
+    pen.beginPath();
+    pen.roundRect(0, 0, ...size, 0.3 * em);
+    pen.fill();
+    pen.clip();
+    world(player.box, size, true);
   }
 
-  paint(pen, shapes, role, ghost) {
-    const { colours, ink, surface, em, font } = this.look;
-    const [left, bottom, right, top] = this.player.box;
-    const [width, height] = this.size;
+  paint(pen, shapes, role, ghost, [left, bottom, right, top], [width, height], small) {
+    const { colours, ink, surface, font } = this.look;
+    const em = this.look.em * (small ? 0.5 : 1);
     const scale = Math.min(width / (right - left), height / (top - bottom));
     const place = ([x, y]) => [
       width / 2 + (x - (left + right) / 2) * scale,
@@ -82,8 +96,9 @@ export class Panel {
     for (const [kind, part, points, radius, text] of shapes) {
       const solid = part === "body" || part === "limb";
       if (ghost && !solid) continue;
+      if (small && (kind === "text" || (role !== "neutral" && !solid))) continue;
       pen.fillStyle = pen.strokeStyle = inks[part] ?? colours.neutral;
-      pen.globalAlpha = ghost ? 0.5 : part === "limit" ? 0.6 : 1;
+      pen.globalAlpha = ghost ? 0.4 : part === "limit" ? 0.6 : 1;
       pen.lineWidth = em * ({ action: 0.2, ground: 0.13 }[part] ?? 0.08);
       pen.setLineDash([]);
       pen.beginPath();
@@ -92,7 +107,7 @@ export class Panel {
 
       if (kind === "text") pen.fillText(text, ...place(points[0]));
       else if (kind === "line") pen.stroke();
-      else if (solid && role === "imagined") {
+      else if (solid && role === "imagined" && !small) {
         // Pale and dashed, so that colour is not the only cue. Over a solid real one it is hollow.
         pen.closePath();
         pen.fillStyle = `color-mix(in srgb, ${colours[role]} 45%, ${surface})`;
@@ -104,7 +119,7 @@ export class Panel {
         pen.closePath();
         pen.fill();
         pen.strokeStyle = surface;
-        if (solid && !ghost) pen.stroke();
+        if (solid && !ghost && !small) pen.stroke();
       }
     }
   }

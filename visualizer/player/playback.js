@@ -1,6 +1,6 @@
 // The player: panels, transport and the clock. Playback never talks to the server.
 
-import { arrange, element, setText } from "./dom.js";
+import { arrange, element, setText, showText } from "./dom.js";
 import { Panel } from "./panel.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2];
@@ -61,6 +61,7 @@ export class Playback {
       element("span", "count"),
     ];
     this.timeline.onclick = (event) => event.target.dataset.at && onFlip(Number(event.target.dataset.at));
+    this.timelineLabel = element("span", "timeline-label");
     this.worlds = element("div", "panels");
     this.node = element(
       "div",
@@ -74,7 +75,7 @@ export class Playback {
         this.playButton,
         iconButton("forward", "Step forward", "right"),
         iconButton("last", "Last step", "end"),
-        element("div", "scrub", this.marks, this.scrubber, this.timeline),
+        element("div", "scrub", this.marks, this.scrubber, this.timeline, this.timelineLabel),
         this.count,
         this.speeds,
         this.jump,
@@ -83,21 +84,24 @@ export class Playback {
     this.node.dataset.testid = "player";
   }
 
-  // `cue` is null to carry on, or { step, playing }.
-  load(player, look, cue) {
+  // `cue` is null to carry on, or { step, playing }. With `housed`, the diagram's boxes show the panels.
+  load(player, look, cue, housed) {
     const fresh = player?.identity !== this.player?.identity;
     this.player = player;
     this.node.hidden = !player;
     if (!player) return cancelAnimationFrame(this.frame);
 
     this.node.dataset.pictured = Boolean(player.box);
+    this.node.dataset.still = !player.steps;
+    this.shown = (housed ? [] : player.panels).map((panel, index) => {
+      this.panels[index] ??= new Panel();
+      this.panels[index].load(player, panel, look);
+      return this.panels[index];
+    });
+    this.worlds.hidden = !this.shown.length;
     arrange(
       this.worlds,
-      player.panels.map((panel, index) => {
-        this.panels[index] ??= new Panel();
-        this.panels[index].load(player, panel, look);
-        return this.panels[index].node;
-      }),
+      this.shown.map((panel) => panel.node),
     );
     this.scrubber.max = player.steps;
     this.jump.hidden = !player.tracks.real || !player.tracks.imagined;
@@ -110,6 +114,7 @@ export class Playback {
       }),
     );
     this.timeline.hidden = !player.timeline.length;
+    showText(this.timelineLabel, player.timeline_label);
     this.timeline.replaceChildren(
       ...player.timeline.map(([level, forced], step) => {
         const cell = Object.assign(element("span", forced ? "forced" : ""), {
@@ -129,8 +134,8 @@ export class Playback {
   show(step) {
     this.step = Math.max(0, Math.min(step, this.player.steps));
     this.node.dataset.step = this.scrubber.value = this.step;
-    setText(this.count, `step ${this.step} of ${this.player.steps}`);
-    for (const panel of this.panels.slice(0, this.player.panels.length)) panel.draw(this.step);
+    setText(this.count, this.player.captions[this.step] ?? `step ${this.step} of ${this.player.steps}`);
+    for (const panel of this.shown) panel.draw(this.step);
     this.onStep();
   }
 
@@ -164,6 +169,6 @@ export class Playback {
         this.show(0);
       }
     };
-    if (playing) this.frame = requestAnimationFrame(tick);
+    if (playing && this.player.steps) this.frame = requestAnimationFrame(tick);
   }
 }

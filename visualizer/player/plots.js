@@ -29,10 +29,12 @@ class Chart {
     Object.assign(this, { key, em: look.em });
     [this.title, this.legend, this.cursor] = [element("h3"), element("span", "legend"), element("div", "cursor")];
     const host = element("div", "host");
-    this.area = element("div", "area", host, this.cursor);
-    this.node = element("figure", "plot", element("figcaption", "", this.title, this.legend), this.area);
+    [this.hint, this.other] = [element("span", "hint"), element("button", "other")];
+    this.area = element("div", "area", host, this.cursor, this.hint);
+    this.node = element("figure", "plot", element("figcaption", "", this.title, this.legend, this.other), this.area);
     const [left, right] = plot.margins.map((margin) => (margin * look.em) / 15);
     this.padding = { left, right, top: 0.5 * look.em, bottom: 2.4 * look.em };
+    this.hint.style.right = `${right}px`;
     this.cursor.style.cssText = `top: ${this.padding.top}px; bottom: ${this.padding.bottom}px`;
 
     const specification = { ...plot.specification, width: 100, height: 100, autosize: "none", padding: this.padding };
@@ -66,7 +68,8 @@ class Chart {
     this.plot = plot;
     setText(this.title, plot.title);
     this.node.ariaLabel = plot.title;
-    this.area.classList.toggle("clickable", plot.cursor === "step" || Boolean(plot.click));
+    this.area.classList.toggle("clickable", Boolean(plot.hint));
+    setText(this.hint, plot.hint);
     this.legend.replaceChildren(
       ...plot.legend.map(([name, mark, role]) => {
         const entry = element("span", "", element("i", mark), name);
@@ -89,6 +92,7 @@ class Chart {
       for (const [name, value] of Object.entries(plot.signals)) view.signal(name, value);
       for (const [name, rows] of Object.entries(plot.datasets)) view.data(name, rows);
     } else if (!resized) return this.point(this.step);
+    this.hint.hidden = size[0] < (0.45 * plot.signals.xTitle.length + 0.8 * plot.hint.length + 2) * this.em; // no room
     if (resized) view.width(Math.max(size[0], 10)).height(Math.max(size[1], 10));
     [this.size, this.drawn] = [size, this.wanted];
     view.runAsync();
@@ -114,6 +118,7 @@ class Chart {
 export class Plots {
   constructor(className, onClick) {
     Object.assign(this, { node: element("div", className), onClick, charts: [], className });
+    this.node.dataset.front = 0;
   }
 
   // The room is taken at once, and the charts fill it when Vega has arrived.
@@ -137,6 +142,13 @@ export class Plots {
       this.node,
       this.charts.map((chart) => chart.node),
     );
+    // Where there is room for only one of two, each has a button that brings the other to the front.
+    for (const [index, chart] of this.charts.entries()) {
+      setText(chart.other, plots.length === 2 ? `${plots[1 - index].title} ›` : "");
+      chart.other.onclick = () => {
+        this.node.dataset.front = 1 - index;
+      };
+    }
     while (spareCharts.length > MOST_SPARE_CHARTS) spareCharts.shift().discard();
   }
 
@@ -144,7 +156,11 @@ export class Plots {
     for (const chart of this.charts) chart.draw();
   }
 
-  point(step) {
+  point(step, frames) {
+    if (frames?.[step] && this.charts.length && this.charts[0].plot !== frames[step]) {
+      this.charts[0].load(frames[step]);
+      this.charts[0].draw();
+    }
     for (const chart of this.charts) chart.point(step);
   }
 }

@@ -1,5 +1,7 @@
 // The whole screen. Python describes a view; this paints it and reports what the learner does.
 
+import { AddressBar } from "./address.js";
+import { paintCode } from "./code.js";
 import { ControlRow } from "./controls.js";
 import { arrange, element, meter, paintTable, showText } from "./dom.js";
 import { Help } from "./help.js";
@@ -36,6 +38,8 @@ class Stage {
     ];
     [this.sentence, this.table, this.meters] = [element("p", "sentence"), element("table"), element("div", "meters")];
     [this.counts, this.toolbars] = [element("dl", "counts"), element("div", "toolbars")];
+    [this.caveats, this.code, this.addressBar] = [element("p", "caveats"), element("div", "code"), new AddressBar()];
+    this.words = element("div", "words", this.sentence, this.caveats);
     [this.message.role, this.status.role] = ["alert", "status"];
     this.side = element("div", "side", this.table, this.meters);
     const ask = Object.assign(element("button", "ask", "?"), {
@@ -50,7 +54,8 @@ class Stage {
       this.toolbars,
       this.diagram.node,
       this.playback.node,
-      this.sentence,
+      this.words,
+      this.code,
       this.plots.node,
       this.side,
       this.counts,
@@ -71,24 +76,32 @@ class Stage {
     this.listening = new AbortController();
     const listen = (target, type, handler) => target.addEventListener(type, handler, { signal: this.listening.signal });
     listen(document, "keydown", (event) => {
-      this.byPointer = false;
-      const name = keyName(event);
-      if (name && !this.view.dialog && this.press(name)) event.preventDefault();
+      this.tabbed ||= event.key === "Tab";
+      const name = keyName(event, this.tabbed);
+      // A download takes the focus out of a dialog, and then Streamlit no longer hears its Escape.
+      if (name === "escape" && this.view.dialog) document.querySelector("[role=dialog] [aria-label=Close]")?.click();
+      if (!name || this.view.dialog) return;
+      // A closed menu would take any key as a choice, even one that we have no use for.
+      const inMenu = event.composedPath()[0].tagName === "SELECT" && !["tab", "escape", "enter"].includes(name);
+      if (this.press(name) || (inMenu && !/^f\d+$/.test(name))) event.preventDefault();
     });
+    listen(window, "popstate", () => this.view.link && this.outbox.follow(this.addressBar.moved()));
     // After a click the keys should drive the player again, not the control that was clicked.
     listen(this.node, "pointerdown", () => {
-      this.byPointer = true;
+      this.tabbed = false;
     });
     listen(this.node, "click", (event) => event.detail && event.target.closest("button, input")?.blur());
-    listen(this.node, "change", (event) => this.byPointer && event.target.blur());
+    listen(this.node, "change", (event) => !this.tabbed && event.target.blur());
     listen(window, "resize", () => {
       if (this.readLook().em !== this.look.em) this.paint(this.view);
+      else this.lesson.fit();
     });
     listen(matchMedia("(prefers-color-scheme: dark)"), "change", () => this.paint(this.view));
   }
 
   get controls() {
-    return [this.view.menu, ...this.view.toolbars, this.view.lesson?.controls ?? []].flat();
+    const { menu, lesson, toolbars } = this.view;
+    return [menu, lesson?.moves ?? [], lesson?.answers ?? [], ...toolbars].flat();
   }
 
   press(name) {
@@ -120,6 +133,16 @@ class Stage {
     };
   }
 
+  receive(view) {
+    if (this.view && view.tab !== this.outbox.tab) {
+      this.awaited = this.outbox.number + 1;
+      this.outbox.restart(view.tab, this.addressBar.address);
+    }
+    this.outbox.tab = view.tab;
+    if (view.handled < this.awaited) return; // it is where this tab first opened, not where we are
+    this.paint(view);
+  }
+
   paint(view) {
     const previous = this.view;
     this.view = view;
@@ -127,7 +150,8 @@ class Stage {
     Object.assign(this.node.dataset, {
       layout: view.layout,
       present: Boolean(view.present),
-      lesson: Boolean(view.lesson),
+      lesson: view.lesson ? (view.lesson.verdict ? "answer" : "question") : "none",
+      code: view.code.length > 0,
     });
     for (const [role, colour] of Object.entries(view.colours)) this.node.style.setProperty(`--${role}`, colour);
     this.look = this.readLook();
@@ -144,15 +168,18 @@ class Stage {
     showText(this.badge, view.badge);
     showText(this.status, view.status);
     showText(this.message, view.message);
-    showText(this.sentence, `${view.sentence} ${view.click_hint}`.trim());
+    showText(this.sentence, view.sentence);
+    showText(this.caveats, view.caveats.join(" "));
+    paintCode(this.code, view.code);
     this.lesson.paint(view.lesson);
-    this.diagram.paint(view.diagram, view.loop);
-    this.side.hidden = !view.table && !view.player?.numbers.length;
+    this.diagram.paint(view, this.look);
+    this.table.hidden = !view.table && !view.player?.numbers.length;
+    this.side.hidden = this.table.hidden && !view.meters.length;
     if (view.table) paintTable(this.table, ...view.table);
     this.meters.replaceChildren(...view.meters.map(meter));
     this.counts.hidden = !view.counts.length;
     this.counts.replaceChildren(
-      ...view.counts.flatMap(([name, count]) => [element("dt", "", name), element("dd", "", count)]),
+      ...view.counts.map(([name, count]) => element("div", "", element("dt", "", name), element("dd", "", count))),
     );
 
     const charted = [
@@ -160,8 +187,9 @@ class Stage {
       [this.curve, view.curve ? [view.curve] : []],
     ];
     for (const [holder, plots] of charted) holder.reserve(plots);
-    this.playback.load(view.player, this.look, this.cueFor(view, previous));
     for (const [holder, plots] of charted) holder.load(plots, this.look);
+    this.playback.load(view.player, this.look, this.cueFor(view, previous), Boolean(view.diagram));
+    this.lesson.fit();
     for (const [holder] of charted) holder.draw();
     this.followStep();
 
@@ -180,7 +208,9 @@ class Stage {
     if (repeated || !view.player) return null;
     if (view.step != null) return { step: view.step, playing: view.resume };
     const arriving = view.layout !== previous?.layout || !previous.player;
-    return arriving ? { step: calm ? (view.player.parts_at ?? 0) : 0, playing: !calm } : null;
+    return arriving
+      ? { step: calm ? (view.player.parts_at ?? Math.max(view.player.plots.length - 1, 0)) : 0, playing: !calm }
+      : null;
   }
 
   // Ask again while something trains, and step on while autoplay is on.
@@ -208,14 +238,10 @@ class Stage {
     const { step, playing } = this.playback;
     if (player?.sentences.length) showText(this.sentence, player.sentences[step]);
     if (player?.numbers.length) paintTable(this.table, player.header, player.numbers[step]);
-    this.plots.point(step);
-
-    // The address bar is a link to this picture. Browsers limit how often it may change.
-    const address = link && `?${link.replace(/&step=\d*/, "")}${player && !playing ? `&step=${step}` : ""}`;
-    if (address === this.address) return;
-    this.address = address;
-    clearTimeout(this.addressTimer);
-    if (address) this.addressTimer = setTimeout(() => history.replaceState(history.state, "", address), 120);
+    this.plots.point(step, player?.plots);
+    this.diagram.show(player ? step : 0);
+    const paused = player?.steps && !playing ? `&step=${step}` : "";
+    if (link) this.addressBar.show(`?${link.replace(/&step=\d*/, "")}${paused}`, this.view.jumps);
   }
 
   close() {
@@ -232,7 +258,7 @@ export default function paintStage({ parentElement, data, setStateValue }) {
   if (!stages.has(parentElement)) stages.set(parentElement, new Stage(parentElement));
   const stage = stages.get(parentElement);
   stage.outbox.post = setStateValue;
-  stage.paint(JSON.parse(new TextDecoder().decode(data)));
+  stage.receive(JSON.parse(new TextDecoder().decode(data)));
   return () => {
     stage.close();
     stages.delete(parentElement);

@@ -1,1 +1,1 @@
-"""The command line and the full-screen terminal app."""
+"""`dreampole tui`: the session's views, painted with characters."""

@@ -1,59 +1,30 @@
-"""Starting the web app from the command line."""
+"""Starting the terminal app."""
 
-import socket
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from core.errors import InputError
-from visualizer.paths import ROOT
-
-USUAL_PORT = 8501
-
-
-def network_addresses() -> list[str]:
-    """This machine's addresses, read from its interfaces: nothing is sent anywhere to find them."""
-    import psutil
-
-    found = (entry for entries in psutil.net_if_addrs().values() for entry in entries)
-    return [entry.address for entry in found if entry.family == socket.AF_INET and not entry.address.startswith("127.")]
+from core.storage import load
+from core.tasks import load_task
+from visualizer import bundled
+from visualizer.jobs.limits import Limits
+from visualizer.jobs.pool import WorkerPool
+from visualizer.jobs.room import Room
+from visualizer.state.session import Session
+from visualizer.terminal.app import DreampoleApp
+from visualizer.tuning import tune_process
 
 
-def free_port(host: str, wanted: int | None) -> int:
-    for port in [wanted] if wanted else range(USUAL_PORT, USUAL_PORT + 100):
-        try:
-            socket.create_server((host, port)).close()
-        except OSError as error:
-            cause = error.strerror
-        else:
-            return port
-    raise InputError(f"Cannot listen on port {port}: {cause}. Choose another with --port.")
-
-
-def launch(port: int | None, classroom: bool, forget_after: int, lessons: Path | None, tasks: Sequence[str]) -> None:
-    host = "0.0.0.0" if classroom else "127.0.0.1"  # noqa: S104 - asked for by name
-    port = free_port(host, port)
-    theirs, ours = [f"--server.port={port}"], []
-    for task in tasks:
-        from core.tasks import load_task
-
-        ours.append(f"--task={load_task(task).name}")
-    if lessons:
-        ours.append(f"--lessons={lessons.resolve()}")
-    if classroom:
-        theirs += [
-            f"--server.address={host}",
-            "--server.allowedHosts=*",
-            "--server.maxUploadSize=30",
-            "--server.maxMessageSize=30",
-        ]
-        theirs.append(f"--server.disconnectedSessionTTL={min(forget_after, 120)}")
-        ours += ["--classroom", f"--forget-after={forget_after}"]
-        addresses = "\n".join(f"  http://{address}:{port}" for address in network_addresses())
-        print(
-            f"Share this address with the class:\n{addresses}" if addresses else "This machine is on no network.",
-            flush=True,
-        )
-
-    from streamlit.web.cli import main
-
-    main(["run", str(ROOT / "app.py"), *theirs, "--", *ours], prog_name="streamlit")
+def run_app(run: str, lessons: Path | None, tasks: Sequence[str]) -> None:
+    if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
+        raise InputError("The full-screen app needs a terminal. For a plain table, use `dreampole rollout`.")
+    room = Room(WorkerPool(Limits(), [load_task(task).name for task in tasks]))
+    visitor, name = room.visitor("terminal", "terminal"), bundled.name_of(run)
+    link = f"run={name}&{bundled.index()[name]['opening']}" if name else f"run={visitor.store.add(load(run))}"
+    tune_process()
+    try:
+        DreampoleApp(Session(room, visitor, link if run else "", lessons)).run()
+    finally:
+        visitor.stop_everything()
+        room.pool.close()

@@ -8,18 +8,19 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
-from core.experiment import parse_comparison
-from core.recipes import RECIPES, TITLES, recipe_settings
+from core.recipes import RECIPES, TITLES
 from core.settings import STRUCTURAL, Settings
-from core.spec import Spec
+from core.spec import Spec, whole_number
 from core.storage import decode, encode, require_phases
 from core.tasks import TASKS
-from visualizer.export import FORMATS, available, export
-from visualizer.session import Session
-from visualizer.web.forms import LOOP, physics_inputs, setting_inputs
-from visualizer.wording import file_name, spec_title
+from visualizer.export import FORMATS, Figure, available, export
+from visualizer.state.session import Session
+from visualizer.views.actions import Dialog
+from visualizer.views.wording import file_name, spec_title
+from visualizer.web.forms import LOOP, inputs
 
 OTHERS = [name for name in Settings.model_fields if name not in LOOP]
+SCROLLS = 330  # pixels of settings, so that a form's button and any error stay in view
 
 
 @contextmanager
@@ -28,57 +29,69 @@ def attempt() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.container(border=True).text(f"⚠ {error}")
+        st.container(border=True, key="refusal").text(f"⚠ {error}")
     else:
         st.rerun()
 
 
-def task_menu(session: Session) -> str:
-    names, current = list(TASKS), session.run.task.name
+def task_menu(current: str) -> str:
+    names = list(TASKS)
     return st.selectbox("Task", names, index=names.index(current) if current in names else 0)
 
 
 def new_run(session: Session) -> None:
-    cells = st.columns(3)
+    cells = st.columns(2)
     with cells[0]:
-        task = TASKS[task_menu(session)]
+        task = TASKS[task_menu(session.run.task.name)]
     recipe = cells[1].selectbox("Recipe", list(RECIPES), index=2, format_func=TITLES.__getitem__)
-    seed = cells[2].number_input("Seed", value=1)
-    defaults, key = recipe_settings(recipe, task), f"new {task.name} {recipe}"
-    settings = setting_inputs(LOOP, defaults, key)
-    with st.expander("Other settings and physics"):
-        physics = physics_inputs(task, {}, key)
-        settings |= setting_inputs(OTHERS, defaults, key)
-    if st.button("Start training", type="primary"):
-        with attempt():
-            session.start(Spec.of(recipe, seed, task.name, settings, physics))
+    usual, key = Spec.of(recipe, task=task), f"new {task.name} {recipe}"
+    current = usual.values(usual.stages[0])
+    with st.form("new", border=False):
+        with st.container(height=SCROLLS, border=False):
+            seed = st.text_input("Seed", "1", key="seed")
+            changes = inputs(task, LOOP, current, key)
+            with st.expander("Other settings and physics"):
+                changes |= inputs(task, [*task.constants, *OTHERS], current, key)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.form_submit_button("Start training", type="primary"):
+                with attempt():
+                    session.start(Spec.of(recipe, whole_number("A seed", seed), task, changes))
 
 
 def fork(session: Session) -> None:
     run = session.run
-    after = run.phases[session.moment].episode
-    stage, key = run.spec.stage(after + 1), f"fork {session.place.run} {after}"
+    task, after = run.task, run.phases[session.moment].episode
+    current, key = run.spec.values(run.spec.stage(after + 1)), f"fork {session.place.run} {after}"
     st.write(f"The fork shares everything up to the end of real episode {after}, then goes on with these.")
-    physics = physics_inputs(run.task, stage.physics, key)
-    settings = setting_inputs(LOOP, stage.settings, key)
-    with st.expander("Other settings, and swapping in the truth"):
-        settings |= setting_inputs([name for name in OTHERS if name not in STRUCTURAL], stage.settings, key)
-    if st.button("Start the fork", type="primary"):
-        with attempt():
-            session.fork(run.spec.fork(after, settings, physics))
+    with st.form("fork", border=False):
+        with st.container(height=SCROLLS + 40, border=False):
+            changes = inputs(task, task.constants, current, key, columns=5) | inputs(task, LOOP, current, key)
+            with st.expander("Other settings, and swapping in the truth"):
+                changes |= inputs(task, [name for name in OTHERS if name not in STRUCTURAL], current, key)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.form_submit_button("Start the fork", type="primary"):
+                with attempt():
+                    session.fork(changes)
 
 
 def comparison(session: Session) -> None:
-    task = task_menu(session)
-    lines = st.text_area(
-        "Methods, one a line: a recipe, then any settings or physics to change",
-        "a2c\npaper k=16 d=10\nfast length=0.8" if task == "cartpole" else "fast\nfast horizon=8",
+    place = session.place
+    usual = (place.task, place.methods.replace("; ", "\n"), place.seeds)
+    example = (session.run.task.name, "a2c\npaper k=16 d=10\nfast", "0-4")
+    # Streamlit forgets a widget that leaves the page, so what was typed is kept beside it.
+    if "methods" not in st.session_state:
+        st.session_state.opened_with = st.session_state.get("typed", usual if place.methods else example)
+    task, methods, seeds = st.session_state.opened_with
+    task = task_menu(task)
+    methods = st.text_area(
+        "Methods, one a line: a recipe, then any settings or physics to change", methods, key="methods"
     )
     st.caption(f"Recipes: {', '.join(RECIPES)}. New run explains every setting.")
-    seeds = st.text_input("Seeds", "0-4")
+    seeds = st.text_input("Seeds", seeds)
+    st.session_state.typed = (task, methods, seeds)
     if st.button("Start comparing", type="primary"):
         with attempt():
-            session.compare(parse_comparison(task, lines, seeds, session.desk.limits.compared))
+            session.compare(task, methods, seeds)
 
 
 def files(session: Session) -> None:
@@ -86,7 +99,7 @@ def files(session: Session) -> None:
     st.text(spec_title(run.spec))
     name = file_name(run.spec)
     st.download_button("Download this run", partial(encode, run), name, on_click="ignore", disabled=not run.phases)
-    most = session.desk.limits.run_bytes // 10**6 + 5
+    most = session.room.limits.run_bytes // 10**6 + 5
     if upload := st.file_uploader("Open a saved run", max_upload_size=most):
         with attempt():
             try:
@@ -98,26 +111,28 @@ def files(session: Session) -> None:
 
 
 def exports(session: Session) -> None:
-    subject = session.subject()
-    st.write("What is on this page now, as:" if available(subject) else "This page has nothing to export yet.")
-    for kind in available(subject):
+    figure = Figure.of(session)
+    st.write("What is on this page now, as:" if available(figure) else "This page has nothing to export yet.")
+    for kind in available(figure):
         name = f"dreampole-{session.place.page}.{kind}"
-        st.download_button(FORMATS[kind], partial(export, subject, kind), name, on_click="ignore", width="stretch")
+        st.download_button(FORMATS[kind], partial(export, figure, kind), name, on_click="ignore", width="stretch")
     st.caption("The address in the browser's bar is a link to this very picture.")
 
 
-DIALOGS: dict[str, tuple[str, Callable[[Session], None]]] = {
-    "new": ("New run", new_run),
-    "fork": ("Fork this run", fork),
-    "comparison": ("New comparison", comparison),
-    "files": ("Open or save a run", files),
-    "export": ("Export", exports),
+DIALOGS: dict[Dialog, tuple[str, Callable[[Session], None]]] = {
+    Dialog.NEW: ("New run", new_run),
+    Dialog.FORK: ("Fork this run", fork),
+    Dialog.COMPARISON: ("New comparison", comparison),
+    Dialog.FILES: ("Open or save a run", files),
+    Dialog.EXPORT: ("Export", exports),
 }
 
 
-def show_dialog(session: Session) -> None:
+def show_dialog(session: Session, dialog: Dialog) -> None:
     def close() -> None:
-        session.dialog = ""
+        session.dialog = None
 
-    title, body = DIALOGS[session.dialog]
-    st.dialog(title, width="medium" if session.dialog in ("new", "fork") else "small", on_dismiss=close)(body)(session)
+    title, body = DIALOGS[dialog]
+    st.dialog(title, width="medium" if dialog in (Dialog.NEW, Dialog.FORK) else "small", on_dismiss=close)(body)(
+        session
+    )

@@ -1,7 +1,10 @@
-"""Streamlit inputs for settings and physics, made from their one description in `core`."""
+"""Streamlit inputs for settings and physics, made from their one description in `core`.
 
-from collections.abc import Iterable
-from typing import Any, get_args
+Numbers are typed as text. A number box would quietly keep its old value in place of one that it dislikes.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import get_args
 
 import streamlit as st
 
@@ -11,33 +14,21 @@ from core.tasks.task import Task
 LOOP = ("k", "d", "n")
 
 
-def setting_inputs(names: Iterable[str], current: Settings, key: str, columns: int = 3) -> dict[str, Value]:
+def inputs(
+    task: Task, names: Iterable[str], current: Mapping[str, Value], key: str, columns: int = 3
+) -> dict[str, Value]:
     """`key` must change with `current`, or Streamlit would keep showing the old values."""
     values: dict[str, Value] = {}
     for index, name in enumerate(names):
         if index % columns == 0:
             cells = st.columns(columns)
-        field, value, cell = Settings.model_fields[name], getattr(current, name), cells[index % columns]
-        common: dict[str, Any] = {"label": name, "key": f"{key} {name}"}
+        field, value, cell = Settings.model_fields.get(name), current[name], cells[index % columns]
         if isinstance(value, bool):
-            values[name] = cell.checkbox(value=value, **common)
-        elif isinstance(value, str):
+            values[name] = cell.checkbox(name, value, key=f"{key} {name}")
+        elif isinstance(value, str) and field:
             options = get_args(field.annotation)
-            values[name] = cell.selectbox(options=options, index=options.index(value), **common)
-        elif field.annotation is int:
-            values[name] = cell.number_input(value=value, **common)
+            values[name] = cell.selectbox(name, options, options.index(value), key=f"{key} {name}")
         else:
-            values[name] = cell.number_input(value=float(value), step=(value or 0.1) / 10, format="%g", **common)
-        cell.caption(field.description)
-    return values
-
-
-def physics_inputs(task: Task, current: dict[str, float], key: str) -> dict[str, Value]:
-    values: dict[str, Value] = {}
-    if not task.constants:
-        return values
-    for cell, (name, value) in zip(st.columns(len(task.constants)), task.physics(current).items(), strict=True):
-        step = task.constants[name].default / 10
-        values[name] = cell.number_input(name, value=value, step=step, format="%g", key=f"{key} {name}")
-        cell.caption(task.constants[name].meaning)
+            values[name] = cell.text_input(name, str(value).removesuffix(".0"), key=f"{key} {name}")
+        cell.caption(field.description if field else task.constants[name].meaning)
     return values

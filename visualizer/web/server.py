@@ -9,12 +9,12 @@ from pathlib import Path
 from threading import Lock, Thread
 
 from streamlit import runtime
-from threadpoolctl import threadpool_limits
 
 from core.tasks import load_task
-from visualizer.background.limits import CLASSROOM, Limits
-from visualizer.background.room import Room
-from visualizer.background.workshop import Workshop
+from visualizer.jobs.limits import CLASSROOM, Limits
+from visualizer.jobs.pool import WorkerPool
+from visualizer.jobs.room import Room
+from visualizer.tuning import tune_process
 
 TIDY_EVERY = 2  # seconds
 _starting = Lock()
@@ -44,7 +44,7 @@ def _start() -> Server:
     for task in options.task:
         load_task(task)
     limits = replace(CLASSROOM, forget_after=options.forget_after) if options.classroom else Limits()
-    room = Room(Workshop(limits, options.task))
+    room = Room(WorkerPool(limits, options.task))
     Thread(target=_keep_tidy, args=[room], daemon=True).start()
     return Server(room, options.lessons)
 
@@ -52,8 +52,8 @@ def _start() -> Server:
 @cache
 def warm_up() -> None:
     """What can wait until the first picture is on its way."""
-    threadpool_limits(1)  # the networks are tiny, and the other cores are for training
-    server().room.workshop.warm_up()
+    tune_process()
+    server().room.pool.warm_up()
     gc.freeze()  # the libraries are here to stay, and each collection would pause to look through them
 
 

@@ -1,0 +1,51 @@
+"""What an analysis looks at: the agent, the model and reality, at one moment."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..rl.agent import Agent
+from ..rl.rollout import Choose, Episodes, Floats, World
+from ..run import Run
+from ..tasks.task import Task
+from ..tasks.truth import Swapped
+from .reality import Reality
+
+FIRST_FRESH_SEED = 10**6
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    task: Task
+    agent: Agent
+    model: World  # any world can stand here, which is how the measures are tested
+    reality: Reality
+
+    @staticmethod
+    def at(run: Run, moment: int) -> "Checkpoint":
+        return Checkpoint(run.task, run.agent_at(moment), run.model_at(moment), Reality.at(run, moment))
+
+    def with_truths(self, outputs: frozenset[str]) -> "Checkpoint":
+        return replace(self, model=Swapped(self.model, self.reality.truth, outputs)) if outputs else self
+
+    def chooser(self, seed: int, horizon: int, count: int = 1) -> Choose:
+        return self.agent.chooser(np.random.default_rng(seed), horizon, count)
+
+    def fresh_episodes(self, count: int, horizon: int) -> Episodes:
+        """Real episodes that the model has never seen."""
+        return self.reality.play(self.chooser(0, horizon, count), fresh_seeds(count), horizon)
+
+
+def fresh_seeds(count: int) -> range:
+    return range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)
+
+
+def probabilities(agent: Agent, states: Floats) -> Floats:
+    """(..., actions): the softmax of the actor's logits."""
+    logits = agent.actor(agent.inputs(states))
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def values(agent: Agent, states: Floats) -> Floats:
+    return np.asarray(agent.to_values(agent.critic(agent.inputs(states))))

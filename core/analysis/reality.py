@@ -1,0 +1,84 @@
+"""The environment that a run trained in, and what an analysis may ask of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..rl.rollout import Choose, Episodes, rollout, side_by_side
+from ..run import Run
+from ..tasks.environment import Environment, real_world
+from ..tasks.shapes import Physics
+from ..tasks.task import Task
+from ..tasks.truth import Truth, obstacle, random_actions, refusal
+from .remember import per_run
+
+STEPS_TO_SPOT_CHANCE = 600
+
+
+@dataclass(frozen=True)
+class Reality:
+    task: Task
+    physics: Physics
+    obstacle: str  # why its state cannot be set; empty if it can
+    random: bool  # whether one start and one list of actions can turn out in several ways
+
+    @staticmethod
+    def at(run: Run, moment: int) -> "Reality":
+        stage = run.stage_at(moment)
+        if run.task.gym_id is None:
+            return Reality(run.task, stage.physics, "its environment is not loaded", False)
+        # A run that is growing is examined again each time that it has doubled.
+        found = _examined(run, (run.spec.stages.index(stage), len(run.acts).bit_length()))
+        return Reality(run.task, stage.physics, *found)
+
+    @cached_property
+    def truth(self) -> Truth:
+        if self.obstacle:
+            Environment(self.task, self.physics)  # has its own words for one that is not loaded
+            raise refusal(self.obstacle)
+        return Truth(self.task, self.physics)
+
+    def play(self, choose: Choose, seeds: Sequence[int], horizon: int) -> Episodes:
+        """Real episodes, one from each `reset(seed)`."""
+        if not self.obstacle:
+            return rollout(self.truth, choose, np.array([self.truth.start(seed) for seed in seeds]), horizon)
+        world = real_world(self.task, self.physics)
+
+        def one(index: int) -> Episodes:
+            row = slice(index, index + 1)
+            return rollout(world, lambda t, _, state: choose(t, row, state), world.reset(seeds[index]), horizon)
+
+        return side_by_side([one(index) for index in range(len(seeds))])
+
+    def affordable(self, steps_each: int, most: int) -> int:
+        """How many real episodes fit in the time that a view may take."""
+        if self.task.many_at_once and not self.obstacle:
+            return most
+        return min(max(self.task.step_budget // steps_each, 4), most)
+
+
+@per_run
+def _examined(run: Run, key: tuple[int, int]) -> tuple[str, bool]:
+    physics = run.spec.stages[key[0]].physics
+    recorded = [act.real for act in run.acts if run.spec.stage(act.episode).physics == physics]
+    cause = obstacle(run.task, physics, recorded)
+    return cause, bool(cause) and is_random(run.task, physics)
+
+
+def is_random(task: Task, physics: Physics) -> bool:
+    """Plays the same starts and actions twice, with other luck after the start."""
+    world, seed, steps = real_world(task, physics), 0, 0
+
+    def play(luck: int) -> Episodes:
+        start = world.reset(seed)
+        world.env.wrapped.unwrapped.np_random = np.random.default_rng([seed, luck])
+        return rollout(world, random_actions(task, seed), start, min(task.time_limit, STEPS_TO_SPOT_CHANCE))
+
+    while steps < STEPS_TO_SPOT_CHANCE:
+        first, second = play(1), play(2)
+        if not (np.array_equal(first.states, second.states) and np.array_equal(first.rewards, second.rewards)):
+            return True
+        seed, steps = seed + 1, steps + first.steps
+    return False

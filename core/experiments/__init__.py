@@ -1,0 +1,1 @@
+"""Many seeds and many methods, and statistics over them."""

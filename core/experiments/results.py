@@ -1,0 +1,124 @@
+"""What is left of a run without its weights, and statistics over many such results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from ..recording.phases import Act
+from ..recording.status import Status
+from ..rl.rollout import Floats
+from ..run import Run
+
+Cost = Literal["episodes", "steps", "updates", "seconds"]
+
+
+class Result(BaseModel):
+    task: str
+    recipe: str
+    seed: int
+    changes: list[str]
+    method: str  # its label in a comparison
+    status: Status
+    solved: bool
+    solved_at: int | None  # the last episode of the first solving window
+    ending: str
+    real_episodes: int
+    real_steps: int
+    imagined_episodes: int
+    imagined_steps: int
+    true_steps: int
+    agent_updates: int
+    model_updates: int
+    returns: list[float]
+    seconds: float
+    spent: dict[Cost, list[float]]  # totals at the end of each real episode
+
+    @staticmethod
+    def of(run: Run, method: str = "") -> "Result":
+        tallies = [run.tallies[moment] for moment in run.moments(Act)]
+        totals = {name: value for name, value in vars(run.tally).items() if name != "size"}
+        return Result(
+            task=run.task.name,
+            recipe=run.spec.recipe,
+            seed=run.spec.seed,
+            changes=run.spec.changes(),
+            method=method or " ".join([run.spec.recipe, *run.spec.changes()]),
+            status=run.status,
+            solved=run.solved_at is not None,
+            solved_at=run.solved_at,
+            ending=run.ending,
+            returns=[float(f"{value:.7g}") for value in run.returns],
+            spent={
+                "steps": [tally.real_steps for tally in tallies],
+                "updates": [tally.agent_updates + tally.model_updates for tally in tallies],
+                "seconds": [round(tally.seconds, 3) for tally in tallies],
+            },
+            **totals,
+        )
+
+    def cost(self, of: Cost) -> Floats:
+        return np.array(range(1, len(self.returns) + 1) if of == "episodes" else self.spent[of], dtype=float)
+
+
+def running_mean(values: Sequence[float], window: int) -> Floats:
+    """The mean of the last `window` values, or of all of them while there are fewer."""
+    totals = np.cumsum(values, dtype=float)
+    totals[window:] -= totals[:-window].copy()
+    return np.asarray(totals / np.minimum(np.arange(1, len(values) + 1), window))
+
+
+def quantile(values: Sequence[float] | Floats, share: float) -> float:
+    """Linear interpolation, in which a failure is an infinite cost and stays one."""
+    ordered, position = np.sort(values), share * (len(values) - 1)
+    below, above = ordered[int(np.floor(position))], ordered[int(np.ceil(position))]
+    return float(above if np.isinf(above) else below + (above - below) * (position % 1))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One method over its seeds. Every median includes the failures."""
+
+    seeds: int
+    solved: int
+    episodes: tuple[float, float, float]  # lower quartile, median, upper quartile
+    real_steps: float
+    imagined_episodes: float
+    updates: float
+    seconds: float
+
+
+def cost_to_solve(results: Sequence[Result], cost: Cost = "episodes") -> list[float]:
+    return [float(result.cost(cost)[result.solved_at - 1]) if result.solved_at else np.inf for result in results]
+
+
+def summarise(results: Sequence[Result]) -> Summary:
+    needed = cost_to_solve(results)
+    costs = [(r.real_steps, r.imagined_episodes, r.agent_updates + r.model_updates, r.seconds) for r in results]
+    quartiles = quantile(needed, 0.25), quantile(needed, 0.5), quantile(needed, 0.75)
+    return Summary(len(results), sum(r.solved for r in results), quartiles, *np.median(costs, axis=0).tolist())
+
+
+def ratio_of_medians(
+    method: Sequence[Result], baseline: Sequence[Result], cost: Cost = "episodes"
+) -> tuple[float, float, float]:
+    """The cost of solving, as a share of the baseline's: (ratio, low, high) of a 95% bootstrap interval."""
+    rng = np.random.default_rng(0)
+    top, bottom = (np.sort(cost_to_solve(side, cost)) for side in (method, baseline))
+    tops, bottoms = (np.median(rng.choice(side, (2000, len(side))), axis=1) for side in (top, bottom))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        ratios = np.nan_to_num(tops / bottoms, nan=np.inf, posinf=np.inf)
+        return float(np.median(top) / np.median(bottom)), quantile(ratios, 0.025), quantile(ratios, 0.975)
+
+
+def band(results: Sequence[Result], cost: Cost, window: int, points: int = 240) -> tuple[Floats, Floats]:
+    """The running mean return against a cost: x (points,) and its quartiles over seeds (3, points).
+
+    A run that has ended keeps its last value. Were it to drop out, the band would sag as the best left.
+    """
+    costs = [result.cost(cost) for result in results]
+    x = np.linspace(min(spent[0] for spent in costs), max(spent[-1] for spent in costs), points)
+    curves = [np.interp(x, spent, running_mean(r.returns, window)) for r, spent in zip(results, costs, strict=True)]
+    return x, np.percentile(curves, [25, 50, 75], axis=0)

@@ -1,0 +1,180 @@
+"""Listens to the loop in `core.rl`, and turns its events into phases."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, cast
+
+import numpy as np
+
+from .errors import DivergedError
+from .recording.layers import Networks, weight_count
+from .recording.modules import Mirror
+from .recording.phases import PHASES, Act, Fit, Learn, Phase, Plan, Start, one_of, packed, unpacked
+from .recording.speed import LeanAdam
+from .rl import events
+from .rl.a2c import A2C
+from .rl.agent import bounds_of
+from .rl.dyna import build
+from .rl.model_fitting import SupervisedTrainer
+from .rl.rollout import Episodes, Floats, side_by_side
+from .spec import Spec, Stage
+from .tasks.environment import real_world
+from .tasks.truth import Swapped, trusted_truth
+
+SAMPLE_SIZE = 16  # imagined episodes kept from each planning round
+EARLY_SHARES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)  # of the first fit, at which the model is kept
+BLOWN_UP = 1e4
+
+
+class Recorder:
+    def __init__(self, spec: Spec) -> None:
+        self.spec, self.episode = spec, 0
+        self._build(spec.stages[0])
+
+    def phases(self) -> Iterator[Phase]:
+        """Each must be passed to `restore`, or another in its place, before the next is asked for."""
+        stream = self._events()
+        for event in stream:
+            match event:
+                case events.Initialised():
+                    yield self._start()
+                case events.Acted(real, explored):
+                    yield Act(episode=self.episode, real=one_of(real, 0), explored=explored)
+                case events.Learned():
+                    yield Learn(episode=self.episode, agent=self._agent_weights())
+                case events.ModelUpdated():
+                    yield self._fit(event, stream)
+                case events.Imagined():
+                    yield self._plan(event, stream)
+
+    def restore(self, phase: Phase) -> None:
+        """Go on from exactly what a phase recorded, so that the recording is the run and not a likeness."""
+        if isinstance(phase, Act):
+            self._dyna.buffer.episodes[-1] = phase.real
+        if isinstance(phase, Start | Learn | Plan):
+            self._restore_agent(phase.agent)
+        if isinstance(phase, Start | Fit):
+            self._model.restore(phase.model)
+            self._fitter.model.scales = unpacked(phase.scales)
+
+    def _events(self) -> Iterator[events.Event]:
+        """The loop's events, with each episode given its own seeds, and the settings of any fork before it."""
+        yield next(stream := self._dyna.run())
+        while event := next(stream):
+            if isinstance(event, events.EpisodeBegins):
+                self.episode = event.episode
+                if (stage := self.spec.stage(event.episode)) is not self._stage:
+                    self._fork(stage)
+                    next(stream := self._dyna.run())  # it is not really starting from random weights
+                    continue
+                self._dyna.act_rng, self._dyna.fit_rng, self._dyna.plan_rng = map(self._rng, (Act, Fit, Plan))
+            yield event
+
+    def _rng(self, phase: type[Phase]) -> np.random.Generator:
+        return np.random.default_rng([self.spec.seed, self.episode, list(PHASES).index(phase.kind)])
+
+    def _build(self, stage: Stage) -> None:
+        task, settings = self.spec.task, stage.settings
+        dyna = build(
+            real_world(task, stage.physics),
+            settings.config(task.solve_return),
+            self._rng(Start),
+            adam=cast(Any, LeanAdam),
+            function=lambda network: Mirror(network).function,
+        )
+        if settings.truths:
+            dyna.imagination = Swapped(dyna.imagination, trusted_truth(task, stage.physics), settings.truths)
+        self._stage, self._dyna = stage, dyna
+        self._a2c, self._fitter = cast(A2C, dyna.agent_trainer), cast(SupervisedTrainer, dyna.model_trainer)
+        self._actor, self._critic, self._model = map(Mirror, (self._a2c.actor, self._a2c.critic, self._fitter.network))
+
+    def _fork(self, stage: Stage) -> None:
+        """New parts for the new settings, restored to where the old ones had got to."""
+        old, optimizers = self._dyna, (self._a2c.optimizer, self._fitter.optimizer)
+        agent, model, scales = self._agent_weights(), self._model.weights(), self._fitter.model.scales
+        self._build(stage)
+        self._restore_agent(agent)
+        self._model.restore(model)
+        self._fitter.model.scales, self._dyna.buffer, self._dyna.fitted = scales, old.buffer, old.fitted
+        for new, before in zip((self._a2c.optimizer, self._fitter.optimizer), optimizers, strict=True):
+            cast(LeanAdam, new).averages = cast(LeanAdam, before).averages
+
+    def _restore_agent(self, weights: Floats) -> None:
+        split = weight_count(self._actor.layers)
+        self._actor.restore(weights[:split])
+        self._critic.restore(weights[split:])
+
+    def _agent_weights(self) -> Floats:
+        weights = np.concatenate([self._actor.weights(), self._critic.weights()])
+        if not np.abs(weights).max() < BLOWN_UP:
+            raise DivergedError("The agent's weights blew up. Lower actor_rate or critic_rate.")
+        return weights
+
+    def _model_weights(self) -> Floats:
+        """At half precision, which halves a run's size."""
+        weights = self._model.weights()
+        if not np.abs(weights).max() < BLOWN_UP:
+            raise DivergedError("The world model's weights blew up. Lower model_rate.")
+        return weights.astype(np.float16)
+
+    def _start(self) -> Start:
+        return Start(
+            episode=0,
+            networks=Networks(self._actor.layers, self._critic.layers, self._model.layers),
+            bounds=bounds_of(self._dyna.reality.env.observation_space),
+            agent=self._agent_weights(),
+            model=self._model_weights(),
+            scales=packed(self._fitter.model.scales),
+        )
+
+    def _fit(self, event: events.Event, stream: Iterator[events.Event]) -> Fit:
+        settings = self._stage.settings
+        total = 0 if self._dyna.fitted else settings.first_fit_updates or settings.fit_updates
+        wanted = {int(total * share) for share in EARLY_SHARES}
+        losses, early = [], {}
+        while isinstance(event, events.ModelUpdated):
+            losses.append(event.losses)
+            if len(losses) in wanted:
+                early[len(losses)] = self._model_weights()
+            rows, event = event.rows, next(stream)
+        if not np.isfinite(losses).all():
+            raise DivergedError("The world model's losses blew up. Lower model_rate.")
+        return Fit(
+            episode=self.episode,
+            model=self._model_weights(),
+            scales=packed(self._fitter.model.scales),
+            losses=np.array(losses, np.float32),
+            batch_terminals=int(self._dyna.buffer.transitions.terminal[rows].sum()),
+            example=int(self._dyna.fit_rng.choice(rows)),
+            batch=rows.astype(np.int32),
+            early_models=np.stack(list(early.values())) if early else None,
+            early_updates=np.array(list(early), np.int32) if early else None,
+        )
+
+    def _plan(self, event: events.Event, stream: Iterator[events.Event]) -> Plan:
+        n = self._stage.settings.n
+        kept = np.unique(np.linspace(0, n - 1, SAMPLE_SIZE).astype(int)).tolist()
+        sample: list[Episodes] = []
+        done, steps, total_return = 0, 0, 0.0
+        for updates in count():
+            if not isinstance(event, events.Imagined):
+                break
+            if updates % 16 == 0:
+                self._agent_weights()  # a long round need not go on after a divergence
+            episodes = event.episodes
+            sample += [one_of(episodes, index - done) for index in kept if done <= index < done + len(episodes)]
+            done, steps, total_return = (
+                done + len(episodes),
+                steps + episodes.steps,
+                total_return + episodes.returns.sum(),
+            )
+            event = next(stream)
+        return Plan(
+            episode=self.episode,
+            agent=self._agent_weights(),
+            sample=side_by_side(sample),
+            episodes=n,
+            steps=steps,
+            updates=updates,
+            mean_return=float(total_return / n),
+        )

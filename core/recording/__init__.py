@@ -1,0 +1,1 @@
+"""What is kept of training: phases, the networks in them, and the file format."""

@@ -1,0 +1,129 @@
+"""Checks that phases could have come from the loop, so that screens can trust them.
+
+Training and reading a file apply the same checks, so whatever was recorded can be opened.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..errors import InputError
+from ..rl.rollout import Episodes
+from ..settings import MAX_HORIZON, MAX_UPDATES
+from ..tasks.task import Task
+from .layers import Layers, weight_count
+from .phases import Act, Fit, Phase, Plan, Start, arrays_of
+
+FOLLOWS: dict[str, set[str | None]] = {
+    "start": {None},
+    "act": {"start", "learn", "fit", "plan"},
+    "learn": {"act"},
+    "fit": {"learn"},
+    "plan": {"learn", "fit"},
+}
+DTYPES = {  # all others are float32
+    **dict.fromkeys(["model", "early_models"], np.float16),
+    **dict.fromkeys(["lengths", "batch", "early_updates"], np.int32),
+    "actions": np.int8,
+}
+ABSURD = 1e15
+MOST_LAYERS, WIDEST, MOST_EARLY_MODELS = 16, 1024, 16
+
+
+def largest(array: np.ndarray) -> float:
+    """The largest magnitude, or not a number."""
+    if array.dtype == np.float16:  # NumPy compares halves slowly, and without a sign their bits sort as they do
+        return float((array.view(np.uint16) & 0x7FFF).max().view(np.float16))
+    return float(np.abs(array).max())
+
+
+class Inspector:
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._shapes: dict[str, tuple[int, ...]] = {}
+        self._previous: str | None = None
+        self._moment = self._episodes = self._steps = 0
+
+    def check(self, phase: Phase) -> None:
+        """Refuse `phase` unless it can follow those checked so far."""
+        self._episodes += isinstance(phase, Act)
+        self._require(self._previous in FOLLOWS[phase.kind] and phase.episode == self._episodes, "is out of order")
+        if isinstance(phase, Start):
+            self._check_networks(phase)
+        for name, array in arrays_of(phase).items():
+            if array.dtype != DTYPES.get(name.rpartition(".")[2], np.float32):
+                self._refuse(f"has {name} of the wrong type")
+            if not array.size or array.shape != self._shapes.get(name, array.shape):
+                self._refuse(f"has {name} of the wrong shape")
+            if array.dtype.kind == "f" and not largest(array) < (np.inf if name == "losses" else ABSURD):
+                self._refuse(f"has numbers in {name} that are absurd or not finite")
+        if isinstance(phase, Start | Fit):
+            self._require((phase.scales[[1, 3]] > 1e-9).all(), "has a spread that is not positive")
+        if isinstance(phase, Act):
+            self._check_episodes(phase.real, most=1, longest=self._task.time_limit)
+            self._steps += phase.real.steps
+        if isinstance(phase, Fit):
+            self._check_fit(phase)
+        if isinstance(phase, Plan):
+            self._check_episodes(phase.sample, most=64, longest=max(self._task.time_limit, MAX_HORIZON))
+        self._previous, self._moment = phase.kind, self._moment + 1
+
+    def _check_networks(self, start: Start) -> None:
+        def fits(layers: Layers, inputs: int, outputs: int) -> bool:
+            return (
+                0 < len(layers) <= MOST_LAYERS
+                and (layers[0].inputs, layers[-1].outputs) == (inputs, outputs)
+                and all(0 < layer.outputs == following.inputs <= WIDEST for layer, following in pairwise(layers))
+            )
+
+        self._require(start.networks, "does not describe its networks")
+        (actor, critic, model), size, actions = start.networks, self._task.state_size, len(self._task.actions)
+        sized = fits(actor, size, actions) and fits(critic, size, 1) and fits(model, size + actions, size + 2)
+        self._require(sized, "has networks of the wrong shape")
+        self._shapes = {
+            "bounds": (2, size),
+            "agent": (weight_count(actor) + weight_count(critic),),
+            "model": (weight_count(model),),
+            "scales": (6, size + 1),
+        }
+
+    def _check_fit(self, fit: Fit) -> None:
+        self._require(fit.losses.shape[1:] == (3,) and len(fit.losses) <= MAX_UPDATES, "has losses of the wrong shape")
+        rows = np.array([fit.example]) if fit.batch is None else fit.batch
+        inside = rows.ndim == 1 and rows.min() >= 0 and max(rows.max(), fit.example) < self._steps
+        self._require(inside, "points outside the replay buffer")
+        models, updates = fit.early_models, fit.early_updates
+        if models is not None or updates is not None:
+            self._require(
+                models is not None
+                and updates is not None
+                and models.shape == (*updates.shape, *self._shapes["model"])
+                and updates.ndim == 1
+                and len(updates) <= MOST_EARLY_MODELS,
+                "has early models of the wrong shape",
+            )
+
+    def _check_episodes(self, episodes: Episodes, most: int, longest: int) -> None:
+        task, shape = self._task, episodes.actions.shape
+        self._require(
+            len(shape) == 2
+            and shape[0] <= longest
+            and shape[1] <= most
+            and episodes.states.shape == (shape[0] + 1, shape[1], task.state_size)
+            and episodes.rewards.shape == episodes.terminal.shape == shape
+            and episodes.lengths.shape == shape[1:]
+            and episodes.lengths.min() >= 1
+            and episodes.lengths.max() == shape[0],
+            "has episodes of an impossible shape",
+        )
+        self._require(
+            0 <= episodes.actions.min() <= episodes.actions.max() < len(task.actions), "has an unknown action"
+        )
+        self._require(0 <= episodes.terminal.min() <= episodes.terminal.max() <= 1, "has an impossible probability")
+
+    def _require(self, holds: object, complaint: str) -> None:
+        if not holds:
+            self._refuse(complaint)
+
+    def _refuse(self, complaint: str) -> None:
+        raise InputError(f"Phase {self._moment} {complaint}.")

@@ -1,0 +1,63 @@
+"""Speed tricks, kept out of the way of the reader of `core.rl`. None changes what is computed."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from threading import Lock
+from typing import Any
+
+import torch
+from threadpoolctl import ThreadpoolController
+from torch.optim.adam import adam
+
+
+class LeanAdam:
+    """`torch.optim.Adam`, through the function that it calls. The class costs a second of imports on first use."""
+
+    def __init__(self, parameters: Iterable[Any], lr: float = 1e-3) -> None:
+        listed = list(parameters)
+        groups: list[Any] = listed if isinstance(listed[0], dict) else [{"params": listed, "lr": lr}]
+        self._groups = [(list(group["params"]), group["lr"]) for group in groups]
+        self.averages = [
+            ([*map(torch.zeros_like, tensors)], [*map(torch.zeros_like, tensors)], [torch.zeros(()) for _ in tensors])
+            for tensors, _ in self._groups
+        ]
+
+    def zero_grad(self) -> None:
+        for tensors, _ in self._groups:
+            for tensor in tensors:
+                tensor.grad = None
+
+    @torch.no_grad()
+    def step(self) -> None:
+        for (tensors, rate), (means, squares, steps) in zip(self._groups, self.averages, strict=True):
+            adam(
+                tensors, [tensor.grad for tensor in tensors], means, squares, [], steps,
+                fused=True, amsgrad=False, maximize=False, lr=rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0,
+            )  # fmt: skip
+
+
+class OneThread:
+    """The networks are tiny, and more threads only wait for one another. The caller's own counts come back after."""
+
+    def __init__(self) -> None:
+        self._blas = ThreadpoolController().select(user_api="blas")
+        self._lock, self._users, self._undo = Lock(), 0, ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:  # the counts belong to the process, so the last thread to leave restores them
+            if not self._users:
+                self._undo.enter_context(self._blas.limit(limits=1))
+                self._undo.callback(torch.set_num_threads, torch.get_num_threads())
+            self._users += 1
+            torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._undo.close()
+
+
+one_thread = OneThread()

@@ -1,0 +1,55 @@
+"""Advantage actor-critic (A2C). It cannot tell real episodes from imagined ones."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import nn
+from torch.distributions import Categorical
+
+from .advantages import advantages
+from .agent import Agent
+from .config import Config
+from .losses import policy_gradient_loss, value_loss
+from .rollout import Episodes
+
+
+class AgentTrainer(Protocol):
+    def update(self, episodes: Episodes) -> None: ...
+
+
+@dataclass
+class A2C:
+    agent: Agent  # acts with the same two networks
+    actor: nn.Module
+    critic: nn.Module
+    optimizer: torch.optim.Optimizer
+    config: Config
+
+    def update(self, episodes: Episodes) -> None:
+        """One gradient step for the actor and the critic."""
+        config = self.config
+        inputs = torch.from_numpy(self.agent.inputs(episodes.states))  # (T + 1, N, S)
+        survival = torch.from_numpy(episodes.survival)
+        weights = survival / survival.sum()
+
+        # The critic moves towards the return: its own value, corrected by the advantage.
+        values = self.agent.to_values(self.critic(inputs))  # (T + 1, N)
+        advantage = torch.from_numpy(advantages(episodes, values.detach().numpy(), config.discount, config.gae_lambda))
+        values = values[:-1]  # no action was taken in the last state
+        critic_loss = value_loss(values, values + advantage, weights)
+
+        if config.centre_advantages and len(episodes) > 1:
+            # While the critic lags, every action looks good, or every action bad. Only the differences matter.
+            advantage = advantage - (weights * advantage).sum()
+
+        # The actor moves towards the actions that had an advantage.
+        policy = Categorical(logits=self.actor(inputs[:-1]), validate_args=False)
+        actor_loss = policy_gradient_loss(policy.log_prob(torch.from_numpy(episodes.actions)), advantage, weights)
+        if config.entropy:
+            actor_loss = actor_loss - config.entropy * (weights * policy.entropy()).sum()
+
+        loss = actor_loss + critic_loss
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()

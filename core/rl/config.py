@@ -1,0 +1,42 @@
+"""The settings. Their defaults are the paper's method."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass
+class Config:
+    # The schedule
+    k: int = 32  # real episodes before the world model starts to train
+    d: int = 20  # real episodes between planning rounds
+    n: int = 50  # imagined episodes in a planning round
+
+    # The agent
+    agent_width: int = 32
+    actor_rate: float = 5e-3
+    critic_rate: float = 1e-2
+    discount: float = 0.99
+    gae_lambda: float = 0.95
+    value_scale: float = 20  # returns are large, and a network's outputs start small
+
+    # The world model
+    model_width: int = 128
+    model_rate: float = 1e-3
+    batch_size: int = 64
+    first_fit_updates: int = 400
+    fit_updates: int = 20
+    balance: bool = True  # fill half of each batch with terminal transitions
+    target: Literal["change", "state"] = "change"  # predict the change of state, or the next state itself
+
+    # Extras, all off by default. Skip them on a first reading.
+    episodes_per_update: int = 1  # imagined episodes that share one update of the agent
+    horizon: int = 0  # most steps in an imagined episode; 0 means the time limit
+    start_anywhere: bool = False  # imagine from any remembered state, not only from the first of an episode
+    soft_endings: bool = False  # see `Episodes.continues`
+    trust_margin: float = 0  # see `Pessimistic`
+    entropy: float = 0  # a bonus for keeping the policy undecided
+    centre_advantages: bool = False  # see `A2C.update`
+    explore_hold: int = 0  # see `HeldRandomActions`
+    rest_above: float = math.inf  # neither fit nor plan after a real episode with this return
+    replay: bool = False  # plan on remembered real episodes: a control that uses no model

@@ -1,0 +1,176 @@
+"""The loop: act, learn, fit a model of the world, and plan in it. This is Dyna (Sutton, 1990).
+
+"Planning" here means training the agent on imagined episodes, by the same update as on real ones.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from statistics import fmean
+
+import gymnasium
+import numpy as np
+import torch
+from torch import nn
+
+from .a2c import A2C, AgentTrainer
+from .agent import Agent, HeldRandomActions, Policy, bounds_of
+from .buffer import ReplayBuffer, Sampler, balanced_sample, uniform_sample
+from .config import Config
+from .events import Acted, EpisodeBegins, Event, Fitted, Imagined, Initialised, Learned, ModelUpdated, Planned
+from .model_fitting import ModelTrainer, SupervisedTrainer
+from .networks import MLP, as_function, initialise
+from .rollout import Episodes, Floats, RealWorld, World, rollout, side_by_side
+from .world_model import Pessimistic, WorldModel
+
+
+@dataclass
+class Dyna:
+    """The loop and its parts. `build`, below, makes the usual ones; replace any of them with your own."""
+
+    config: Config
+    reality: RealWorld
+    imagination: World
+    policy: Policy
+    agent_trainer: AgentTrainer
+    model_trainer: ModelTrainer
+    sample: Sampler
+    act_rng: np.random.Generator  # one generator for each phase, so that changing one leaves the others' luck alone
+    fit_rng: np.random.Generator
+    plan_rng: np.random.Generator
+    buffer: ReplayBuffer = field(default_factory=ReplayBuffer)
+    fitted: bool = False
+
+    def run(self) -> Iterator[Event]:
+        """Trains for as long as you keep asking for events."""
+        config = self.config
+
+        # 1. The agent and the world model start with random weights.
+        yield Initialised()
+
+        for episode in count(len(self.buffer.episodes) + 1):
+            yield EpisodeBegins(episode)
+
+            # 2. Run the policy in the real environment, and remember each transition.
+            yield self.act()
+
+            # 3. Train on that experience: first the agent, then, after a warm-up of k episodes, the world model.
+            yield self.learn()
+            if episode <= config.k or self.buffer.episodes[-1].returns[0] >= config.rest_above:
+                continue
+            yield from self.fit()
+
+            # 4. Plan: every d real episodes, train the agent on n imagined ones.
+            if episode % config.d == 0 and config.n and not self.exploring:
+                yield from self.plan()
+
+            # 5. Repeat.
+
+    def act(self) -> Acted:
+        exploring, limit = self.exploring, self.reality.time_limit
+        policy = self.explorer if exploring else self.policy
+        start = self.reality.reset(seed=int(self.act_rng.integers(2**32)))
+        real = rollout(self.reality, policy.chooser(self.act_rng, limit), start, limit)
+        self.buffer.episodes.append(real)
+        return Acted(real, exploring)
+
+    def learn(self) -> Learned:
+        self.agent_trainer.update(self.buffer.episodes[-1])
+        return Learned()
+
+    def fit(self) -> Iterator[Event]:
+        config = self.config
+        updates = config.fit_updates if self.fitted else config.first_fit_updates or config.fit_updates
+        if updates:
+            seen = self.buffer.transitions
+            batches = self.sample(self.fit_rng, seen.terminal, updates, config.batch_size)
+            for rows, losses in zip(batches, self.model_trainer.fit(seen, batches), strict=True):
+                yield ModelUpdated(rows, losses)
+            self.fitted = True
+            yield Fitted()
+
+    def plan(self) -> Iterator[Event]:
+        n, together = self.config.n, self.config.episodes_per_update
+        for done in range(0, n, together):
+            episodes = self.imagine(min(together, n - done))
+            self.agent_trainer.update(episodes)
+            yield Imagined(episodes)
+        yield Planned()
+
+    def imagine(self, count: int) -> Episodes:
+        config, rng, remembered = self.config, self.plan_rng, self.buffer.episodes
+        if config.replay:
+            return side_by_side([remembered[i] for i in rng.integers(len(remembered), size=count)])
+        starts = self.buffer.starts(rng, count, config.start_anywhere)
+        horizon = config.horizon or self.reality.time_limit
+        return rollout(self.imagination, self.policy.chooser(rng, horizon, count), starts, horizon, config.soft_endings)
+
+    @property
+    def exploring(self) -> bool:
+        """An extra. Until something tells one behaviour from another, there is nothing for a policy to learn."""
+        return self.config.explore_hold > 0 and not self.buffer.has_signal
+
+    @property
+    def explorer(self) -> Policy:
+        return HeldRandomActions(self.reality.env.action_space.n, self.config.explore_hold)
+
+
+def build(
+    reality: RealWorld,
+    config: Config,
+    rng: np.random.Generator,
+    adam: Callable[..., torch.optim.Optimizer] = torch.optim.Adam,
+    function: Callable[[nn.Module], Callable[[Floats], Floats]] = as_function,
+) -> Dyna:
+    """The usual parts, for an environment whose states are vectors and whose actions are 0, 1, 2, ..."""
+    bounds, action_count = bounds_of(reality.env.observation_space), int(reality.env.action_space.n)
+    state_size = bounds.shape[1]
+
+    actor = MLP(state_size, config.agent_width, action_count, nn.Tanh)
+    critic = MLP(state_size, config.agent_width, 1, nn.Tanh)
+    network = MLP(state_size + action_count, config.model_width, state_size + 2, nn.ReLU)
+    initialise(actor, rng, output_scale=0.1)  # start undecided
+    initialise(critic, rng, output_scale=0.1)
+    initialise(network, rng)
+
+    agent = Agent(function(actor), function(critic), action_count, bounds, config.value_scale)
+    model = WorldModel(function(network), state_size, action_count, config)
+    groups = [
+        {"params": actor.parameters(), "lr": config.actor_rate},
+        {"params": critic.parameters(), "lr": config.critic_rate},
+    ]
+    act_rng, fit_rng, plan_rng = rng.spawn(3)
+    return Dyna(
+        config=config,
+        reality=reality,
+        imagination=Pessimistic(model, config) if config.trust_margin else model,
+        policy=agent,
+        agent_trainer=A2C(agent, actor, critic, adam(groups), config),
+        model_trainer=SupervisedTrainer(model, network, adam(network.parameters(), lr=config.model_rate)),
+        sample=balanced_sample if config.balance else uniform_sample,
+        act_rng=act_rng,
+        fit_rng=fit_rng,
+        plan_rng=plan_rng,
+    )
+
+
+def main() -> None:
+    """Solve CartPole: a mean return of 195 over 50 episodes in a row, of at most 200 steps each."""
+    torch.set_num_threads(1)  # the networks are tiny, and more threads only wait for one another
+    reality = RealWorld(gymnasium.make("CartPole-v1"), time_limit=200)
+    returns: list[float] = []
+    for event in build(reality, Config(), np.random.default_rng(0)).run():
+        if isinstance(event, Planned):
+            print("             planned in imagination")
+        if isinstance(event, Acted):
+            returns.append(event.real.returns[0])
+            print(
+                f"episode {len(returns):3}  return {returns[-1]:3.0f}  mean of the last 50 {fmean(returns[-50:]):5.1f}"
+            )
+            if len(returns) >= 50 and fmean(returns[-50:]) >= 195:
+                print(f"Solved in {len(returns)} real episodes.")
+                return
+
+
+if __name__ == "__main__":
+    main()

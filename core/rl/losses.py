@@ -1,0 +1,36 @@
+"""What the networks minimise. Each loss is a single number.
+
+The agent's are weighted means over steps: `weights` (T, N) add up to 1, and are 0 in the padding.
+"""
+
+from torch import Tensor
+from torch.nn import functional
+
+
+def policy_gradient_loss(log_probabilities: Tensor, advantages: Tensor, weights: Tensor) -> Tensor:
+    """-mean(log pi(a | s) * advantage), from the log probabilities of the actions taken. All are (T, N).
+
+    Lowering it makes an action likelier if it turned out better than expected. The advantage is a verdict on the
+    action, not something to optimise, so no gradient may flow through it. Mnih et al. (2016), section 4.
+    """
+    return -(weights * log_probabilities * advantages.detach()).sum()
+
+
+def value_loss(values: Tensor, returns: Tensor, weights: Tensor) -> Tensor:
+    """mean((V(s) - return)^2), with the return held fixed. All are (T, N). Mnih et al. (2016), section 4."""
+    return (weights * (values - returns.detach()) ** 2).sum()
+
+
+def state_loss(predicted: Tensor, target: Tensor) -> Tensor:
+    """mean((predicted - target)^2), over (B, S). This and the next two are the paper's."""
+    return functional.mse_loss(predicted, target)
+
+
+def reward_loss(predicted: Tensor, target: Tensor) -> Tensor:
+    """mean((predicted - target)^2), over (B,)."""
+    return functional.mse_loss(predicted, target)
+
+
+def terminal_loss(logits: Tensor, terminal: Tensor) -> Tensor:
+    """Cross-entropy over (B,): -mean(terminal * log(p) + (1 - terminal) * log(1 - p)), where p = sigmoid(logit)."""
+    return functional.binary_cross_entropy_with_logits(logits, terminal)

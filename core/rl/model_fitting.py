@@ -1,0 +1,40 @@
+"""Training the world model. It is plain supervised learning: every real transition comes with its answer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import nn
+
+from .buffer import Transitions
+from .losses import reward_loss, state_loss, terminal_loss
+from .rollout import Ints
+from .world_model import WorldModel, heads
+
+
+class ModelTrainer(Protocol):
+    def fit(self, seen: Transitions, batches: Ints) -> Iterator[tuple[float, float, float]]:
+        """Update on each row of `batches`, and yield its losses: state, reward and terminal."""
+
+
+@dataclass
+class SupervisedTrainer:
+    model: WorldModel  # imagines with the same network
+    network: nn.Module
+    optimizer: torch.optim.Optimizer
+
+    def fit(self, seen: Transitions, batches: Ints) -> Iterator[tuple[float, float, float]]:
+        self.model.rescale(seen)
+        for rows in batches:
+            batch = seen.rows(rows)
+            inputs = torch.from_numpy(self.model.inputs(batch.states, batch.actions))
+            state, reward, logit = heads(self.network(inputs))
+            true_state, true_reward, terminal = map(torch.from_numpy, heads(self.model.targets(batch)))
+            losses = state_loss(state, true_state), reward_loss(reward, true_reward), terminal_loss(logit, terminal)
+
+            loss = losses[0] + losses[1] + losses[2]
+            self.optimizer.zero_grad()
+            loss.backward()
+            self.optimizer.step()
+            yield losses[0].item(), losses[1].item(), losses[2].item()

@@ -1,0 +1,137 @@
+"""Playing episodes. The real world and the imagined one answer the same call, so one function plays both."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+ENDS_ABOVE = 0.5  # the terminal probability at which an episode ends
+SOFT_ENDS_ABOVE = 0.99  # the same, with soft endings
+
+
+class Step(NamedTuple):
+    """What a world answers, for N episodes at once."""
+
+    next_states: Floats  # (N, S)
+    rewards: Floats  # (N,)
+    terminal: Floats  # (N,): the probability that the episode ends here; 0 or 1 in reality
+    truncated: Flags | None = None  # (N,): stopped without ending, as by a time limit
+
+
+class World(Protocol):
+    def step(self, states: Floats, actions: Ints) -> Step: ...
+
+
+class RealWorld:
+    """A Gymnasium environment as a `World`. It plays one episode at a time, so N is 1."""
+
+    def __init__(self, env: Any, time_limit: int) -> None:
+        self.env, self.time_limit = env, time_limit
+
+    def reset(self, seed: int) -> Floats:
+        state, _ = self.env.reset(seed=seed)
+        return np.array([state], np.float32)
+
+    def step(self, states: Floats, actions: Ints) -> Step:  # noqa: ARG002 - it knows its own state
+        state, reward, terminated, truncated, _ = self.env.step(actions[0])
+        rewards, terminal = np.array([[reward], [terminated]], np.float32)
+        return Step(np.array([state], np.float32), rewards, terminal, np.array([True]) if truncated else None)
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """N episodes side by side, real or imagined. Those shorter than T steps are padded with zeros."""
+
+    states: Floats  # (T + 1, N, S)
+    actions: Ints  # (T, N)
+    rewards: Floats  # (T, N)
+    terminal: Floats  # (T, N)
+    lengths: Ints  # (N,)
+    soft: bool = False
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    @property
+    def steps(self) -> int:
+        return int(self.lengths.sum())
+
+    @property
+    def taken(self) -> Flags:
+        """(T, N): false in the padding."""
+        return np.arange(len(self.actions))[:, None] < self.lengths
+
+    @property
+    def continues(self) -> Floats:
+        """(T, N): 0 after a terminal, else 1. With soft endings, a terminal probability of 0.4 gives 0.6."""
+        return 1 - self.terminal if self.soft else (self.terminal <= ENDS_ABOVE).astype(np.float32)
+
+    @property
+    def survival(self) -> Floats:
+        """(T, N): the probability of having got as far as each step. Without soft endings it equals `taken`."""
+        survival = self.taken.astype(np.float32)
+        survival[1:] *= np.cumprod(self.continues[:-1], axis=0)
+        return survival
+
+    @property
+    def returns(self) -> Floats:
+        """(N,): each episode's sum of rewards."""
+        return np.asarray((self.rewards * self.survival).sum(axis=0, dtype=np.float64))
+
+
+def side_by_side(singles: Sequence[Episodes]) -> Episodes:
+    """Single episodes as one padded batch."""
+
+    def joined(arrays: list[Any]) -> Any:
+        batch = np.zeros((max(map(len, arrays)), len(arrays), *arrays[0].shape[2:]), arrays[0].dtype)
+        for column, array in enumerate(arrays):
+            batch[: len(array), column] = array[:, 0]
+        return batch
+
+    padded = {
+        name: joined([getattr(s, name) for s in singles]) for name in ("states", "actions", "rewards", "terminal")
+    }
+    return Episodes(**padded, lengths=np.concatenate([single.lengths for single in singles]), soft=singles[0].soft)
+
+
+# choose(t, which of the N episodes are still going, their states) -> their actions
+Choose = Callable[[int, Ints | slice, Floats], Ints]
+
+
+def rollout(world: World, choose: Choose, starts: Floats, horizon: int, soft: bool = False) -> Episodes:
+    """Play one episode from each of `starts` (N, S), all in step, for at most `horizon` steps."""
+    count = len(starts)
+    states = np.zeros((horizon + 1, *starts.shape), starts.dtype)
+    rewards, terminal = np.zeros((2, horizon, count), np.float32)
+    lengths = np.full(count, horizon, np.int32)
+    going: Ints | slice = slice(None)  # all of them, until one ends
+    states[0] = now = starts
+    for t in range(horizon):
+        chosen = choose(t, going, now)
+        if t == 0:
+            actions = np.zeros((horizon, *chosen.shape), chosen.dtype)
+        now, reward, probability, truncated = world.step(now, chosen)
+        actions[t, going], states[t + 1, going], rewards[t, going], terminal[t, going] = (
+            chosen,
+            now,
+            reward,
+            probability,
+        )
+
+        over = probability > (SOFT_ENDS_ABOVE if soft else ENDS_ABOVE)
+        if truncated is not None:
+            over |= truncated
+        if np.count_nonzero(over):
+            numbers = np.arange(count)[going]
+            lengths[numbers[over]] = t + 1
+            going, now = numbers[~over], now[~over]
+            if not len(now):
+                break
+    longest = lengths.max()
+    return Episodes(states[: longest + 1], actions[:longest], rewards[:longest], terminal[:longest], lengths, soft)

@@ -1,0 +1,98 @@
+"""The world model: from a state and an action, the next state, the reward and the probability of a terminal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .buffer import Transitions
+from .config import Config
+from .rollout import Floats, Ints, Step
+
+RUNAWAY = 1e6  # an imagined state this large has stopped meaning anything
+
+
+class Scales(NamedTuple):
+    """The sizes of things in the replay buffer. The last four have S columns, and one more for the reward."""
+
+    state_mean: Floats
+    state_std: Floats
+    target_mean: Floats
+    target_std: Floats
+    low: Floats
+    high: Floats
+
+
+def heads(outputs: Any) -> tuple[Any, Any, Any]:
+    """The network's S + 2 outputs as the state (B, S), the reward (B,) and the terminal's logit (B,)."""
+    return outputs[..., :-2], outputs[..., -2], outputs[..., -1]
+
+
+def mean_and_std(rows: Floats) -> tuple[Floats, Floats]:
+    columns = np.ascontiguousarray(rows.T)
+    std = columns.std(axis=1)
+    return columns.mean(axis=1), np.where(std > 1e-6, std, 1)  # a constant has no spread to divide by
+
+
+class WorldModel:
+    """A network as a `World`. It learns best from numbers near 0 and 1, so what goes in and out is standardised."""
+
+    def __init__(self, network: Callable[[Floats], Floats], state_size: int, action_count: int, config: Config) -> None:
+        self.network = network
+        self._one_hot = np.eye(action_count, dtype=np.float32)
+        # A state barely changes in one step. Asked for the next state, a network spends itself on copying.
+        self._predicts_change = config.target == "change"
+        zeros, ones = np.zeros(state_size + 1, np.float32), np.ones(state_size + 1, np.float32)
+        self.scales = Scales(zeros[:-1], ones[:-1], zeros, ones, -RUNAWAY * ones, RUNAWAY * ones)
+
+    def inputs(self, states: Floats, actions: Ints) -> Floats:
+        """(B, S + number of actions): the standardised state, then the action as one-hot."""
+        standard = (states - self.scales.state_mean) / self.scales.state_std
+        return np.concatenate([standard, self._one_hot[actions]], axis=-1, dtype=np.float32)
+
+    def targets(self, seen: Transitions) -> Floats:
+        """(B, S + 2): what the network should output."""
+        standard = (self._state_and_reward(seen) - self.scales.target_mean) / self.scales.target_std
+        return np.concatenate([standard, seen.terminal[..., None]], axis=-1)
+
+    def _state_and_reward(self, seen: Transitions) -> Floats:
+        state = seen.next_states - seen.states if self._predicts_change else seen.next_states
+        return np.concatenate([state, seen.rewards[..., None]], axis=-1)
+
+    def rescale(self, seen: Transitions) -> None:
+        targets = mean_and_std(self._state_and_reward(seen)) if self._predicts_change else self.scales[2:4]
+        outcomes = np.vstack([seen.next_states.T, seen.rewards])
+        self.scales = Scales(*mean_and_std(seen.states), *targets, outcomes.min(axis=1), outcomes.max(axis=1))
+
+    def step(self, states: Floats, actions: Ints) -> Step:
+        """Imagine one step: the network's outputs, back in the world's own units."""
+        scales, outputs = self.scales, self.network(self.inputs(states, actions))
+        outputs[:, :-1] = outputs[:, :-1] * scales.target_std + scales.target_mean
+        state, rewards, logits = heads(outputs)
+        next_states = states + state if self._predicts_change else state
+        terminal = 0.5 + 0.5 * np.tanh(0.5 * logits)  # the sigmoid, in a form that cannot overflow
+
+        # Far from its data a network predicts anything. Rewards stay within those seen, and a runaway is truncated.
+        rewards = np.fmin(np.fmax(rewards, scales.low[-1]), scales.high[-1])
+        if np.abs(next_states).max() < RUNAWAY:
+            return Step(next_states, rewards, terminal)
+        next_states = np.nan_to_num(next_states, nan=RUNAWAY).clip(-RUNAWAY, RUNAWAY)
+        return Step(next_states, rewards, np.nan_to_num(terminal), (np.abs(next_states) >= RUNAWAY).any(axis=1))
+
+
+@dataclass
+class Pessimistic:
+    """An extra: the model, but an episode ends if it strays well outside the states that the model has seen."""
+
+    model: WorldModel
+    config: Config
+
+    def step(self, states: Floats, actions: Ints) -> Step:
+        step, low, high = self.model.step(states, actions), self.model.scales.low, self.model.scales.high
+        # Where steps cost reward, an ending is a prize, and the agent would learn to stray for it.
+        if not self.config.trust_margin or low[-1] < 0:
+            return step
+        centre, reach = (low + high)[:-1] / 2, (high - low)[:-1] * (self.config.trust_margin / 2)
+        strayed = ((np.abs(step.next_states - centre) > reach) & (reach > 0)).any(axis=1)
+        return Step(step.next_states, step.rewards, np.maximum(step.terminal, strayed), step.truncated)

@@ -1,0 +1,116 @@
+"""“Real” is the environment that the agent trained in, however it is written."""
+
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from core.analysis.audit import audited, imagined_rounds
+from core.analysis.checkpoint import Checkpoint
+from core.analysis.reality import Reality
+from core.errors import InputError
+from core.recording.status import Status
+from core.run import Run
+from core.storage import decode, encode
+from core.tasks import BUILT_IN, TASKS, load_task
+from core.tasks.truth import Truth, obstacle
+from core.training import trained
+from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.views.place import Inspection, Place
+
+
+@pytest.fixture(scope="module")
+def unusual(tiny):
+    return lambda name, changes="": tiny(changes, task=f"tests.unusual:{name}")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_built_in_tasks_state_can_be_set(name):
+    assert obstacle(TASKS[name], {}) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "random"),
+    [
+        ("HALVED", "", False),
+        ("SHIFTED", "", False),
+        ("BOXED_REWARD", "", False),
+        ("STRETCHED", "other next states", False),
+        ("GUSTY", "other next states", True),
+        ("CLOCKED", "other endings", False),
+        ("TRUNCATING", "other endings", False),
+        ("STATELESS", "no attribute 'state'", False),
+    ],
+)
+def test_a_set_state_is_trusted_only_if_it_replays_and_every_page_says_why_not(unusual, name, cause, random):
+    run = unusual(name)
+    last = len(run.phases) - 1
+    reality = Reality.at(run, last)
+    assert (bool(reality.obstacle), cause in reality.obstacle, reality.random) == (bool(cause), True, random)
+    places = [Place(drive=True, start="0,0,0.1,0", truth="reward"), Place(page="train")]
+    places += [Place(page="inspect", view=view, dream=0) for view in get_args(Inspection)]
+    for place in places:
+        view = RUN_PAGES[place.page](run, last, place)
+        words = " ".join([view.sentence, *view.caveats])
+        assert view.plots or (place.view == "map" and cause)
+        if place.page != "train" and place.view != "surprise":
+            assert (cause in words, "fresh reset" in words or "true state" in words) == (True, bool(cause))
+    assert ("sample" in RUN_PAGES["watch"](run, last, Place()).player.panels[0].title) == random
+
+
+def test_wrappers_apply_to_the_audit(unusual):
+    run = unusual("HALVED", "horizon=5")
+    assert {audited(run, moment)[1] for moment in imagined_rounds(run)} == {2.5}
+
+
+@pytest.mark.parametrize("name", ["CLOCKED", "TRUNCATING"])
+def test_real_episodes_keep_a_clock_that_cannot_be_set(unusual, name):
+    run = unusual(name)
+    assert 9 < audited(run, imagined_rounds(run)[-1])[1] <= 12 == max(run.returns)
+
+
+def test_real_episodes_of_a_random_environment_have_its_randomness(unusual):
+    real = Checkpoint.at(unusual("GUSTY"), 0).fresh_episodes(20, 200)
+    pushed_right = np.diff(real.states[..., 1], axis=0)[real.taken] > 0
+    assert 0.15 < np.mean(pushed_right != real.actions[real.taken]) < 0.35
+
+
+def test_planning_cannot_borrow_a_truth_that_does_not_replay(unusual):
+    with pytest.raises(InputError, match="set the true state"):
+        unusual("CLOCKED", "true_reward=true")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("size", [1e3, 1e6, 1e30, np.nan])
+def test_no_runaway_state_reaches_an_environment(name, size):
+    task = TASKS[name]
+    for count in (1, 8):
+        step = Truth(task, {}).step(np.full((count, task.state_size), size), np.zeros(count, int))
+        assert np.abs(step.next_states).max() < 200
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [
+        ("FOUR_VALUES", "old Gym interface"),
+        ("NO_SEED", "must take seed"),
+        ("NO_INFO", r"must return \(observation, info\)"),
+        ("NOT_FINITE", "reward of nan"),
+        ("TOO_FEW_VARIABLES", "describes 3 observations, but .* has 4"),
+        ("TOO_MANY_ACTIONS", "describes 3 actions, but .* has 2"),
+        ("MISTYPED", "Did you mean 'CartPole-v1'"),
+    ],
+)
+def test_a_broken_task_gets_a_message(unusual, name, complaint):
+    with pytest.raises(InputError, match=complaint):
+        unusual(name)
+
+
+def test_a_failing_environment_names_its_line_and_the_run_keeps_what_it_had(tiny_spec):
+    run = Run(tiny_spec("max_episodes=50", task=load_task("tests.unusual:BREAKS")))
+    with pytest.raises(InputError, match=r"ConnectionError.* In unusual.py, line \d+: raise") as failure:
+        trained(run)
+    assert isinstance(failure.value.__cause__, ConnectionError)
+    again = decode(encode(run))
+    assert (again.status, again.returns, "\x1b" in again.ending) == (Status.FAILED, run.returns, False)
+    assert run.returns

@@ -1,0 +1,124 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from core.errors import InputError
+from core.recording.status import Status
+from visualizer.jobs.limits import CLASSROOM, Limits
+from visualizer.jobs.pool import WorkerPool
+from visualizer.jobs.room import Room
+from visualizer.state.links import start_comparison
+from visualizer.views.actions import Action, Command
+
+
+def endless(visitor, seed=0):
+    name = visitor.store.open(f"cartpole,a2c,{seed},max_episodes=5000,stop_when_solved=false")
+    return name, visitor.store.runs[name]
+
+
+@pytest.fixture
+def classroom():
+    rooms = []
+
+    def make(**limits):
+        rooms.append(Room(WorkerPool(replace(CLASSROOM, workers=1, **limits))))
+        return rooms[-1]
+
+    yield make
+    for room in rooms:
+        room.pool.close()
+
+
+def test_a_background_run_equals_one_trained_here_and_can_be_posted(session_at, tiny, until):
+    session = session_at(f"run={tiny().spec.text}&page=train")
+    until(lambda: not session.view().refresh)
+    assert session.run.returns == tiny().returns
+    session_at("page=compare").apply(Action(command=Command.POST))  # from another tab
+    with pytest.raises(InputError, match="already on the chart"):
+        session.apply(Action(command=Command.POST))
+    watcher = session_at("page=compare&group=class")
+    assert [result.returns for result in watcher.results] == [tiny().returns]
+    assert watcher.view().refresh
+
+
+def test_stopping_or_a_dead_worker_keeps_what_was_recorded(room, until):
+    visitor = room.visitor("a", "tab")
+    name, run = endless(visitor)
+    until(lambda: len(run.acts) > 3)
+    visitor.store.job(name).process.popen.kill()
+    until(lambda: not visitor.store.job(name))
+    assert (run.status, "signal 9" in run.ending) == (Status.FAILED, True)
+    kept = run.returns.copy()
+
+    visitor.store.resume(name)
+    until(lambda: len(run.returns) > len(kept))
+    visitor.store.stop(name)
+    until(lambda: not visitor.store.job(name))
+    assert (run.ending, run.returns[: len(kept)]) == ("Stopped.", kept)
+
+
+def test_visitors_take_turns_and_cannot_reach_one_another(classroom, until):
+    room = classroom()
+    first, greedy, modest = (room.visitor(name, name) for name in "abc")
+    name, run = endless(first)
+    until(lambda: first.store.job(name).state == "training")
+    start_comparison(greedy, "cartpole", "a2c", "1-30")
+    mine, _ = endless(modest, 1)
+    assert room.pool.place_in_queue(modest.store.job(mine)) == 2
+    assert greedy.store.find(name) is None
+    greedy.store.stop(name)
+    assert not first.store.job(name).stop_reason
+    with pytest.raises(InputError, match="may have 40"):
+        start_comparison(greedy, "cartpole", "a2c", "0-40")
+    for visitor in (greedy, modest, first):
+        visitor.stop_everything()
+    until(lambda: run.ending)
+
+
+@pytest.mark.parametrize(("limit", "ending"), [({"seconds": 0.5}, "0.5 seconds"), ({"run_bytes": 10**5}, "0.1 MB")])
+def test_a_run_stops_at_its_limit(classroom, limit, ending, until):
+    _, run = endless(classroom(**limit).visitor("a", "tab"))
+    until(lambda: run.ending)
+    assert ending in run.ending
+
+
+def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsys):
+    spec = tiny_spec(task="tests.unusual:LOUD")
+    pool = WorkerPool(Limits(workers=1), [spec.task.name])
+    store = Room(pool).visitor("a", "tab").store
+    run = store.runs[store.open(spec.text)]
+    until(lambda: run.ending)
+    pool.close()
+    assert run.status is Status.GAVE_UP
+    assert "from C" in capsys.readouterr().err
+
+
+def test_a_worker_that_cannot_start_says_why(until):
+    pool = WorkerPool(Limits(workers=1), ["no_such_module:Task"])
+    _, run = endless(Room(pool).visitor("a", "tab"))
+    until(lambda: run.ending)
+    pool.close()
+    assert "No module named 'no_such_module'" in run.ending
+
+
+def test_a_worker_never_asks_for_a_higher_priority_than_it_was_given():
+    code = (
+        "import psutil; from visualizer.jobs.batch import *; from core.experiments.paper import *\n"
+        "with training(trials_of([Row('', 'a2c max_episodes=1')], [0]), 1) as c:\n"
+        "    c.wait(int); print(c.finished, *(child.nice() for child in psutil.Process().children()))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], preexec_fn=lambda: os.nice(15), capture_output=True, text=True)
+    assert done.stdout.split() == ["1", "19"]
+
+
+def test_abandoned_work_is_released(classroom, until):
+    room = classroom(forget_after=0)
+    visitor = room.visitor("a", "tab")
+    _, run = endless(visitor)
+    assert not room.tidy(lambda _tab: True)
+    assert room.tidy(lambda _tab: False)
+    until(lambda: run.ending)
+    assert not room.visitor("a", "tab").store.runs

@@ -1,0 +1,253 @@
+"""The commands and their options. The work is imported late, so that `--help` is instant."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from core.run import Run
+    from core.tasks.task import Task
+
+cli = typer.Typer(
+    help="See model-based reinforcement learning. With no command, opens the app in your browser.",
+    epilog="Example: dreampole train --recipe fast --out mine.dreampole",
+    context_settings={"help_option_names": ["-h", "--help"], "token_normalize_func": str.lower},
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class Mode(StrEnum):
+    SAME = "same-actions"
+    ONE_STEP = "one-step"
+    OWN = "own-actions"
+
+
+def _recipes() -> list[str]:
+    from core.recipes import RECIPES
+
+    return list(RECIPES)
+
+
+def _tasks() -> list[str]:
+    from core.tasks import TASKS
+
+    return list(TASKS)
+
+
+def _settings() -> list[str]:
+    from core.settings import Settings
+
+    return [f"{name}=" for name in Settings.model_fields]
+
+
+TASK_HELP = "cartpole, cartpole-500, pendulum, acrobot, mountaincar, a Gymnasium id, or module:Id."
+RunFile = Annotated[str, Argument(metavar="[RUN]", help="A run file, or a bundled run's name.", show_default=False)]
+TaskName = Annotated[str, Option("--task", help=TASK_HELP, autocompletion=_tasks)]
+OwnTask = Annotated[list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id or module:Id.")]
+Changes = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Change a setting; `dreampole settings` lists them.",
+        autocompletion=_settings,
+    ),
+]
+Physics = Annotated[list[str] | None, Option("--physics", metavar="NAME=VALUE", help="Change a physical constant.")]
+AsJson = Annotated[bool, Option("--json", help="Print only JSON.")]
+Force = Annotated[bool, Option("--force", help="Overwrite the output file.")]
+Episode = Annotated[int | None, Option(help="Model and agent as after this real episode. [default: the last]")]
+StartSeed = Annotated[int, Option("--seed", min=0, max=2**32 - 1, help="Chooses the start state.")]
+ModeName = Annotated[Mode, Option("--mode", case_sensitive=False, help="How the imagined episode gets its actions.")]
+Jobs = Annotated[int | None, Option(min=1, max=256, help="Runs at once. [default: one for each core]")]
+Lessons = Annotated[Path | None, Option(exists=True, file_okay=False, help="A folder of your own lessons.")]
+
+
+def _task(name: str) -> "Task":
+    from core.tasks import load_task
+    from visualizer.cli.output import reserve_stdout
+
+    reserve_stdout()
+    return load_task(name)
+
+
+def _run(name: str, tasks: list[str] | None) -> "Run":
+    from visualizer.cli import reading
+
+    for task in tasks or []:
+        _task(task)
+    return reading.open_run(name)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"dreampole {version('dreampole')}")
+        raise typer.Exit
+
+
+@cli.callback(invoke_without_command=True)
+def default(
+    context: typer.Context,
+    _: Annotated[bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    if context.invoked_subcommand is None:
+        app()
+
+
+@cli.command(epilog="Example: dreampole app --classroom")
+def app(
+    port: Annotated[int | None, Option(min=1, max=65535, help="[default: 8501, or the next free one]")] = None,
+    classroom: Annotated[
+        bool, Option("--classroom", help="Listen on the network, with limits for each student.")
+    ] = False,
+    forget_after: Annotated[int, Option(min=1, help="Classroom: seconds until an absent student's runs go.")] = 300,
+    lessons: Lessons = None,
+    task: OwnTask = None,
+) -> None:
+    """Open the app in your browser."""
+    from visualizer.web.launch import launch
+
+    launch(port, classroom, forget_after, lessons, task or [])
+
+
+@cli.command(epilog="Example: dreampole train --recipe paper --set k=64 --physics length=0.8 --out long.dreampole")
+def train(
+    task: TaskName = "cartpole",
+    recipe: Annotated[str, Option(help="a2c, paper, fast, a2c-slow or paper-slow.", autocompletion=_recipes)] = "paper",
+    seed: int = 0,
+    changes: Changes = None,
+    physics: Physics = None,
+    out: Annotated[Path | None, Option(help="Save the run here, even if it is interrupted.")] = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train one run."""
+    from core.spec import Spec, assignments
+    from visualizer.cli import learning
+
+    found = _task(task)
+    learning.train(
+        Spec.of(recipe, seed, found, assignments(found, learning.changes(found, changes, physics))), out, force, as_json
+    )
+
+
+@cli.command(epilog="Example: dreampole compare --recipe a2c --recipe fast --seeds 0-19")
+def compare(
+    recipe: Annotated[
+        list[str] | None, Option(help="Repeat, or list several. [default: a2c, paper, fast]", autocompletion=_recipes)
+    ] = None,
+    more_recipes: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    seeds: Annotated[str, Option(help="Such as 0-19 or 1,4,7.")] = "0-4",
+    task: TaskName = "cartpole",
+    changes: Changes = None,
+    physics: Physics = None,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train recipes on many seeds, and tabulate them."""
+    from core.experiments.comparison import parse_seeds, trials
+    from visualizer.cli import learning
+
+    found = _task(task)
+    recipes = " ".join([*(recipe or []), *(more_recipes or [])]).replace(",", " ").split() or ["a2c", "paper", "fast"]
+    methods = [[name, *learning.changes(found, changes, physics)] for name in recipes]
+    learning.compare(trials(found, methods, parse_seeds(seeds)), jobs, as_json)
+
+
+@cli.command(epilog="Example: dreampole table --seeds 0-19 --controls")
+def table(
+    seeds: Annotated[str, Option(help="Such as 0-19 or 1,4,7.")] = "0-19",
+    controls: Annotated[bool, Option("--controls", help="Add recipe fast and the sceptic's controls.")] = False,
+    slow: Annotated[bool, Option("--slow", help="Use the agent that is slowed to the paper's pace.")] = False,
+    jobs: Jobs = None,
+    out: Annotated[Path | None, Option(help="Also save every result here, as JSON.")] = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Reproduce the paper's table."""
+    from core.experiments.comparison import parse_seeds
+    from core.experiments.paper import CONTROLS, FAST, SLOW_CONTROLS, SLOW_TABLE, TABLE, trials_of
+    from visualizer.cli import learning
+
+    rows = [*SLOW_TABLE, *SLOW_CONTROLS * controls] if slow else [*TABLE, *(FAST, *CONTROLS) * controls]
+    learning.compare(trials_of(rows, parse_seeds(seeds)), jobs, as_json, out, force)
+
+
+@cli.command(epilog="Example: dreampole rollout --episode 33 --mode one-step")
+def rollout(
+    run: RunFile = "",
+    episode: Episode = None,
+    seed: StartSeed = 0,
+    mode: ModeName = Mode.SAME,
+    task: OwnTask = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a real episode beside the imagined one."""
+    from visualizer.cli import reading
+
+    reading.rollout(_run(run, task), episode, seed, mode.value, as_json)
+
+
+@cli.command(epilog="Example: dreampole audit weak-model")
+def audit(run: RunFile = "", task: OwnTask = None, as_json: AsJson = False) -> None:
+    """Imagined against true return, for each planning round."""
+    from visualizer.cli import reading
+
+    reading.audit(_run(run, task), as_json)
+
+
+@cli.command(epilog="Example: dreampole export --episode 33 --out slide.gif")
+def export(
+    out: Annotated[Path, Option(help="Ends in .gif, .html, .csv, .png or .svg.")],
+    run: RunFile = "",
+    episode: Episode = None,
+    seed: StartSeed = 0,
+    mode: ModeName = Mode.SAME,
+    task: OwnTask = None,
+    force: Force = False,
+) -> None:
+    """Save a real and an imagined episode for slides, the web or a spreadsheet."""
+    from visualizer.cli import reading
+
+    reading.export(_run(run, task), episode, seed, mode.value, out, force)
+
+
+@cli.command(epilog="Example: dreampole tui pendulum")
+def tui(run: RunFile = "", lessons: Lessons = None, task: OwnTask = None) -> None:
+    """The visualizer, in this terminal."""
+    from visualizer.terminal.launch import run_app
+
+    run_app(run, lessons, task or [])
+
+
+@cli.command(epilog="Example: dreampole settings --task pendulum")
+def settings(task: TaskName = "cartpole") -> None:
+    """List the settings and physical constants, with each recipe's values."""
+    from visualizer.cli import reading
+
+    reading.settings(_task(task))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every terminal has a °
+    try:
+        cli(prog_name="dreampole")
+    except ValueError as error:
+        from core.errors import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        print(f"dreampole: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:  # typer has dealt with a closed pipe
+        print(f"dreampole: Cannot write {error.filename or 'the output'}: {error.strerror}.", file=sys.stderr)
+        os._exit(2)  # an orderly exit would try the same write again

@@ -1,0 +1,92 @@
+"""The commands that read a run."""
+
+import textwrap
+from pathlib import Path
+
+from core.analysis.audit import audited, imagined_rounds
+from core.analysis.reality import Reality
+from core.files import check_writable, writing
+from core.recipes import RECIPES, recipe_settings
+from core.run import Run
+from core.settings import Settings
+from core.storage import load
+from core.tasks.environment import Environment
+from core.tasks.task import Task
+from visualizer import bundled
+from visualizer.cli.output import print_json, print_table, progress_bar, remark, say
+from visualizer.pages.caveats import model_caveats, reality_caveats
+from visualizer.pages.watch import pair_of, watch
+from visualizer.tuning import tune_process
+from visualizer.views.place import Place
+from visualizer.views.steps import step_records, step_rows
+from visualizer.views.wording import number, truth_label
+
+
+def open_run(name: str) -> Run:
+    tune_process()
+    known = bundled.name_of(name)
+    run = bundled.run(known) if known else load(name)
+    if run.spec.truths:
+        remark(f"{truth_label(run.spec.truths)} in planning.")
+    return run
+
+
+def _place(run: Run, episode: int | None, seed: int, mode: str) -> tuple[int, Place]:
+    moment = run.moment_after(episode)
+    return moment, Place().changed({"moment": moment, "seed": seed, "mode": mode})
+
+
+def rollout(run: Run, episode: int | None, seed: int, mode: str, as_json: bool) -> None:
+    pair, caveats = pair_of(run, *_place(run, episode, seed, mode))
+    remark(*caveats)
+    if as_json:
+        print_json({"start": pair.real.states[0, 0].tolist(), "steps": step_records(pair)})
+        return
+    header, *rows = step_rows(pair)
+    print_table(
+        header,
+        [
+            ["-" if cell is None else f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row]
+            for row in rows
+        ],
+    )
+
+
+def audit(run: Run, as_json: bool) -> None:
+    Environment(run.task, {})  # says why, if it is not loaded
+    rounds = imagined_rounds(run)
+    remark(*dict.fromkeys(c for at in rounds for c in model_caveats(run, at) + reality_caveats(Reality.at(run, at))))
+    with progress_bar() as progress:
+        rows = [(run.phases[at].episode, *audited(run, at)) for at in progress.track(rounds, description="Rounds")]
+    header = ("real_episode", "imagined_return", "true_return")
+    if as_json:
+        print_json([dict(zip(header, row, strict=True)) for row in rows])
+    else:
+        print_table(header, [[str(episode), number(imagined), number(true)] for episode, imagined, true in rows])
+    if not rows:
+        remark("This run never planned in imagination.")
+
+
+def export(run: Run, episode: int | None, seed: int, mode: str, out: Path, force: bool) -> None:
+    from visualizer import export as exports
+
+    kind = exports.kind_of(out)
+    check_writable(out, force)
+    moment, place = _place(run, episode, seed, mode)
+    data = exports.export(exports.Figure(watch(run, moment, place), place, run), kind)
+    with writing(out, force) as file:
+        file.write(data)
+    remark(f"Saved {out}")
+
+
+def settings(task: Task) -> None:
+    recipes = {recipe: recipe_settings(recipe, task) for recipe in RECIPES}
+    for name, field in Settings.model_fields.items():
+        values = ", ".join(f"{recipe} {str(getattr(chosen, name)).lower()}" for recipe, chosen in recipes.items())
+        ends = [
+            f"{getattr(rule, end):g}" for rule in field.metadata for end in ("ge", "gt", "le") if hasattr(rule, end)
+        ]
+        say(f"--set {name}{' (' + ' to '.join(ends) + ')' if ends else ''}: {values}")
+        say(textwrap.fill(str(field.description), 80, initial_indent="    ", subsequent_indent="    "))
+    for name, (default, low, high, meaning) in task.constants.items():
+        say(f"--physics {name} ({low:g} to {high:g}): {default:g}\n    {meaning}")

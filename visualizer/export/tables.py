@@ -1,0 +1,55 @@
+"""Exports for a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+import numpy as np
+
+from core.experiments.results import Result
+from visualizer.export.documents import all_plots
+from visualizer.views.plot import Plot
+from visualizer.views.view import View
+
+POINTS = ("chart", "series", "x_is", "y_is", "x", "y", "y_upper", "cell_value", "line")
+
+
+def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
+    def cell(value: object) -> object:
+        # A spreadsheet would run text that begins like a formula.
+        return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
+
+    text = io.StringIO()
+    csv.writer(text).writerows([cell(value) for value in row] for row in rows)
+    return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that ° is not two letters
+
+
+def results_csv(results: Sequence[Result]) -> bytes:
+    """Every episode of the runs that finished, which are those that the table counts."""
+    header = ["task", "recipe", "changes", "seed", "solved_at", "episode", "return", "real_steps", "updates", "seconds"]
+    rows = (
+        [r.task, r.recipe, " ".join(r.changes), r.seed, r.solved_at, episode, *values, r.method, r.status]
+        for r in results
+        if r.status.final
+        for episode, values in enumerate(
+            zip(r.returns, *(r.spent[c] for c in ("steps", "updates", "seconds")), strict=True), 1
+        )
+    )
+    return as_csv([[*header, "method", "status"], *rows])
+
+
+def view_csv(view: View, caption: str) -> bytes:
+    """The view's own table of data if it has one, and otherwise every point of its charts."""
+    header, *rows = view.data() if view.data else [POINTS, *(row for plot in all_plots(view) for row in _points(plot))]
+    return as_csv([[*header, "source"], *([*row, caption] for row in rows)])
+
+
+def _points(plot: Plot) -> Iterator[Sequence[object]]:
+    written: list[object] = []
+    for series in plot.series:
+        x, y, *rest = (np.ravel(c).tolist() for c in (series.x, series.y, series.upper, series.values, series.line))
+        if (series.name, x, y) not in written:  # the dots on a line are the same data again
+            written.append((series.name, x, y))
+            for point in zip_longest(x, y, *rest):
+                yield [plot.title, series.name, plot.x_title, plot.y_title, *point]

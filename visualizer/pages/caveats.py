@@ -1,0 +1,20 @@
+"""What must be said beside a run's numbers for them to be read rightly."""
+
+from core.analysis.reality import Reality
+from core.run import Run
+
+
+def model_is_untrained(run: Run, moment: int) -> bool:
+    return not run.tallies[moment].model_updates
+
+
+def model_caveats(run: Run, moment: int) -> list[str]:
+    untrained = model_is_untrained(run, moment)
+    return ["The world model is untrained here: its predictions are those of random weights."] * untrained
+
+
+def reality_caveats(reality: Reality) -> list[str]:
+    caveats = ["The environment is random, so each real episode is one sample of what can happen."] * reality.random
+    if reality.obstacle and reality.task.gym_id:
+        caveats.append(f"Real episodes start from a fresh reset, because {reality.obstacle}.")
+    return caveats

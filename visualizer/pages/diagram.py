@@ -1,0 +1,142 @@
+"""The diagram of the loop at one moment: what each box holds, and what the phase lights."""
+
+import numpy as np
+
+from core.analysis.checkpoint import probabilities, values
+from core.recording.layers import recorded
+from core.recording.phases import Act, Fit, Learn, Plan, Start
+from core.rl.agent import Agent
+from core.rl.buffer import Transitions
+from core.rl.rollout import Episodes, Floats, Ints
+from core.run import Run
+from visualizer.pages.caveats import model_is_untrained
+from visualizer.views import scene
+from visualizer.views.diagram import AgentBox, AgentStep, BoxName, BufferBox, Diagram, Flow, ModelBox, ModelStep
+from visualizer.views.wording import counted, fixed, number, percent
+
+MOST_VARIABLES, MOST_ACTIONS, UNITS_SHOWN = 4, 5, 8
+# kind of phase: (title, busy, learning, flows)
+LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
+    "start": ("1 · Initialise", [], ["model", "agent"], []),
+    "act": ("2 · Act", ["environment", "agent", "buffer"], [], ["actions", "experience", "transitions"]),
+    "learn": ("3a · Learn from reality", ["environment"], ["agent"], ["experience"]),
+    "fit": ("3b · Fit the model", ["buffer"], ["model"], ["batches"]),
+    "plan": ("4 · Plan", ["model"], ["agent"], ["tries", "dreams"]),
+    "replay": ("4 · Replay real episodes", ["buffer"], ["agent"], ["experience"]),
+}
+
+
+def fit_stages(run: Run, moment: int) -> dict[int, tuple[int, Floats]]:
+    """The recorded states of the model during a fit, by updates done: the moment of its scales, and its weights."""
+    fit, before = run.phases[moment], next(p for p in run.phases[moment - 1 :: -1] if isinstance(p, Start | Fit))
+    assert isinstance(fit, Fit)
+    stages = {0: (moment - 1, before.model)}
+    if fit.early_models is not None and fit.early_updates is not None:
+        stages |= {int(done): (moment, model) for done, model in zip(fit.early_updates, fit.early_models, strict=True)}
+    return stages | {len(fit.losses): (moment, fit.model)}
+
+
+def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
+    """`playing` is the episode in the player, if the phase has one."""
+    task, phase, stage = run.task, run.phases[moment], run.stage_at(moment)
+    imagining = isinstance(phase, Plan) and not stage.settings.replay
+    seen = run.buffer_at(moment).transitions if phase.episode else None
+    if playing:
+        steps, states, actions = Transitions.of(playing), playing.states[:, 0], playing.actions[:, 0]
+    elif seen and isinstance(phase, Fit):
+        steps = seen.rows(slice(phase.example, phase.example + 1))
+        states, actions = steps.states, steps.actions
+    else:
+        at_rest = task.observe(np.array([[min(max(0.0, v.low), v.high) for v in task.variables]], np.float32))
+        steps, states, actions = None, at_rest, np.zeros(0, int)
+
+    last = run.acts[phase.episode - 1].real.states[-1, 0] if phase.episode else states[0]
+    resting = scene.still(task, stage.physics, last, "waiting")
+    return Diagram(
+        *LIT["replay" if isinstance(phase, Plan) and not imagining else phase.kind],
+        environment=resting,
+        buffer=buffer_box(run, moment, seen),
+        agent=agent_box(run, moment, states, actions),
+        model=model_box(run, moment, steps or Transitions(states, np.zeros(1, int), *[np.zeros(0)] * 3), imagining),
+    )
+
+
+def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
+    phase, total = run.phases[moment], run.tallies[moment].real_steps
+    terminals = np.flatnonzero(seen.terminal) if seen else np.zeros(0, int)
+    counts = range(total - phase.real.steps, total + 1) if isinstance(phase, Act) else [total]
+    ends = np.searchsorted(terminals, counts).tolist()
+    words = [
+        f"{ended:,} of {counted(count, 'transition')} terminal" if count else "empty"
+        for count, ended in zip(counts, ends, strict=True)
+    ]
+    box = BufferBox(list(zip(counts, words, strict=True)), terminals.tolist())
+    if isinstance(phase, Fit):
+        size = run.stage_at(moment).settings.batch_size
+        box.drawn = () if phase.batch is None else phase.batch.tolist()
+        box.batch, box.batch_text = (
+            (phase.batch_terminals, size),
+            f"a batch: {phase.batch_terminals} of {size} terminal",
+        )
+    return box
+
+
+def agent_box(run: Run, moment: int, states: Floats, actions: Ints) -> AgentBox:
+    phase, names = run.phases[moment], run.task.actions[:MOST_ACTIONS]
+
+    def readings(agent: Agent) -> tuple[list[list[float]], list[float]]:
+        return probabilities(agent, states)[:, :MOST_ACTIONS].tolist(), values(agent, states).tolist()
+
+    def step(t: int) -> AgentStep:
+        chances = [(round(chance, 3), f"{chance:.0%}") for chance in now[t]]
+        value = number(worth[t])
+        if learning:
+            chances = [(round(new, 3), f"{old:.1%} → {new:.1%}") for old, new in zip(before[t], now[t], strict=True)]
+            value = f"{number(was_worth[t])} → {value}"
+        return AgentStep(chances, int(actions[t]) if t < len(actions) else None, value)
+
+    learning, (now, worth) = isinstance(phase, Learn | Plan), readings(run.agent_at(moment))
+    before, was_worth = readings(run.agent_at(moment - 1)) if learning else (now, worth)
+    note = "exploring" if isinstance(phase, Act) and phase.explored else ""
+    return AgentBox(names, [step(t) for t in range(len(states))], note)
+
+
+def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> ModelBox:
+    task, phase, layers = run.task, run.phases[moment], run.start.networks.model
+    variables = task.variables[:MOST_VARIABLES]
+
+    def cells(states: Floats, rewards: Floats | None = None, terminal: Floats | None = None) -> list[list[str]]:
+        rows = [
+            [fixed(value * v.shown, 2 if v.shown > 1 else 3) for v, value in zip(variables, row, strict=False)]
+            for row in task.read(states).tolist()
+        ]
+        if rewards is None or terminal is None:
+            return rows
+        return [
+            [*row, fixed(r, 2), percent(p)] for row, r, p in zip(rows, rewards.tolist(), terminal.tolist(), strict=True)
+        ]
+
+    def shown(at: int, weights: Floats) -> list[ModelStep]:
+        model = run.model_at(at, weights)
+        guess, inputs = model.step(steps.states, steps.actions), model.inputs(steps.states, steps.actions)
+        hidden = [np.abs(recorded(layers[:depth], weights)(inputs))[:, :UNITS_SHOWN] for depth in range(1, len(layers))]
+        units = np.stack([layer / (layer.max() or 1) for layer in hidden], axis=1).astype(float).round(2).tolist()
+        targets = (
+            cells(steps.next_states, steps.rewards, steps.terminal) if len(steps.rewards) and not imagining else []
+        )
+        rows = zip(cells(steps.states), steps.actions.tolist(), units, cells(*guess[:3]), strict=True)
+        return [
+            ModelStep([*state, task.actions[action]], active, outputs, targets[t] if targets else [])
+            for t, (state, action, active, outputs) in enumerate(rows)
+        ]
+
+    latest = next(p for p in run.phases[moment::-1] if isinstance(p, Start | Fit))
+    stages = fit_stages(run, moment).values() if isinstance(phase, Fit) else [(moment, latest.model)]
+    if isinstance(phase, Fit):
+        note = "on one transition of the batch"
+    elif model_is_untrained(run, moment):
+        note = "random weights" if run.stage_at(moment).settings.fits_model else "random weights, never used"
+    else:
+        note = "nobody knows the targets" if imagining else "only watching"
+    shape = " · ".join(str(layer.outputs) for layer in layers[:-1])
+    return ModelBox([v.title for v in variables], shape, [step for stage in stages for step in shown(*stage)], note)

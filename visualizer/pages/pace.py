@@ -1,0 +1,67 @@
+"""Compare's chart of episodes against the agent's pace: when does a model save data?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from core.experiments.methods import by_method
+from core.experiments.paper import A2C, PACED, PACES, PAPER
+from core.experiments.results import Result, summarise
+from core.recipes import SLOW_PACE
+from visualizer.views.plot import Mark, Plot, Series
+from visualizer.views.table import episodes, ratio_text
+from visualizer.views.theme import Role
+from visualizer.views.view import Table, View
+from visualizer.views.wording import percent
+
+STYLES: tuple[tuple[Mark, Role], ...] = (("line", "real"), ("line", "neutral"), ("dashed", "imagined"))
+
+
+def pace(results: Sequence[Result]) -> View:
+    found = {method.runs[0].method: method for method in by_method(results)}
+    methods = {name: [found[row.method] for row in rows] for name, rows in PACED.items()}
+    quartiles = {name: np.array([summarise(m.results).episodes for m in row]).T for name, row in methods.items()}
+    top = 1.08 * max(table[np.isfinite(table)].max() for table in quartiles.values())
+    series = [Series("the paper's pace", "vertical", "neutral", [SLOW_PACE])]
+    for (name, (low, median, high)), (mark, role) in zip(quartiles.items(), STYLES, strict=True):
+        series += [
+            Series(f"{name}, middle half", "band", role, PACES, low, upper=np.minimum(high, top), legend=False),
+            Series(name, mark, role, PACES, median),
+            Series(name, "points", role, PACES, median, legend=False),
+        ]
+    reported = [float(row.reported or 0) for row in (A2C, PAPER)]
+    series.append(Series("the paper's own figures", "crosses", "danger", [SLOW_PACE] * 2, reported))
+    plot = Plot(
+        "Real episodes to solve: median and middle half", "the agent's pace (learning rates, as a multiple of ours)",
+        "real episodes", series, (PACES[0] / 1.15, PACES[-1] * 1.15), (0, top), log_x=True, name="pace",
+    )  # fmt: skip
+
+    plain, replayed, planned = (table[1] for table in quartiles.values())
+    facts: dict[str, str] = {}
+    for name, index in (("slow", PACES.index(SLOW_PACE)), ("usual", PACES.index(1))):
+        figures = {"a2c": plain, "replay": replayed, "model": planned}
+        facts |= {f"{name}_{method}": episodes(medians[index]) for method, medians in figures.items()}
+        facts[f"{name}_saving"] = percent(round(1 - planned[index] / plain[index], 2)).replace(".0%", "%")
+    a2c, _, model = methods.values()
+    facts["seeds"] = str(len(a2c[0].results))
+    rows = [[name, *map(episodes, table[1])] for name, table in quartiles.items()]
+    rows.append(["its share of A2C's (95%)", *(ratio_text(*both) for both in zip(model, a2c, strict=True))])
+    asked = [s for s in series if s.name == "A2C" or s.mark == "vertical"]
+    asked.append(Series("the paper's method", "points", "imagined", [1], [planned[PACES.index(1)]]))
+    return View(
+        "compare",
+        plots=[plot],
+        table=Table(["median episodes at pace", *(f"{value:g}" for value in PACES)], rows),
+        sentence=(
+            "For an agent as slow as the paper's, the model saves {slow_saving} of the real episodes: {slow_model} "
+            "against {slow_a2c}. At our usual pace it saves {usual_saving}: {usual_model} against {usual_a2c}."
+        ).format(**facts),
+        notes=[
+            f"Each point is {facts['seeds']} seeds on the paper's first schedule. Failures count in every median.",
+            "Replay makes as many extra updates as planning does, on remembered real episodes, with no model.",
+            f"The paper gives no learning rates. Its figures stand at {SLOW_PACE:g}, where our A2C is as slow.",
+        ],
+        facts=facts,
+        before=lambda: View("evidence", plots=[replace(plot.showing(asked), title="Real episodes to solve")]),
+    )

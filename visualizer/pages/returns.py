@@ -1,0 +1,69 @@
+"""The chart of return by real episode, and how a run and the run that it was forked from came out."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.experiments.results import running_mean
+from core.recording.phases import Plan
+from core.run import Run
+from core.spec import Spec
+from visualizer.views.plot import Plot, Series, extent
+from visualizer.views.wording import fork_names, number
+
+
+def learning_curve(run: Run, episode: int) -> Plot:
+    task, spec, returns = run.task, run.spec, run.returns.copy()
+    others = run.origin.returns.copy() if run.origin else []
+    episodes, goal = np.arange(len(returns)) + 1, [] if task.solve_return is None else [task.solve_return]
+    forked = len(spec.stages) > 1
+    own, other = fork_names(spec, run.origin.spec if run.origin else None) if forked else ("each episode", "")
+
+    # The mean starts again where the solve rule does.
+    restart = min(spec.last_physics_change, len(returns))
+    means = np.concatenate([running_mean(part, task.solve_window) for part in (returns[:restart], returns[restart:])])
+    plans = list(run.moments(Plan).values())
+    # A short rollout's return is not on the scale of a whole episode's, so only its round is marked.
+    whole = [plan for plan in plans if spec.stage(plan.episode).settings.horizon in (0, task.time_limit)]
+    series = [
+        # Wide and pale, so that it still shows where the fork's line lies on top of it.
+        Series(other, "halo", "neutral", np.arange(len(others)) + 1, others),
+        Series(own, "line", "real", episodes, returns),
+        Series(own, "specks", "real", episodes, returns, legend=False),
+        Series("planning", "vertical", "imagined", [plan.episode + 0.5 for plan in plans]),
+        Series("its return", "points", "imagined", [p.episode + 0.5 for p in whole], [p.mean_return for p in whole]),
+        Series(f"mean of {task.solve_window}", "faint", "agent", episodes, means, line=episodes > restart),
+        Series("solve line", "horizontal", "agent", y=goal),
+        Series("fork", "vertical", "danger", [spec.stages[-1].after + 0.5] * forked),
+    ]
+    longest = max(len(returns), len(others))
+    stride = 10 if longest < 30 else 20
+    width = stride * math.ceil((longest + 1) / stride)  # grows in strides, not jitters
+    y_range = extent([returns, others, goal, [0]])
+    return Plot(
+        "Return", "real episode", "return", series, (0, width), y_range, cursor=episode, click="curve", name="curve"
+    )
+
+
+def outcomes(run: Run) -> list[tuple[str, str]]:
+    if not run.origin:
+        return [("Outcome", run.ending)] if run.ending else []
+    own, other = fork_names(run.spec, run.origin.spec)
+    return [
+        *([("Outcome", f"With {own}: {run.ending}")] if run.ending else []),
+        ("Original", f"With {other}: {_standing(run.origin.spec, run.origin.returns.copy())}"),
+    ]
+
+
+def _standing(spec: Spec, returns: Sequence[float]) -> str:
+    solved = next((count for count in range(1, len(returns) + 1) if spec.solved_by(returns[:count])), None)
+    if solved:
+        return f"Solved in {solved} real episodes."
+    recent = f", when its last return was {number(returns[-1])}" if returns else ""
+    return f"Not solved by real episode {len(returns)}{recent}."
+
+
+def restart_caveats(run: Run) -> list[str]:
+    after = run.spec.last_physics_change
+    return [f"The physics changed after episode {after}, so the count towards solving restarts there."] * bool(after)

@@ -1,0 +1,1 @@
+"""The JavaScript that paints a view in a browser, and the JSON that it is given."""

@@ -1,0 +1,89 @@
+"""A view as the JSON that the player's JavaScript paints, and that JavaScript itself."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from platformdirs import user_cache_path
+from pydantic_core import to_json
+
+from core.errors import InputError
+from core.files import writing
+from visualizer.player import charts
+from visualizer.views.diagram import BOXES, FLOWS
+from visualizer.views.plot import Plot
+from visualizer.views.theme import COLOURS
+from visualizer.views.view import View
+
+PLAYER = Path(__file__).parent
+_building_vega = Lock()
+
+
+def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
+    def plot(described: Plot) -> dict[str, Any]:
+        form, control = charts.form_of(described), view.controls.get(described.click)
+        return {
+            "title": described.title,
+            "legend": [(series.name, series.mark, series.role) for series in described.series if series.in_legend],
+            "cursor": described.cursor,
+            "click": control and control.id,
+            "hint": f"Click to {control.label.lower()}" if control else "Click to seek" * (described.cursor == "step"),
+            "form": repr(form),
+            "specification": charts.specification(form) if with_charts else None,
+            "signals": charts.signals(described),
+            "datasets": charts.datasets(described),
+            "margins": (
+                54 if described.y_title else 16,
+                76 if any(s.mark == "cells" for s in described.series) else 14,
+            ),
+        }
+
+    data = vars(view) | {
+        "plots": [plot(described) for described in view.plots],
+        "curve": view.curve and plot(view.curve),
+        "player": view.player and vars(view.player) | {"plots": [plot(described) for described in view.player.plots]},
+        "loop": {"boxes": BOXES, "flows": FLOWS},
+        "colours": COLOURS,
+    }
+    if lesson := view.lesson:
+        from visualizer.player.prose import markdown
+
+        prose = {
+            name: markdown().render(getattr(lesson, name))
+            for name in ("question", "verdict", "explanation", "exercise")
+        }
+        answers = [vars(answer) | {"html": markdown().renderInline(answer.label)} for answer in lesson.answers]
+        data["lesson"] = vars(lesson) | prose | {"answers": answers}
+    return to_json(data | extra, inf_nan_mode="null", fallback=lambda _: None)  # a control's `act` stays here
+
+
+@cache
+def script() -> str:
+    """The player's modules as one, since a page can only be handed a single script."""
+    sources = (path.read_text(encoding="utf-8") for path in sorted(PLAYER.glob("*.js")))
+    return re.sub(r"^import [^;]+;$", "", "\n".join(sources), flags=re.MULTILINE)
+
+
+@cache
+def style() -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(PLAYER.glob("*.css")))
+
+
+def vega() -> bytes:
+    """Vega, from the installed vl-convert. It takes a second or two to assemble, so a copy is cached on disk."""
+    path = user_cache_path("dreampole") / f"vega-{version('vl-convert-python')}.js"
+    with _building_vega:
+        if path.exists():
+            return path.read_bytes()
+        import vl_convert
+
+        bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").encode()
+        with suppress(OSError, InputError):  # without the copy it is only slower
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with writing(path, overwrite=True) as file:
+                file.write(bundle)
+        return bundle

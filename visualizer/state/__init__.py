@@ -1,0 +1,1 @@
+"""One screen's state, and what its controls do to it."""

@@ -1,0 +1,86 @@
+"""From an address to a place that can be shown, and back."""
+
+from pathlib import Path
+
+from core.errors import InputError, quoted
+from core.experiments.comparison import parse_methods, parse_seeds, trials
+from core.tasks import find_task
+from visualizer import bundled
+from visualizer.jobs.visitor import Visitor
+from visualizer.pages import driving
+from visualizer.pages.lesson import opening
+from visualizer.pages.lesson_files import lesson_files
+from visualizer.views.place import RUN_DEFAULTS, Place, opening_of, place_at
+
+
+def typed_comparison(place: Place) -> tuple[str, str, str]:
+    return place.task, place.methods, place.seeds
+
+
+def start_comparison(visitor: Visitor, task: str, methods: str, seeds: str, from_link: bool = False) -> None:
+    wanted = trials(find_task(task), parse_methods(methods), parse_seeds(seeds))
+    visitor.compare((task, methods, seeds), wanted, from_link)
+
+
+def arrive(link: str, visitor: Visitor, lessons: Path | None) -> tuple[Place, list[str]]:
+    """The place, with whatever it names opened or started, and a list of what had to be ignored."""
+    place, ignored = place_at(link)
+    if place.page == "lessons":
+        files = lesson_files(lessons)
+        if place.lesson and place.lesson not in files:
+            ignored.append(f"lesson={quoted(place.lesson)} (no such lesson)")
+        name = place.lesson if place.lesson in files else next(iter(files))
+        revealed = place.answer is not None
+        place = (opening(files, name).follow(link)[0] if revealed else place).changed({"lesson": name})
+
+    def ignore(what: str, error: InputError) -> None:
+        ignored.append(f"{what} ({str(error).rstrip('.')})")
+
+    store = visitor.store
+    try:
+        place = place.changed({"run": store.open(place.run, from_link=True)})
+    except InputError as error:
+        ignore("the run", error)
+        place = place.changed(RUN_DEFAULTS | {"run": bundled.DEFAULT})
+    run = store.find(place.run)
+    assert run
+    if place.moment and place.moment >= len(run.phases) and not store.job(place.run):
+        ignored.append(f"moment={place.moment} (the run ends at {len(run.phases) - 1})")
+        place = place.changed({"moment": None})
+    try:
+        driving.start_of(run.task, place), driving.forced_of(run.task, place)
+    except InputError as error:
+        ignore("the start and the forced actions", error)
+        place = place.changed(driving.HANDS_OFF)
+    if (
+        place.methods
+        and (place.page, place.group) == ("compare", "yours")
+        and typed_comparison(place) not in visitor.comparisons
+    ):
+        try:
+            start_comparison(visitor, *typed_comparison(place), from_link=True)
+        except InputError as error:
+            ignore("the comparison", error)
+    return place, ignored
+
+
+def link_to(place: Place, moment: int, lessons: Path | None) -> str:
+    if (place.page, place.group) != ("compare", "yours"):
+        place = place.changed({name: getattr(Place(), name) for name in ("task", "methods", "seeds")})
+    if place.page == "lessons" and place.answer is None:
+        return Place(page="lessons", lesson=place.lesson, present=place.present).link()
+    if place.page == "lessons":
+        return place.link(opening(lesson_files(lessons), place.lesson).changed({"lesson": ""}))
+    if place.page == "compare":
+        shown = place.model_dump(include={"page", "present", "group", "cost", "task", "methods", "seeds"})
+        return Place(**shown).link()
+    # With nothing else to say, the link would mean the opening picture.
+    return place.link() if place != Place() else place.changed({"moment": moment}).link()
+
+
+def keeping_the_run(place: Place, previous: Place, link: str) -> Place:
+    """Going back to a page that shows no run leaves the current one open."""
+    showing_none = place.page == "compare" or (place.page == "lessons" and place.answer is None)
+    if showing_none and "run=" not in link and place.run == opening_of(bundled.OPENING).run:
+        return place.changed(previous.model_dump(include={"run", "seed", "mode", *RUN_DEFAULTS}))
+    return place

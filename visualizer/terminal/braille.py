@@ -1,0 +1,116 @@
+"""A panel's shapes as braille: eight dots to a character."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+from PIL import Image, ImageDraw
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual.strip import Strip
+
+from core.tasks.shapes import Box, Point, Shape
+from visualizer.terminal.blocks import Block, bar, row
+from visualizer.views.playback import Panel, Player
+from visualizer.views.theme import COLOURS
+
+Item = TypeVar("Item")
+
+STRETCH = 2  # a close-up is drawn this much wider than tall, or one degree of lean would be less than a dot
+LABEL_ROOM = (0.08, 0.05)  # shares of a close-up, below and above, are for labels, which braille leaves out
+DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
+
+# A character has one colour: that of its highest ink.
+GUIDE, LIMIT, GHOST, REAL, IMAGINED, ACTION = range(1, 7)
+STYLES = [
+    Style(),
+    Style(color=COLOURS["neutral"]),
+    Style(color=COLOURS["danger"], dim=True),
+    Style(color=COLOURS["real"], dim=True),
+    Style(color=COLOURS["real"]),
+    Style(color=COLOURS["imagined"]),
+    Style(bold=True),
+]
+
+
+def dots(
+    layers: Sequence[tuple[Sequence[Shape], int]], box: Box, width: int, height: int, stretch: float = 1
+) -> np.ndarray:
+    """(height, width) inks. Real is solid, imagined is an outline and a ghost is speckled, so colour is optional."""
+    left, bottom, right, top = box
+    if stretch > 1:
+        bottom, top = bottom + LABEL_ROOM[0] * (top - bottom), top - LABEL_ROOM[1] * (top - bottom)
+    scale = height / (top - bottom) if stretch > 1 else min(width / (right - left), height / (top - bottom))
+
+    def at(point: Point) -> Point:
+        x, y = (
+            width / 2 + (point[0] - (left + right) / 2) * scale * stretch,
+            height / 2 - (point[1] - (bottom + top) / 2) * scale,
+        )
+        return min(max(x, -3e4), 3e4), min(max(y, -3e4), 3e4)
+
+    image = Image.new("L", (width, height))
+    pen = ImageDraw.Draw(image)
+    for shapes, world in layers:
+        for shape in shapes:
+            solid = shape.part in ("body", "limb")
+            if shape.kind == "text" or (world == GHOST and not solid):
+                continue
+            ink = world if solid else {"action": ACTION, "limit": LIMIT}.get(shape.part, GUIDE)
+            points, fill = [at(point) for point in shape.points], None if ink == IMAGINED else ink
+            if shape.kind == "line":
+                pen.line(points, ink)
+            elif shape.kind == "polygon":
+                pen.polygon(points, fill, ink)
+            else:
+                pen.circle(points[0], shape.radius * scale, fill, ink)
+    inks = np.array(image)
+    rows, columns = np.indices(inks.shape)
+    inks[((inks == GHOST) & ((rows + columns) % 2 == 1)) | ((inks == LIMIT) & (rows % 3 > 0))] = 0
+    return inks
+
+
+def characters(inks: np.ndarray) -> Block:
+    cells = inks.reshape(len(inks) // 4, 4, -1, 2).swapaxes(1, 2)
+    codes, colours = ((cells > 0) * DOT_BITS).sum(axis=(2, 3)), cells.max(axis=(2, 3))
+    lines = []
+    for code_row, colour_row in zip(np.where(codes, 0x2800 + codes, 32).tolist(), colours, strict=True):
+        text, edges = "".join(map(chr, code_row)), [0, *(np.flatnonzero(np.diff(colour_row)) + 1), len(code_row)]
+        lines.append(Strip([Segment(text[a:b], STYLES[colour_row[a]]) for a, b in pairwise(edges)], len(text)))
+    return lines
+
+
+def panel_block(player: Player, panel: Panel, step: int, width: int, height: int) -> Block:
+    def now(items: Sequence[Item]) -> Item:
+        return items[min(step, len(items) - 1)]
+
+    own = player.tracks[panel.role]
+    title = Text.assemble((panel.title.upper(), f"bold {COLOURS[panel.role]}"), f" {now(own.status)}")
+    if len(title) > width:
+        title = Text(now(own.status), f"bold {COLOURS[panel.role]}") if len(panel.title) < 10 else title
+    foot = Text()
+    if panel.gauge:
+        foot = Text.assemble(
+            ("ends ", "dim"), bar(now(panel.gauge)[0], width - 12, "imagined"), f" {now(panel.gauge)[1]:>6}"
+        )
+    elif own.close_ups and player.box:
+        # The close-up follows the cart, so this line says where on the track it is.
+        left, _, right, _ = player.box
+        centre = (now(own.close_ups)[0] + now(own.close_ups)[2]) / 2
+        spot = min(max(round((centre - left) / (right - left) * (width - 3)), 0), width - 3)
+        foot = Text.assemble(
+            (f"├{'─' * spot}", "dim"), ("■", COLOURS[panel.role]), (f"{'─' * (width - 3 - spot)}┤", "dim")
+        )
+    if not player.box or height < 3:
+        return [row(title, width), row(foot, width)]
+
+    layers = [(player.backdrop, GUIDE)]
+    layers += [
+        (now(player.tracks[role].frames), GHOST if ghost else REAL if role == "real" else IMAGINED)
+        for role, ghost in panel.layers
+    ]
+    followed = player.tracks[panel.followed].close_ups
+    box, stretch = (now(followed), STRETCH) if followed else (player.box, 1)
+    return [row(title, width), *characters(dots(layers, box, 2 * width, 4 * (height - 2), stretch)), row(foot, width)]

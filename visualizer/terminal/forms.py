@@ -1,0 +1,69 @@
+"""The terminal's one-line versions of the browser's forms."""
+
+import os
+from pathlib import Path
+
+from core.errors import InputError
+from core.files import writing
+from core.spec import Spec, assignments, words
+from core.storage import load, save
+from visualizer.state.session import Session
+from visualizer.terminal.prompts import Prompt
+from visualizer.views.actions import Dialog
+from visualizer.views.wording import file_name
+
+
+def typed_path(text: str) -> Path:
+    if not text.strip() or "\0" in text:
+        raise InputError("Type a file's name.")
+    return Path(os.path.expanduser(text.strip()))  # noqa: PTH111 - leaves an unknown ~name alone
+
+
+def save_prompt(session: Session) -> Prompt:
+    def accept(text: str) -> None:
+        if os.path.lexists(path := typed_path(text)):
+            raise InputError(f"{path} already exists. Choose another name.")
+        save(session.run, path)
+        session.message = f"Saved {path}"
+
+    return Prompt("Save this run as", file_name(session.run.spec), accept)
+
+
+def prompt_for(dialog: Dialog, session: Session) -> Prompt:
+    run, place = session.run, session.place
+    episode = run.phases[session.moment].episode if run.phases else 0
+
+    def compare(text: str) -> None:
+        seeds, _, methods = text.partition(";")
+        session.compare(run.task.name, methods, seeds)
+
+    def export(text: str) -> None:
+        from visualizer.export import Figure, export, kind_of
+
+        path = typed_path(text)
+        data = export(Figure.of(session), kind_of(path))
+        with writing(path, overwrite=False) as file:
+            file.write(data)
+        session.message = f"Saved {path}"
+
+    changes = "any changes, such as k=16 or length=0.8"
+    prompts = {
+        Dialog.NEW: (
+            f"New run: a task, a recipe, a seed, then {changes}",
+            f"{run.task.name} fast 1",
+            lambda text: session.start(Spec.parse(text)),
+        ),
+        Dialog.FORK: (
+            f"Fork after real episode {episode}, with {changes}",
+            "",
+            lambda text: session.fork(assignments(run.task, words(text))),
+        ),
+        Dialog.COMPARISON: (
+            "Compare: seeds; then methods, each a recipe and any changes",
+            f"{place.seeds}; {place.methods}" if place.methods else "0-4; a2c; fast; fast horizon=8",
+            compare,
+        ),
+        Dialog.FILES: ("Open the run file", "", lambda text: session.open(load(typed_path(text)))),
+        Dialog.EXPORT: ("Export this view as (.gif, .html, .png, .svg or .csv)", "dreampole.png", export),
+    }
+    return Prompt(*prompts[dialog])

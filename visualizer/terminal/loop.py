@@ -1,0 +1,82 @@
+"""The diagram of the training loop, in three lines of text, and its code."""
+
+import re
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from visualizer.terminal.blocks import Block, beside, block, row
+from visualizer.views.diagram import BOXES, FLOWS, BoxName, Diagram, Flow, Listing
+from visualizer.views.theme import COLOURS, Role
+from visualizer.views.view import Control
+
+WIDTH = 46
+TONES: dict[str, Role] = {"environment": "real", "buffer": "real", "model": "imagined", "agent": "agent"}
+
+
+def loop_block(diagram: Diagram, strip: Control, width: int) -> Block:
+    """Heavy arrows carry data, and a network in reverse video changes: neither needs colour."""
+
+    def box(name: BoxName) -> Text:
+        colour = COLOURS[TONES[name]]
+        if name in diagram.learning:
+            return Text(f"*{BOXES[name]}*", f"bold reverse {colour}")
+        return Text(f"[{BOXES[name]}]", f"bold {colour}" if name in diagram.busy else "dim")
+
+    def flow(name: Flow, idle: str, lit: str) -> Text:
+        busy = name in diagram.flows
+        return Text((lit if busy else idle).format(FLOWS[name]), "bold" if busy else "dim")
+
+    lines = [
+        Text.assemble(box("environment"), " ", flow("transitions", "──{}──> ", "══{}══▶ "), box("buffer")),
+        Text.assemble(
+            flow("actions", " ↑ {}", " ▲ {}"),
+            flow("experience", " ↓ {}", " ▼ {}"),
+            " " * 12,
+            flow("batches", "↓ {}", "▼ {}"),
+        ),
+        Text.assemble(
+            box("agent"), flow("dreams", " <─imagine", " ◀═imagine"), flow("tries", "─> ", "═▶ "), box("model")
+        ),
+    ]
+    rest = width - WIDTH - 1
+    return beside([
+        [row(line, WIDTH) for line in lines],
+        [row(Text(diagram.title, "bold"), rest), *strip_block(strip, rest)],
+    ])  # fmt: skip
+
+
+def strip_block(strip: Control, width: int) -> Block:
+    """The whole schedule: the warm-up, each planning round, and where we are."""
+    assert strip.schedule
+    episodes, warm_up, rounds, warm_up_text, planning_text = strip.schedule
+
+    def column(episode: float) -> int:
+        return round(min(episode / max(episodes, 1), 1) * (width - 1))
+
+    cells = [
+        Text("━", COLOURS["real"]) if warm_up and at <= column(warm_up) else Text("─", "dim") for at in range(width)
+    ]
+    for episode in rounds:
+        cells[column(episode)] = Text("┬", COLOURS["imagined"])
+    cells[column(float(strip.value or 0))] = Text("●", "bold")
+    words = f"{warm_up_text}, {planning_text}".strip(", ")
+    brief = " ".join(re.findall(r"\b[kdn] = [\d,]*\d", words)) if len(words) > width else words
+    return [row(Text.assemble(*cells), width), row(Text(brief, "dim"), width)]
+
+
+def code_block(listings: Sequence[Listing], width: int) -> Block:
+    """Lit lines have a bar beside them."""
+    lines = []
+    for file, source in listings:
+        lines.append(row(Text(file, "underline"), width))
+        for number, code, lit in source:
+            indent = min(len(code) - len(code.lstrip()), width // 2)
+            style = "dim" if not lit else "italic" if code.lstrip().startswith("#") else ""
+            wrapped = block(Text(code.lstrip(), style), width - 5 - indent)
+            gutters = [f"{number if not index else '':>3}" for index in range(len(wrapped))]
+            margin = [
+                row(Text.assemble((at, "dim"), ("▌" if lit else "", COLOURS["agent"])), 5 + indent) for at in gutters
+            ]
+            lines += beside([margin, wrapped], gap=0)
+    return lines

@@ -1,0 +1,188 @@
+"""Plots, drawn once by plotext. The cursor is laid over the result."""
+
+import os
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import plotext
+from rich.color import Color
+from rich.color_triplet import ColorTriplet
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual.strip import Strip
+
+from visualizer.terminal.blocks import Block, fit, row
+from visualizer.views.plot import Plot, Series
+from visualizer.views.theme import COLOURS, Role
+from visualizer.views.wording import number
+
+MARKERS = {
+    "triangles": "^",
+    "points": "●",
+    "crosses": "x",
+    "specks": "·",
+    "halo": "░",
+    "bars": "│",
+    "columns": "█",
+    "vertical": "┊",
+    "horizontal": "┈",
+}
+SHADES = " ░▒▓█"
+PLAIN_MARKERS = dict(zip(COLOURS, "Ri*#+sou", strict=True))  # one for each role, where colour cannot tell them apart
+CURSOR = Strip([Segment("┃", Style(bold=True))], 1)
+
+
+def rgb(role: Role) -> ColorTriplet:
+    return Color.parse(COLOURS[role]).get_truecolor()
+
+
+def marker_of(series: Series, plot: Plot) -> str:
+    lookalikes = {other.role for other in plot.series if other.mark == series.mark}
+    if os.environ.get("NO_COLOR") and len(lookalikes) > 1 and series.mark not in ("vertical", "horizontal"):
+        return PLAIN_MARKERS[series.role]
+    return MARKERS.get(series.mark, "braille")
+
+
+def tick(value: float) -> str:
+    return f"{value:.0e}" if 0 < abs(value) < 1e-3 else number(value)
+
+
+def round_ticks(low: float, high: float, most: int) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten: as many as fit, and never fewer than two."""
+    power = 10.0 ** np.floor(np.log10(high - low) - 1)
+    spacings = (step * power for step in (1, 2, 5, 10, 20, 50))
+    choices = [np.arange(np.ceil(low / gap - 1e-9), np.floor(high / gap + 1e-9) + 1) * gap for gap in spacings]
+    usable = [ticks for ticks in choices if len(ticks) >= 2]
+    return [float(value) for value in next((ticks for ticks in usable if len(ticks) <= most), usable[-1])]
+
+
+class TextPlot:
+    def __init__(self, plot: Plot, width: int, height: int) -> None:
+        self._plot, self._width = plot, width
+        (x_low, x_high), y_range = plot.ranges
+        y_low, y_high = np.log10(y_range) if plot.log_y else y_range
+        x_low, x_high = np.log10(plot.ranges[0]) if plot.log_x else (x_low, x_high)
+        self._limits = x_low, x_high, y_low, y_high
+        self._cells = width, height
+
+        heading = self._heading(1 + (height > 9) + 2 * (height > 13))
+
+        plotext.clear_figure()
+        plotext.theme("clear")
+        plotext.limit_size(False, False)
+        plotext.plot_size(max(width, 12), max(height - len(heading), 4))
+        plotext.xaxes(True, False)
+        plotext.yaxes(True, False)
+        plotext.xlim(x_low, x_high)
+        plotext.ylim(y_low, y_high)
+        xs, ys = round_ticks(x_low, x_high, width // 12 + 1), round_ticks(y_low, y_high, max(height // 3, 3))
+        ys = [y for y in ys if y == round(y) or not plot.log_y]
+        xs = [x for x in np.log10([0.01, 0.1, 0.2, 0.5, 1, 2, 10]) if x_low <= x <= x_high] if plot.log_x else xs
+        plotext.xticks(xs, [tick(10**x if plot.log_x else x) for x in xs])
+        plotext.yticks(ys, [tick(10**y if plot.log_y else y) if plot.y_title else "" for y in ys])
+        plotext.scatter([x_low], [y_low], marker=" ")  # without data it would draw no axes
+        # A character has one colour, so solid lines go last, and nothing covers them.
+        for series in sorted(
+            plot.series,
+            key=lambda s: (s.mark != "cells", s.mark in ("points", "crosses", "triangles"), s.mark == "line"),
+        ):
+            self._draw(series)
+        lines = Text.from_ansi(plotext.build()).split("\n")
+        axis_row = next((index for index, line in enumerate(lines) if "└" in line.plain), 0)
+        self._left = lines[axis_row].plain.find("└") + 1
+        self._lines = fit([row(line, width) for line in (*heading, *lines)], width, height)
+        self._rows = range(len(heading), len(heading) + axis_row)
+
+    def _heading(self, most_lines: int) -> list[Text]:
+        plot = self._plot
+        heading = Text(plot.title)
+        heading.stylize("bold")
+        parts = [
+            Text(
+                f"  {marker_of(s, plot).replace('braille', '⠄⠄' if s.mark == 'dashed' else '⠤⠤')} {s.name}",
+                COLOURS[s.role],
+            )
+            for s in plot.series
+            if s.in_legend
+        ]
+        if any(series.mark == "cells" for series in plot.series):
+            parts.insert(0, Text(f"  {tick(plot.cell_range[0])} [{SHADES}] {tick(plot.cell_range[1])}"))
+        parts += [Text(f"  {plot.y_title or 'seeds'} by {plot.x_title}", "dim")]
+        lines = [heading]
+        for part in parts:
+            if len(lines[-1]) + len(part) > self._width:
+                lines.append(Text())
+            lines[-1] += part
+        return lines[:most_lines]
+
+    def _draw(self, series: Series) -> None:
+        x_low, x_high, y_low, y_high = self._limits
+        x, y, colour = np.asarray(series.x, float), np.asarray(series.y, float), tuple(rgb(series.role))
+        y = np.log10(np.maximum(y, 1e-30)) if self._plot.log_y else y
+        x, marker = np.log10(x) if self._plot.log_x else x, marker_of(series, self._plot)
+        if series.mark == "vertical":
+            lines = [([at, at], [y_low, y_high]) for at in x[: self._width // 4]]
+        elif series.mark == "horizontal":
+            lines = [([x_low, x_high], [at, at]) for at in y]
+        elif series.mark in ("bars", "columns"):
+            lines = [
+                ([at, at], [max(y_low, bottom), top])
+                for at, bottom, top in list(zip(x, *series.ends, strict=True))[:: len(x) // self._width + 1]
+                if top != bottom
+            ]
+        elif series.mark in ("line", "dashed", "faint", "halo"):
+            breaks = np.flatnonzero(np.diff(np.asarray(series.line, float))) + 1
+            y, stride = np.nan_to_num(y).clip(y_low, y_high), len(x) // (4 * self._width * (len(breaks) + 1)) + 1
+            lines = [
+                (x[a:b:stride].tolist(), y[a:b:stride].tolist()) for a, b in pairwise([0, *breaks, len(x)]) if b > a
+            ]
+        else:
+            lines = []
+        for xs, ys in lines:
+            if series.mark == "dashed":
+                plotext.scatter(*self._dashes(xs, ys), marker=marker, color=colour)
+            else:
+                plotext.plot(xs, ys, marker=marker, color=colour)
+
+        if series.mark == "cells":
+            self._shade(np.asarray(series.values, float).reshape(int(len(x) ** 0.5), -1))
+        elif series.mark in ("points", "crosses", "triangles", "specks") and len(x):
+            plotext.scatter(x.tolist(), y.tolist(), marker=marker, color=colour)
+
+    def _dashes(self, xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[float]]:
+        """Points a dot apart along a line, with two of every five left out."""
+        x_low, x_high, y_low, y_high = self._limits
+        across, up = (
+            np.diff(xs) * 2 * self._cells[0] / (x_high - x_low),
+            np.diff(ys) * 4 * self._cells[1] / (y_high - y_low),
+        )
+        travelled = np.concatenate([[0], np.cumsum(np.hypot(across, up))])
+        dots = np.arange(0, travelled[-1] + 1)
+        dots = dots[dots % 5 < 3]
+        return np.interp(dots, travelled, xs).tolist(), np.interp(dots, travelled, ys).tolist()
+
+    def _shade(self, grid: np.ndarray) -> None:
+        """One shade for each character cell, from the nearest cell of the grid."""
+        x_low, x_high, y_low, y_high = self._limits
+        across, up = (axis.ravel() for axis in np.meshgrid(*(np.linspace(0, 1, count) for count in self._cells)))
+        low, high = self._plot.cell_range
+        if self._plot.log_cells:
+            grid, low, high = np.log(np.maximum(grid, low)), np.log(low), np.log(high)
+        values = grid[(up * (len(grid) - 0.01)).astype(int), (across * (len(grid) - 0.01)).astype(int)]
+        levels = np.floor((values - low) / (high - low) * len(SHADES)).clip(0, len(SHADES) - 1)
+        for level, shade in enumerate(SHADES):
+            if (here := levels == level).any():
+                xs, ys = x_low + across[here] * (x_high - x_low), y_low + up[here] * (y_high - y_low)
+                plotext.scatter(xs.tolist(), ys.tolist(), marker=shade, color=tuple(rgb("agent")))
+
+    def at(self, step: int) -> Block:
+        cursor, (low, high) = step if self._plot.cursor == "step" else self._plot.cursor, self._plot.ranges[0]
+        if cursor is None or not low <= cursor <= high:
+            return self._lines
+        column = self._left + round((cursor - low) / (high - low) * (self._width - self._left - 1))
+        return [
+            Strip.join([line.crop(0, column), CURSOR, line.crop(column + 1)]) if index in self._rows else line
+            for index, line in enumerate(self._lines)
+        ]

@@ -1,0 +1,88 @@
+"""The small windows that open over the screen."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Input, OptionList, Static
+
+from core.errors import InputError
+
+
+class Window(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [("escape", "close")]
+    DEFAULT_CSS = """
+    Window { align: center middle; }
+    Window > * {
+        width: 90%; min-width: 12; max-width: 100; height: auto; max-height: 90%;
+        border: round $primary; padding: 0 1;
+    }
+    """
+    closing = False
+
+    def close(self) -> bool:
+        """False if it was closing already: a quick second key can arrive before it has gone."""
+        if self.closing or not self.is_active:
+            return False
+        self.closing = True
+        self.dismiss()
+        return True
+
+    def action_close(self) -> None:
+        self.close()
+
+
+class Help(Window):
+    BINDINGS: ClassVar[list[BindingType]] = [("question_mark,q", "close")]
+
+    def __init__(self, text: Text) -> None:
+        super().__init__()
+        self._text = text
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll() as frame:
+            frame.border_title = "Help (↑ ↓ scroll, Esc closes)"
+            yield Static(self._text)
+
+
+class Picker(Window):
+    def __init__(self, title: str, entries: Sequence[tuple[str, Callable[[], None]]]) -> None:
+        super().__init__()
+        self._heading, self._entries = title, entries
+
+    def compose(self) -> ComposeResult:
+        options = OptionList(*(Text(label) for label, _ in self._entries))
+        options.border_title = self._heading
+        yield options
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        if self.close():
+            self.app.call_later(self._entries[event.option_index][1])
+
+
+class Prompt(Window):
+    """Asks for one line, and stays open with the reason if it is refused."""
+
+    def __init__(self, question: str, suggestion: str, accept: Callable[[str], None]) -> None:
+        super().__init__()
+        self._question, self._suggestion, self._accept = question, suggestion, accept
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False):
+            yield Static(Text(self._question))
+            yield Input(self._suggestion, max_length=4000)
+            yield Static(id="refusal")
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if self.closing:
+            return
+        try:
+            self._accept(event.value)
+        except InputError as error:
+            self.query_one("#refusal", Static).update(Text(str(error), "bold"))
+        else:
+            self.close()

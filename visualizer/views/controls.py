@@ -1,0 +1,71 @@
+"""The usual kinds of control, and the ones that several pages share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from core.run import Run
+from core.tasks.task import Task
+from visualizer.views.actions import Action, go
+from visualizer.views.view import Control, Option
+
+ALL_VARIABLES = -1
+# What a presenter's clicker may send.
+FORWARD, BACKWARD = ("pagedown", "right", "down"), ("pageup", "left", "up")
+
+
+def button(name: str, label: str, action: Action, *keys: str, **details: Any) -> Control:
+    return Control(name, "button", label, lambda _value, _step: action, keys, **details)
+
+
+def choice(
+    name: str,
+    label: str,
+    value: object,
+    options: Mapping[Any, str] | Sequence[Option],
+    *keys: str,
+    kind: Literal["tabs", "menu"] = "tabs",
+    also: Mapping[str, Any] | None = None,
+) -> Control:
+    """A control that sets the field `name` of the place."""
+    listed = [Option(str(key), text) for key, text in options.items()] if isinstance(options, Mapping) else options
+    return Control(
+        name,
+        kind,
+        label,
+        lambda chosen, _: Action({name: chosen, **(also or {})}),
+        keys,
+        value=str(value),
+        options=listed,
+    )
+
+
+def nearest_episode(run: Run, position: float) -> int:
+    return min(max(round(position), 0), len(run.acts))
+
+
+def episode_slider(run: Run, moment: int) -> Control:
+    episode, last = run.phases[moment].episode, len(run.acts)
+    return Control(
+        "moment",
+        "slider",
+        "Moment in training",
+        lambda chosen, _: go(moment=run.moment_after(nearest_episode(run, chosen)), dream=None),
+        ("[", "]"),
+        value=episode,
+        span=(0, last, 1),
+        text=f"after episode {episode} of {last}" if episode else "untrained",
+    )
+
+
+def variable_names(task: Task) -> dict[int, str]:
+    return {index: variable.name for index, variable in enumerate(task.variables)}
+
+
+def variable_index(task: Task, chosen: int | None) -> int:
+    """The variable that a place names, or else the task's featured one."""
+    return chosen if chosen is not None and 0 <= chosen < len(task.variables) else task.featured
+
+
+def variable_menu(task: Task, index: int, offer_all: bool = False) -> Control:
+    options = variable_names(task) | ({ALL_VARIABLES: "all variables"} if offer_all else {})
+    return choice("variable", "Chart", index, options, "v", kind="menu")

@@ -1,0 +1,92 @@
+"""The training loop with the contents of its boxes. A sequence called `steps` has an entry for each player step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from visualizer.views.playback import Player
+
+BoxName = Literal["environment", "buffer", "model", "agent"]
+BOXES: dict[BoxName, str] = {
+    "environment": "Environment",
+    "buffer": "Replay buffer",
+    "model": "World model",
+    "agent": "Actor and critic",
+}
+Flow = Literal["actions", "experience", "transitions", "batches", "tries", "dreams"]
+FLOWS: dict[Flow, str] = {
+    "actions": "actions",
+    "experience": "real steps",
+    "transitions": "transitions",
+    "batches": "batches",
+    "tries": "actions",
+    "dreams": "imagined steps",
+}
+
+
+@dataclass
+class BufferBox:
+    steps: Sequence[tuple[int, str]]  # how many transitions it holds, and that in words
+    terminals: Sequence[int]  # their rows
+    drawn: Sequence[int] = ()  # the rows of the last batch
+    batch: tuple[int, int] = (0, 0)  # its terminals and its size
+    batch_text: str = ""
+
+
+class AgentStep(NamedTuple):
+    chances: Sequence[tuple[float, str]]  # of each action, and that in words
+    chosen: int | None
+    value: str
+
+
+@dataclass
+class AgentBox:
+    actions: Sequence[str]
+    steps: Sequence[AgentStep]
+    note: str
+
+
+class ModelStep(NamedTuple):
+    """Each of `inputs`, `outputs` and `targets` begins with the state's variables."""
+
+    inputs: Sequence[str]  # then the action
+    units: Sequence[Sequence[float]]  # how active the first few units of each hidden layer are, from 0 to 1
+    outputs: Sequence[str]  # then the reward and the terminal
+    targets: Sequence[str]  # the same; empty in imagination, where nobody knows
+
+
+@dataclass
+class ModelBox:
+    variables: Sequence[str]
+    shape: str
+    steps: Sequence[ModelStep]
+    note: str
+
+
+@dataclass
+class Diagram:
+    title: str
+    busy: Sequence[BoxName]
+    learning: Sequence[BoxName]  # whose weights change
+    flows: Sequence[Flow]  # arrows that carry data
+    environment: Player  # one frame, for while no real episode is playing
+    buffer: BufferBox
+    agent: AgentBox
+    model: ModelBox
+
+
+class Schedule(NamedTuple):
+    """The whole run, by real episode."""
+
+    episodes: int
+    warm_up: int
+    rounds: Sequence[int]
+    warm_up_text: str
+    planning_text: str
+
+
+class Listing(NamedTuple):
+    """Part of a source file."""
+
+    file: str
+    lines: Sequence[tuple[int, str, bool]]  # number, text, and whether it is lit

@@ -1,0 +1,90 @@
+"""A pair of episodes, in words and numbers."""
+
+import numpy as np
+
+from core.analysis.pairing import Mode, Pair, meaningful
+from visualizer.views.view import Option
+from visualizer.views.wording import amount, counted, fixed, percent
+
+MODE_OPTIONS: dict[Mode, Option] = {
+    "same-actions": Option("same-actions", "Same actions", "The model runs free on the real actions: errors compound."),
+    "one-step": Option("one-step", "One step ahead", "The model is corrected by the truth at each step."),
+    "own-actions": Option("own-actions", "Each acts for itself", "The agent reacts to what it sees in each world."),
+}
+MOST_ROWS = 12
+HEADER = ("", "real", "imagined", "error")
+
+
+def outlook(pair: Pair) -> str:
+    """How the whole episode goes."""
+    return f"{_parting(pair)} {_endings(pair)}".strip()
+
+
+def _parting(pair: Pair) -> str:
+    real, imagined = pair.real.steps, pair.imagined.steps
+    if pair.parting:
+        step, index = pair.parting
+        return f"The two part at step {step}, in {pair.task.variables[index].name}."
+    if pair.mode == "one-step":
+        return "Corrected at every step, its errors cannot build up."
+    judged = any(np.isfinite(variable.tolerance) for variable in pair.task.variables)
+    if real == imagined:
+        return "The two stay together." if judged else ""
+    ending = f"{'real' if real < imagined else 'imagined'} episode ends at step {min(real, imagined)} of {pair.steps}"
+    return f"They agree until the {ending}." if judged else f"The {ending}."
+
+
+def _endings(pair: Pair) -> str:
+    ending, real, imagined = pair.task.ending, pair.real_ends_at, pair.imagined_ends_at
+    if real and imagined:
+        gap = imagined - real
+        timing = f"{counted(abs(gap), 'step')} {'late' if gap > 0 else 'early'}" if gap else "exactly on time"
+        return f"The model expects the {ending} {timing}."
+    if imagined:
+        return f"The model expects a {ending} at step {imagined} that never comes."
+    if real and pair.mode == "own-actions":
+        return f"The real {ending} at step {real} never happens in imagination."
+    if real and pair.imagined.steps == real:
+        return f"The model gives the real {ending} only {percent(float(pair.imagined.terminal[-1, 0]))}."
+    return "" if real else f"The real episode is cut off at step {pair.real.steps}, which is not a {ending}."
+
+
+def sentences(pair: Pair, index: int) -> list[str]:
+    """One for each step, about variable `index`."""
+    variable, errors, whole = pair.task.variables[index], pair.errors[:, index].tolist(), outlook(pair)
+    lost = ~meaningful(pair.imagined.states[:, 0])
+
+    def now(step: int) -> str:
+        if step == 0:
+            return "Both worlds start from the same state."
+        if lost[min(step, pair.imagined.steps)]:
+            return "The imagined state is no longer finite."
+        if step >= len(errors):
+            return f"The {'real' if step > pair.real.steps else 'imagined'} episode is over."
+        return f"The model's {variable.name} is {amount(variable, abs(errors[step]))} off."
+
+    return [f"{now(step)} {whole}" for step in range(pair.steps + 1)]
+
+
+def numbers(pair: Pair) -> list[list[list[str]]]:
+    """For each step, the rows under `HEADER`: the variables, then the reward and the terminal."""
+    task, length = pair.task, pair.steps + 1
+    shown = np.array([variable.shown for variable in task.variables])
+
+    def column(values: np.ndarray, decimals: int, first: int = 0) -> list[str]:
+        cells = ["–"] * first + [fixed(value, decimals) for value in values.tolist()]
+        return cells + ["–"] * (length - len(cells))
+
+    real, imagined = (task.read(world.states[:, 0]) * shown for world in (pair.real, pair.imagined))
+    rows = [
+        (
+            variable.title,
+            [column(table[:, i], 2 if variable.shown > 1 else 3) for table in (real, imagined, pair.errors * shown)],
+        )
+        for i, variable in enumerate(task.variables[:MOST_ROWS])
+    ]
+    both = len(pair.errors) - 1
+    for title, name in (("reward", "rewards"), ("terminal", "terminal")):
+        true, guess = (getattr(world, name)[:, 0] for world in (pair.real, pair.imagined))
+        rows.append((title, [column(values, 2, first=1) for values in (true, guess, guess[:both] - true[:both])]))
+    return [[[title, *(cells[step] for cells in columns)] for title, columns in rows] for step in range(length)]

@@ -1,0 +1,116 @@
+"""Where the learner is. A link is a place, written as a query string."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+from urllib.parse import parse_qsl, urlencode
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from core.analysis.pairing import Mode
+from core.errors import quoted
+from core.experiments.results import Cost
+from core.settings import MAX_SEED
+from visualizer import bundled
+
+Page = Literal["watch", "train", "inspect", "compare", "lessons"]
+Inspection = Literal["horizon", "map", "terminal", "audit", "surprise"]
+Layer = Literal["error", "parting", "terminal", "policy", "value"]
+Group = Literal["recipes", "pace", "table", "slow", "controls", "yours", "class"]
+
+NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,12})?(e-?[0-9]{1,2})?"
+MAX_LINK = 20_000
+
+
+class Place(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    page: Page = "watch"
+    run: str = Field(bundled.DEFAULT, max_length=4000)  # its name in the `RunStore`
+    moment: int | None = Field(None, ge=0, le=10**6)  # a phase's index; None is the latest
+    step: int | None = Field(None, ge=0, le=10**4)  # set: paused there
+    present: bool = False
+
+    # Watch
+    mode: Mode = "same-actions"
+    seed: int = Field(0, ge=0, le=MAX_SEED)  # of the start state and the agent's luck
+    variable: int | None = Field(None, ge=-1, le=127)  # None is the task's featured one; -1 is all
+    overlay: bool = False
+    drive: bool = False
+    start: str = Field("", pattern=rf"^({NUMBER}(,{NUMBER})*)?$", max_length=2000)
+    forced: str = Field("", pattern=r"^([0-9]{1,4}:[0-9]{1,2}(,[0-9]{1,4}:[0-9]{1,2})*)?$", max_length=16_000)
+    truth: Literal["none", "dynamics", "reward", "termination"] = "none"
+
+    # Train and Inspect
+    dream: int | None = Field(None, ge=0, le=63)  # which of a planning round's sample
+    code: bool = False
+    view: Inspection = "horizon"
+    layer: Layer = "error"
+    across: int | None = Field(None, ge=0, le=127)
+    up: int | None = Field(None, ge=0, le=127)
+
+    # Compare
+    group: Group = "recipes"
+    cost: Cost = "episodes"
+    task: str = Field("cartpole", max_length=200)  # this and the next two are one's own comparison, as typed
+    methods: str = Field("", max_length=4000)
+    seeds: str = Field("", max_length=4000)
+
+    # Lessons
+    lesson: str = Field("", max_length=200)
+    answer: int | None = Field(None, ge=-1, le=20)  # -1 reveals without a guess
+
+    def changed(self, changes: Mapping[str, Any]) -> "Place":
+        return Place.model_validate(self.model_dump() | dict(changes))
+
+    def link(self, base: "Place | None" = None) -> str:
+        """The query string that `follow` turns back into this place."""
+        usual = base or Place()
+        differing = {name: value for name, value in self if value != getattr(usual, name)}
+        written = {name: "" if v is None else int(v) if isinstance(v, bool) else v for name, v in differing.items()}
+        return urlencode({"page": self.page} | written, safe=",:=")
+
+    def follow(self, link: str) -> tuple["Place", list[str]]:
+        """This place, changed by whatever in the link makes sense, and a list of what did not."""
+        if len(link) > MAX_LINK:
+            return self, [f"all of it (over {MAX_LINK} characters)"]
+        place, ignored = self, []
+        for name, value in parameters(link):
+            if name not in Place.model_fields:
+                ignored.append(f"{quoted(name)} (unknown)")
+                continue
+            optional = Place.model_fields[name].default is None
+            try:
+                place = place.changed(
+                    {name: value if name in ("run", "task") else value.lower() or (None if optional else "")}
+                )
+            except ValidationError:
+                ignored.append(f"{name}={quoted(value)} (not a possible value)")
+        return place, ignored
+
+
+def parameters(link: str) -> list[tuple[str, str]]:
+    """Those of a whole address, or of its query string alone."""
+    link = link.strip().strip("<>").partition("#")[0]
+    query = link.partition("?")[2] if "?" in link or "://" in link or link.startswith(("/", "localhost")) else link
+    return [(name.strip().lower(), value.strip()) for name, value in parse_qsl(query, keep_blank_values=True)[:100]]
+
+
+def opening_of(run: str) -> Place:
+    """A bundled run at its best moment."""
+    return Place(run=run).follow(bundled.index()[run]["opening"])[0]
+
+
+def place_at(link: str) -> tuple[Place, list[str]]:
+    """What an address shows, and a list of the parts that made no sense."""
+    place, ignored = Place().follow(link)
+    named = {name for name, _ in parameters(link)} & set(Place.model_fields)
+    if not named or (place.page in ("compare", "lessons") and "run" not in named):
+        return opening_of(bundled.OPENING).follow(link)[0], ignored
+    return opening_of(place.run) if place == Place() else place, ignored
+
+
+# What belongs to one run, and is dropped on moving to another.
+RUN_DEFAULTS = {
+    name: Place.model_fields[name].default
+    for name in ("moment", "variable", "start", "forced", "truth", "drive", "dream", "across", "up")
+}

@@ -1,0 +1,50 @@
+"""Something that plays, step by step: the frames of one or two worlds, and all that follows the step."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from core.tasks.shapes import Box, Shape
+from visualizer.views.plot import Plot
+from visualizer.views.theme import Role
+
+
+@dataclass
+class Track:
+    """One world's episode. Index 0 is the start; a track holds its last frame once it is over."""
+
+    frames: Sequence[Sequence[Shape]]
+    status: Sequence[str]  # the action about to be taken, or why there is nothing more to see
+    close_ups: Sequence[Box]  # the part of the scene to follow; empty if the whole will do
+
+
+@dataclass
+class Panel:
+    title: str
+    role: Role
+    layers: Sequence[tuple[Role, bool]]  # (track, as a ghost), back to front
+    gauge: Sequence[tuple[float, str]] = ()  # the terminal probability of the step that led to each frame
+    gauge_label: str = ""
+    followed: Role = field(init=False)  # the track that a close-up follows
+
+    def __post_init__(self) -> None:
+        self.followed = next(role for role, ghost in self.layers if not ghost)
+
+
+@dataclass
+class Player:
+    identity: str  # changes when the episode does
+    steps: int
+    steps_per_second: float
+    box: Box | None  # None for a task without a picture
+    backdrop: Sequence[Shape]
+    tracks: Mapping[Role, Track]
+    panels: Sequence[Panel]
+    marks: Sequence[tuple[int, str, Role]] = ()
+    parts_at: int | None = None
+    sentences: Sequence[str] = ()  # one for each step
+    header: Sequence[str] = ()
+    numbers: Sequence[Sequence[Sequence[str]]] = ()  # a table's rows for each step
+    timeline: Sequence[tuple[float, bool]] = ()  # each step's action, from 0 to 1, and whether it was forced
+    timeline_label: str = ""
+    captions: Sequence[str] = ()  # what each step is, where it is not a step of an episode
+    plots: Sequence[Plot] = ()  # the view's first plot, as it stands at each step

@@ -1,0 +1,126 @@
+"""Methods over many seeds, in the table and the sentences that the page and the command line both print."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.experiments.methods import FEWEST_SEEDS, Method, baseline_of
+from core.experiments.results import Cost, cost_to_solve, ratio_of_medians, summarise
+from core.recording.status import STOPPED, Status
+from visualizer.views.view import Table
+from visualizer.views.wording import counted, number
+
+HEADER = (
+    "method",
+    "paper's episodes",
+    "median episodes",
+    "middle half",
+    "seeds solved",
+    "vs A2C (95%)",
+    "real steps",
+    "imagined episodes",
+    "updates",
+    "seconds",
+)
+COSTS: dict[Cost, str] = {
+    "episodes": "real episodes",
+    "steps": "real steps",
+    "updates": "updates",
+    "seconds": "seconds",
+}
+ODD_OUTCOMES = {
+    Status.DIVERGED: "diverged",
+    Status.FAILED: "crashed",
+    Status.STOPPED: "stopped",
+    Status.UNFINISHED: "to come",
+}
+
+
+def episodes(count: float) -> str:
+    return f"{count:.1f}".removesuffix(".0") if math.isfinite(count) else "never"
+
+
+def ratio_text(method: Method, baseline: Method) -> str:
+    shares = ratio_of_medians(method.results, baseline.results)
+    return "{} ({}–{})".format(*(f"{x:.2f}" if math.isfinite(x) else "∞" if x > 0 else "?" for x in shares))
+
+
+def comparison_table(methods: Sequence[Method]) -> Table:
+    rows = []
+    for method in methods:
+        truthful = any(result.true_steps for result in method.results) and "truth" not in method.title
+        row = [method.title + " (uses the truth)" * truthful, str((method.row and method.row.reported) or "")]
+        if method.results:
+            summary, baseline = summarise(method.results), baseline_of(method, methods)
+            low, median, high = summary.episodes
+            row += [episodes(median), f"{episodes(low)}–{episodes(high)}", f"{summary.solved}/{summary.seeds}"]
+            row += [ratio_text(method, baseline) if baseline else ""]
+            row += [f"{cost:,.0f}" for cost in (summary.real_steps, summary.imagined_episodes, summary.updates)]
+            row += [f"{summary.seconds:.1f}"]
+        rows.append([*row, *["–"] * (len(HEADER) - len(row)), _odd_outcomes(method.statuses)])
+    if any(row[-1] for row in rows):
+        return Table([*HEADER, "seeds that"], rows)
+    return Table(HEADER, [row[:-1] for row in rows])
+
+
+def _odd_outcomes(statuses: Counter[str]) -> str:
+    return ", ".join(f"{statuses[status]} {word}" for status, word in ODD_OUTCOMES.items() if statuses[status])
+
+
+def incomplete(methods: Sequence[Method]) -> str:
+    """Empty if every run reached its own outcome."""
+    runs = [run for method in methods for run in method.runs]
+    missing = [run for run in runs if not run.status.final]
+    if not missing:
+        return ""
+    causes = [run.ending for run in missing if run.ending not in ("", STOPPED)]
+    return (
+        f"Incomplete: {len(runs) - len(missing)} of {counted(len(runs), 'run')} finished "
+        f"({_odd_outcomes(Counter(run.status for run in missing))}). "
+        "The figures leave out the rest, so no winner is named. " + "".join(causes[:1])
+    ).strip()
+
+
+def verdict(methods: Sequence[Method], cost: Cost = "episodes") -> str:
+    """Names a winner only where the comparison is fair and the seeds can tell, whatever the order of the methods."""
+    if unfinished := incomplete(methods):
+        return unfinished
+    arenas: dict[tuple[str, ...], list[Method]] = {}
+    for method in sorted(methods, key=lambda method: method.title):
+        arenas.setdefault(method.arena, []).append(method)
+    fair = [rivals for rivals in arenas.values() if len(rivals) > 1]
+    sentences = [_winner(rivals, cost) for rivals in fair]
+    if len(arenas) > 1:
+        sentences.append("Methods that differ in task, physics or pace are not ranked against each other.")
+    elif not fair:
+        needed = [count for count in cost_to_solve(methods[0].results) if math.isfinite(count)]
+        spread = f", in {episodes(min(needed))} to {episodes(max(needed))} real episodes" if needed else ""
+        sentences.append(
+            f"“{methods[0].title}” solved on {len(needed)} of {counted(len(methods[0].results), 'seed')}{spread}."
+        )
+    return " ".join(dict.fromkeys(sentences))
+
+
+def _winner(rivals: Sequence[Method], cost: Cost) -> str:
+    if min(len(method.results) for method in rivals) < FEWEST_SEEDS:
+        return f"Fewer than {FEWEST_SEEDS} seeds of a method prove nothing, so no winner is named."
+    medians = {method: float(np.median(cost_to_solve(method.results, cost))) for method in rivals}
+    best = min(rivals, key=medians.__getitem__)
+    if not math.isfinite(medians[best]):
+        return "No method solved on most of its seeds."
+    shown = episodes(medians[best]) if cost == "episodes" else number(medians[best], 2)
+    tied = [method for method in rivals if medians[method] == medians[best]]
+    others = [method for method in rivals if method not in tied]
+    lead = f"{_listed(tied)} solve{'s' * (len(tied) == 1)} in the fewest {COSTS[cost]}, a median of {shown}"
+    beaten = [method for method in others if all(winner.beats(method, cost) for winner in tied)]
+    if not beaten:
+        return f"{lead}, but a 95% interval shows no clear lead."
+    whom = _listed(beaten) if len(beaten) <= 2 else f"{len(beaten)} of the other {len(others)}"
+    return f"{lead}: clearly fewer than {whom}, by a 95% interval."
+
+
+def _listed(methods: Sequence[Method]) -> str:
+    *first, last = (f"“{method.title}”" for method in methods)
+    return f"{', '.join(first)} and {last}" if first else last

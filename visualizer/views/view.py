@@ -1,0 +1,94 @@
+"""What is on the screen, as plain data. The browser and the terminal both paint a `View`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from visualizer.views.actions import Action
+from visualizer.views.diagram import Diagram, Listing, Schedule
+from visualizer.views.playback import Player
+from visualizer.views.plot import Plot
+from visualizer.views.theme import Role
+
+
+class Option(NamedTuple):
+    value: str
+    label: str
+    hint: str = ""
+
+
+@dataclass
+class Control:
+    id: str
+    kind: Literal["button", "tabs", "menu", "slider", "strip", "hidden"]
+    label: str
+    act: Callable[[Any, int], Action]  # (the chosen value, the player's step)
+    keys: Sequence[
+        str
+    ] = ()  # tabs or a menu: the next option, or with a backward key the one before; a slider: down, up
+    hint: str = ""
+    value: str | float | bool | None = None  # a button with a true value is lit
+    options: Sequence[Option] = ()
+    span: tuple[float, float, float] = (0, 1, 1)  # a slider's low, high and step
+    text: str = ""  # a slider's value in words
+    disabled: bool = False
+    weight: Literal["usual", "primary", "quiet", "chip", "spare"] = "usual"  # a spare one shows only in a lesson
+    schedule: Schedule | None = None  # what a strip, which is a slider over real episodes, shows
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+class Meter(NamedTuple):
+    label: str
+    share: float
+    text: str
+    role: Role
+
+
+@dataclass
+class LessonText:
+    """All but the title are Markdown, and so are the labels of the answers."""
+
+    title: str
+    question: str
+    verdict: str = ""
+    explanation: str = ""
+    exercise: str = ""
+    terms: Sequence[tuple[str, str]] = ()
+    answers: Sequence[Control] = ()
+    moves: Sequence[Control] = ()  # the lesson menu, back and next
+
+
+@dataclass
+class View:
+    layout: Literal["watch", "train", "inspect", "compare", "evidence", "blank"]
+    toolbars: Sequence[Sequence[Control]] = ()
+    player: Player | None = None
+    plots: Sequence[Plot] = ()
+    table: Table | None = None
+    meters: Sequence[Meter] = ()
+    sentence: str = ""
+    caveats: Sequence[str] = ()  # what must be known to read the numbers rightly; exports carry them too
+    diagram: Diagram | None = None
+    code: Sequence[Listing] = ()
+    curve: Plot | None = None  # return by real episode, on Train
+    counts: Sequence[tuple[str, str]] = ()
+    notes: Sequence[str] = ()  # formulas and misreadings, shown on request
+    facts: Mapping[str, str] = field(default_factory=dict)  # this view's numbers by name, for lessons
+    data: Callable[[], Sequence[Sequence[Any]]] | None = None  # a header and rows, for CSV
+    before: Callable[[], "View"] | None = None  # the same situation, stopped before its outcome, for lessons
+    lesson: LessonText | None = None
+    menu: Sequence[Control] = ()  # pages, runs and files
+    badge: str = ""  # a warning that belongs to the run
+    status: str = ""  # what is happening in the background
+    message: str = ""  # what went wrong, or was ignored
+    refresh: float = 0  # seconds until the screen should ask again
+    advance: str = ""  # autoplay: the control to press once this has been seen
+
+    @property
+    def controls(self) -> dict[str, Control]:
+        lesson = [self.lesson.moves, self.lesson.answers] if self.lesson else []
+        return {control.id: control for row in (self.menu, *lesson, *self.toolbars) for control in row}

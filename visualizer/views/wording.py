@@ -1,0 +1,97 @@
+"""Numbers as people read them."""
+
+import math
+import re
+import zlib
+from dataclasses import replace
+from itertools import pairwise
+
+from core.recipes import TITLES
+from core.rl.world_model import RUNAWAY
+from core.settings import Value
+from core.spec import Spec, Stage
+from core.storage import SUFFIX
+from core.tasks.task import Variable
+
+
+def number(value: float, digits: int = 3) -> str:
+    """About `digits` significant digits, with an exponent only at the extremes."""
+    if not math.isfinite(value):
+        return "out of range"
+    if abs(value) >= 1e9 or 0 < abs(value) < 1e-6:
+        return f"{value:.{digits}g}"
+    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0) if value else 0
+    text = f"{value:,.{decimals}f}"
+    text = text.rstrip("0").rstrip(".") if "." in text else text
+    return "0" if text == "-0" else text
+
+
+def fixed(value: float, decimals: int) -> str:
+    """For a column that changes as an episode plays, and should not jitter."""
+    return f"{value:z.{decimals}f}" if abs(value) < RUNAWAY * 0.999 else "out of range"
+
+
+def amount(variable: Variable, value: float) -> str:
+    """A variable's value with its unit."""
+    if not abs(value) < RUNAWAY * 0.999:
+        return "out of range"
+    gap = "" if variable.unit.startswith("°") or not variable.unit else " "
+    return f"{number(value * variable.shown, 2)}{gap}{variable.unit}"
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    if 0.9995 < share < 1:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith(("s", "sh", "ch", "x")) else "s")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def spec_title(spec: Spec) -> str:
+    changes = [change.replace("after=", "forked at ") for change in spec.changes()]
+    return ", ".join([f"{TITLES[spec.recipe]} on {spec.task.name}", f"seed {spec.seed}", *changes])
+
+
+def fork_names(fork: Spec, origin: Spec | None) -> tuple[str, str]:
+    """A name each for a fork and the run that it left, from whatever differs between them."""
+    after, usual = fork.stages[-1].after, origin or replace(fork, stages=fork.stages[:-1])
+    later = [usual.stage(after + 1), *(stage for stage in usual.stages if stage.after > after)]
+    names = dict.fromkeys(name for stage in later for name in fork.difference(fork.stages[-1], stage))
+
+    def described(spec: Spec) -> str:
+        since: dict[int, list[str]] = {}
+        for name in names:
+            stage = _last_change(spec, name)
+            since.setdefault(stage.after, []).append(f"{name} {_value(spec.values(stage)[name])}")
+        return ", ".join(
+            ", ".join(items) + (f" after episode {at}" if at else "") for at, items in sorted(since.items())
+        )
+
+    return (described(fork), described(usual)) if names else (f"unchanged after episode {after}", "the original")
+
+
+def _last_change(spec: Spec, name: str) -> Stage:
+    changed = [new for old, new in pairwise(spec.stages) if name in spec.difference(new, old)]
+    return changed[-1] if changed else spec.stages[0]
+
+
+def _value(value: Value) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+
+def file_name(spec: Spec) -> str:
+    """Its changes are named as far as they fit; a checksum tells longer ones apart."""
+    name = re.sub(r"[^\w.]+", "-", spec.text)
+    return (name if len(name) <= 60 else f"{name[:50]}-{zlib.crc32(name.encode()):08x}") + SUFFIX
+
+
+def truth_label(truths: frozenset[str]) -> str:
+    return f"Uses the true {' and '.join(sorted(truths))}" if truths else ""
