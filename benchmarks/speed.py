@@ -23,10 +23,8 @@ FRESH = {"fresh": "cartpole,paper,77", "10x": "cartpole,paper,78,stop_when_solve
 
 def recording() -> None:
     """Timed directly: the difference between two whole runs would be lost in noise."""
-    from core import learner
-    from core.rl.agent import Agent
-    from core.rl.rollout import Episodes
-    from core.rl.world_model import WorldModel
+    from core import recorder
+    from core.recording.soundness import Inspector
 
     spent = 0.0
 
@@ -42,8 +40,8 @@ def recording() -> None:
 
         return call
 
-    parts = [(Run, "append"), (Episodes, "one"), (learner, "side_by_side")]
-    parts += [(owner, name) for owner in (Agent, WorldModel) for name in ("snapshot", "restore")]
+    parts = [(Run, "append"), (Inspector, "check"), (recorder, "one_of"), (recorder, "side_by_side")]
+    parts += [(recorder.Recorder, name) for name in ("_agent_weights", "_model_weights", "restore")]
     with ExitStack() as stack:
         for owner, name in parts:
             stack.enter_context(patch.object(owner, name, timed(owner, name)))

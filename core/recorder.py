@@ -6,17 +6,19 @@ from typing import Any, cast
 
 import numpy as np
 
+from .episodes import one_of, side_by_side
 from .errors import DivergedError
 from .recording.layers import Networks, weight_count
 from .recording.modules import Mirror
-from .recording.phases import PHASES, Act, Fit, Learn, Phase, Plan, Start, one_of, packed, unpacked
+from .recording.phases import PHASES, Act, Fit, Learn, Phase, Plan, Start, packed, unpacked
 from .recording.speed import LeanAdam
 from .rl import events
 from .rl.a2c import A2C
 from .rl.agent import bounds_of
 from .rl.dyna import build
+from .rl.extras import DynaWithExtras
 from .rl.model_fitting import SupervisedTrainer
-from .rl.rollout import Episodes, Floats, side_by_side
+from .rl.rollout import Episodes, Floats
 from .spec import Spec, Stage
 from .tasks.environment import real_world
 from .tasks.truth import Swapped, trusted_truth
@@ -24,6 +26,14 @@ from .tasks.truth import Swapped, trusted_truth
 SAMPLE_SIZE = 16  # imagined episodes kept from each planning round
 EARLY_SHARES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)  # of the first fit, at which the model is kept
 BLOWN_UP = 1e4
+
+
+class Replaying(DynaWithExtras):
+    """A control: the same extra updates, on remembered real episodes in place of imagined ones."""
+
+    def imagine(self, count: int) -> Episodes:
+        remembered = self.buffer.episodes
+        return side_by_side([remembered[i] for i in self.plan_rng.integers(len(remembered), size=count)])
 
 
 class Recorder:
@@ -38,7 +48,9 @@ class Recorder:
             match event:
                 case events.Initialised():
                     yield self._start()
-                case events.Acted(real, explored):
+                case events.EpisodeBegins():
+                    explored = self._dyna.exploring
+                case events.Acted(real):
                     yield Act(episode=self.episode, real=one_of(real, 0), explored=explored)
                 case events.Learned():
                     yield Learn(episode=self.episode, agent=self._agent_weights())
@@ -75,13 +87,14 @@ class Recorder:
 
     def _build(self, stage: Stage) -> None:
         task, settings = self.spec.task, stage.settings
-        dyna = build(
+        parts = build(
             real_world(task, stage.physics),
             settings.config(task.solve_return),
             self._rng(Start),
             adam=cast(Any, LeanAdam),
             function=lambda network: Mirror(network).function,
         )
+        dyna = (Replaying if settings.replay else DynaWithExtras)(**vars(parts))
         if settings.truths:
             dyna.imagination = Swapped(dyna.imagination, trusted_truth(task, stage.physics), settings.truths)
         self._stage, self._dyna = stage, dyna

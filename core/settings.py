@@ -94,7 +94,7 @@ class Settings(BaseModel):
     )
 
     # Controls for sceptics
-    replay: bool = Field(Config.replay, description="Plan on replayed real episodes instead of imagined ones.")
+    replay: bool = Field(False, description="Plan on replayed real episodes instead of imagined ones.")
     true_dynamics: bool = Field(False, description="Plan with the true next state. Uses the truth.")
     true_reward: bool = Field(False, description="Plan with the true reward. Uses the truth.")
     true_termination: bool = Field(False, description="Plan with the true ending. Uses the truth.")

@@ -31,10 +31,9 @@ class Served:
 
 
 @contextmanager
-def serving(command: Sequence[str] = STREAMLIT, after_port: Sequence[str] = ()) -> Iterator[Served]:
-    """Run `command PORT` from an empty folder, on a free loopback port."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def serving(command: Sequence[str] = STREAMLIT, after_port: Sequence[str] = (), port: int = 0) -> Iterator[Served]:
+    """Run `command PORT` from an empty folder, on a loopback port."""
+    port = port or free_port()
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder, (log := Path(folder, "log")).open("wb") as output:
         process = psutil.Popen([*command, str(port), *after_port], cwd=folder, stdout=output, stderr=subprocess.STDOUT)
         served = Served(f"http://127.0.0.1:{port}/", process, log)
@@ -52,6 +51,11 @@ def serving(command: Sequence[str] = STREAMLIT, after_port: Sequence[str] = ()) 
             process.wait()
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 def listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -66,5 +70,9 @@ def chromium() -> Iterator[Browser]:
 
 def visit(page: Page, url: str) -> Page:
     page.goto(url)
-    page.wait_for_selector(".plot[data-drawn], [data-layout=blank]", timeout=60_000)
+    page.wait_for_selector(
+        ".plot[data-drawn], [data-testid=stage]:has(.plots[hidden]):has(.curve[hidden])",
+        state="attached",
+        timeout=60_000,
+    )
     return page

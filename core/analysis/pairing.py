@@ -102,7 +102,7 @@ def beside(task: Task, model: World, mode: Mode, real: Episodes, choose: Choose)
 
 
 def overruled(choose: Choose, forced: Mapping[int, int]) -> Choose:
-    def overrule(t: int, going: Ints | slice, states: Floats) -> Ints:
+    def overrule(t: int, going: Ints, states: Floats) -> Ints:
         return np.full(len(states), forced[t]) if t in forced else choose(t, going, states)
 
     return overrule

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..rl.rollout import Choose, Episodes, rollout, side_by_side
+from ..episodes import side_by_side
+from ..rl.rollout import Choose, Episodes, rollout
 from ..run import Run
 from ..tasks.environment import Environment, real_world
 from ..tasks.shapes import Physics
@@ -47,7 +48,7 @@ class Reality:
         world = real_world(self.task, self.physics)
 
         def one(index: int) -> Episodes:
-            row = slice(index, index + 1)
+            row = np.array([index])
             return rollout(world, lambda t, _, state: choose(t, row, state), world.reset(seeds[index]), horizon)
 
         return side_by_side([one(index) for index in range(len(seeds))])

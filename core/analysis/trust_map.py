@@ -50,7 +50,7 @@ class Grid:
 
     def _both_steps(self, t: int, imagined: Floats, real: Floats) -> tuple[Step, Step]:
         """Both worlds take the action that the agent chooses in the real one."""
-        actions = self.choose(t, slice(None), real)
+        actions = self.choose(t, np.zeros(1, int), real)
         return self.checkpoint.model.step(imagined, actions), self.checkpoint.reality.truth.step(real, actions)
 
     def one_step_error(self, variable: int) -> Floats:

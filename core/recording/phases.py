@@ -96,16 +96,3 @@ def packed(scales: Scales) -> Floats:
 
 def unpacked(rows: Floats) -> Scales:
     return Scales(*rows[:2, :-1], *rows[2:])
-
-
-def one_of(episodes: Episodes, index: int) -> Episodes:
-    """A copy of one episode, without padding."""
-    length, column = int(episodes.lengths[index]), [index]
-    return Episodes(
-        episodes.states[: length + 1, column],
-        episodes.actions[:length, column].astype(np.int8),
-        episodes.rewards[:length, column],
-        episodes.terminal[:length, column],
-        episodes.lengths[column],
-        episodes.soft,
-    )

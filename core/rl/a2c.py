@@ -33,20 +33,21 @@ class A2C:
         survival = torch.from_numpy(episodes.survival)
         weights = survival / survival.sum()
 
-        # The critic moves towards the return: its own value, corrected by the advantage.
+        # The critic moves towards a target: its own value, corrected by the advantage.
         values = self.agent.to_values(self.critic(inputs))  # (T + 1, N)
         advantage = torch.from_numpy(advantages(episodes, values.detach().numpy(), config.discount, config.gae_lambda))
         values = values[:-1]  # no action was taken in the last state
-        critic_loss = value_loss(values, values + advantage, weights)
+        targets = values.detach() + advantage
+        critic_loss = value_loss(values, targets, weights)
 
         if config.centre_advantages and len(episodes) > 1:
-            # While the critic lags, every action looks good, or every action bad. Only the differences matter.
+            # Extra. While the critic lags, every action looks good, or every action bad. Only differences matter.
             advantage = advantage - (weights * advantage).sum()
 
         # The actor moves towards the actions that had an advantage.
         policy = Categorical(logits=self.actor(inputs[:-1]), validate_args=False)
         actor_loss = policy_gradient_loss(policy.log_prob(torch.from_numpy(episodes.actions)), advantage, weights)
-        if config.entropy:
+        if config.entropy:  # Extra
             actor_loss = actor_loss - config.entropy * (weights * policy.entropy()).sum()
 
         loss = actor_loss + critic_loss

@@ -1,7 +1,6 @@
 """Choosing actions. The agent is an actor, which scores actions, and a critic, which values states."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -36,36 +35,24 @@ class Agent:
         self._centre, self._scale = (low + high) / 2, np.where(high > low, (high - low) / 4, 1).astype(np.float32)
 
     def inputs(self, states: Floats) -> Floats:
-        """States on a common scale, so that a small angle counts as much as a large position."""
+        """Each bounded number of the state, moved to lie between -2 and 2, so that a small angle counts too."""
         return np.asarray((states - self._centre) / self._scale, np.float32)
 
     def to_values(self, critic_outputs: Any) -> Any:
-        """The critic's one output, as the return that it expects. For an array or a tensor."""
+        """The critic's one output, as the state's value. For an array or a tensor."""
         return critic_outputs[..., 0] * self.value_scale
 
     def chooser(self, rng: np.random.Generator, horizon: int, count: int = 1) -> Choose:
-        # The largest of logit + Gumbel noise is a draw from softmax(logits). Drawing the noise beforehand lets
-        # the same luck be played in two worlds.
+        """Samples each action from softmax(logits), as `Categorical(logits=logits).sample()` would.
+
+        Adding Gumbel noise to the logits and taking the largest does just that. Its merit is that the noise can
+        be drawn beforehand, so the app can play a real and an imagined episode with the same luck.
+        """
         noise = rng.gumbel(size=(horizon, count, self.action_count)).astype(np.float32)
 
-        def choose(t: int, going: Ints | slice, states: Floats) -> Ints:
+        def choose(t: int, going: Ints, states: Floats) -> Ints:
             logits = self.actor(self.inputs(states))
-            actions: Ints = (logits + noise[t, going]).argmax(axis=1)
+            actions: Ints = (logits + noise[t].take(going, axis=0)).argmax(axis=1)
             return actions
 
         return choose
-
-
-@dataclass
-class HeldRandomActions:
-    """An extra, for exploring: random actions that change at every step cancel out, but held ones get somewhere."""
-
-    action_count: int
-    longest_hold: int
-
-    def chooser(self, rng: np.random.Generator, horizon: int, count: int = 1) -> Choose:  # noqa: ARG002
-        jumps = rng.integers(1, max(self.action_count, 2), size=horizon)  # never 0, so never the same action again
-        actions = (np.cumsum(jumps) + rng.integers(self.action_count)) % self.action_count
-        holds = rng.integers((self.longest_hold + 1) // 2, self.longest_hold + 1, size=horizon)
-        held = np.repeat(actions, holds)
-        return lambda t, _going, states: np.full(len(states), held[t])

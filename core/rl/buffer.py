@@ -30,26 +30,21 @@ class Transitions(NamedTuple):
 class ReplayBuffer:
     def __init__(self) -> None:
         self.episodes: list[Episodes] = []
-        self._joined: list[Transitions] = []
-        self._episodes_joined = 0
+        self._tables: list[Transitions] = []
+        self._in_tables = 0  # how many of the episodes
 
     @property
     def transitions(self) -> Transitions:
-        """All the episodes' steps in one table, which is extended only when there are new ones."""
-        if new := self.episodes[self._episodes_joined :]:
-            tables = [*self._joined, *map(Transitions.of, new)]
-            self._joined = [Transitions._make(map(np.concatenate, zip(*tables, strict=True)))]
-            self._episodes_joined = len(self.episodes)
-        return self._joined[0]
-
-    @property
-    def has_signal(self) -> bool:
-        """Whether anything has yet told one behaviour from another: a terminal, or two different rewards."""
-        return bool(self.episodes) and bool(self.transitions.terminal.any() or np.ptp(self.transitions.rewards))
+        """All the episodes' steps as one table. It is kept, and extended when there are new episodes."""
+        if self._in_tables < len(self.episodes):
+            self._tables += [Transitions.of(episode) for episode in self.episodes[self._in_tables :]]
+            columns = [np.concatenate(parts) for parts in zip(*self._tables, strict=True)]
+            self._tables, self._in_tables = [Transitions(*columns)], len(self.episodes)
+        return self._tables[0]
 
     def starts(self, rng: np.random.Generator, count: int, anywhere: bool) -> Floats:
         """Remembered states to imagine from: (count, S)."""
-        if anywhere:
+        if anywhere:  # Extra
             return self.transitions.states[rng.integers(len(self.transitions.states), size=count)]
         return np.stack([self.episodes[i].states[0, 0] for i in rng.integers(len(self.episodes), size=count)])
 
@@ -65,7 +60,8 @@ def uniform_sample(rng: np.random.Generator, terminal: Floats, batches: int, siz
 def balanced_sample(rng: np.random.Generator, terminal: Floats, batches: int, size: int) -> Ints:
     """Row numbers (batches, size), drawn with replacement so that P(terminal) = 1/2.
 
-    Terminals are so rare that a model which never predicts one is nearly always right. The paper oversamples them.
+    Terminals are so rare that a model which never predicts one is nearly always right. So we oversample them.
+    `terminal` is (transitions,). From the paper that config.py follows.
     """
     ends, others = np.flatnonzero(terminal), np.flatnonzero(terminal == 0)
     if not len(ends) or not len(others):

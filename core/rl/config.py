@@ -1,4 +1,4 @@
-"""The settings. Their defaults are the paper's method."""
+"""The settings. Their defaults follow the short, untitled paper that Dreampole implements, where it gives any."""
 
 import math
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ class Config:
     agent_width: int = 32
     actor_rate: float = 5e-3
     critic_rate: float = 1e-2
-    discount: float = 0.99
-    gae_lambda: float = 0.95
-    value_scale: float = 20  # returns are large, and a network's outputs start small
+    discount: float = 0.99  # what a reward one step later is worth
+    gae_lambda: float = 0.95  # 0 judges an action by the critic, 1 by the rewards that followed
+    value_scale: float = 20  # values are large, and a network's outputs start small
 
     # The world model
     model_width: int = 128
@@ -29,7 +29,7 @@ class Config:
     balance: bool = True  # fill half of each batch with terminal transitions
     target: Literal["change", "state"] = "change"  # predict the change of state, or the next state itself
 
-    # Extras, all off by default. Skip them on a first reading.
+    # Extras
     episodes_per_update: int = 1  # imagined episodes that share one update of the agent
     horizon: int = 0  # most steps in an imagined episode; 0 means the time limit
     start_anywhere: bool = False  # imagine from any remembered state, not only from the first of an episode
@@ -39,4 +39,3 @@ class Config:
     centre_advantages: bool = False  # see `A2C.update`
     explore_hold: int = 0  # see `HeldRandomActions`
     rest_above: float = math.inf  # neither fit nor plan after a real episode with this return
-    replay: bool = False  # plan on remembered real episodes: a control that uses no model

@@ -14,14 +14,14 @@ import torch
 from torch import nn
 
 from .a2c import A2C, AgentTrainer
-from .agent import Agent, HeldRandomActions, Policy, bounds_of
+from .agent import Agent, Policy, bounds_of
 from .buffer import ReplayBuffer, Sampler, balanced_sample, uniform_sample
 from .config import Config
 from .events import Acted, EpisodeBegins, Event, Fitted, Imagined, Initialised, Learned, ModelUpdated, Planned
 from .model_fitting import ModelTrainer, SupervisedTrainer
 from .networks import MLP, as_function, initialise
-from .rollout import Episodes, Floats, RealWorld, World, rollout, side_by_side
-from .world_model import Pessimistic, WorldModel
+from .rollout import Episodes, Floats, RealWorld, World, rollout
+from .world_model import WorldModel
 
 
 @dataclass
@@ -29,12 +29,12 @@ class Dyna:
     """The loop and its parts. `build`, below, makes the usual ones; replace any of them with your own."""
 
     config: Config
-    reality: RealWorld
-    imagination: World
-    policy: Policy
-    agent_trainer: AgentTrainer
-    model_trainer: ModelTrainer
-    sample: Sampler
+    reality: RealWorld  # the Gymnasium environment
+    imagination: World  # the world model, which is stepped just as reality is
+    policy: Policy  # chooses actions
+    agent_trainer: AgentTrainer  # improves the policy, from episodes
+    model_trainer: ModelTrainer  # improves the world model, from batches of remembered steps
+    sample: Sampler  # picks those batches
     act_rng: np.random.Generator  # one generator for each phase, so that changing one leaves the others' luck alone
     fit_rng: np.random.Generator
     plan_rng: np.random.Generator
@@ -56,23 +56,21 @@ class Dyna:
 
             # 3. Train on that experience: first the agent, then, after a warm-up of k episodes, the world model.
             yield self.learn()
-            if episode <= config.k or self.buffer.episodes[-1].returns[0] >= config.rest_above:
-                continue
-            yield from self.fit()
+            if episode > config.k:
+                yield from self.fit()
 
-            # 4. Plan: every d real episodes, train the agent on n imagined ones.
-            if episode % config.d == 0 and config.n and not self.exploring:
-                yield from self.plan()
+                # 4. Plan: every d real episodes, train the agent on n imagined ones.
+                if episode % config.d == 0 and config.n > 0:
+                    yield from self.plan()
 
             # 5. Repeat.
 
     def act(self) -> Acted:
-        exploring, limit = self.exploring, self.reality.time_limit
-        policy = self.explorer if exploring else self.policy
+        limit = self.reality.time_limit
         start = self.reality.reset(seed=int(self.act_rng.integers(2**32)))
-        real = rollout(self.reality, policy.chooser(self.act_rng, limit), start, limit)
+        real = rollout(self.reality, self.policy.chooser(self.act_rng, limit), start, limit)
         self.buffer.episodes.append(real)
-        return Acted(real, exploring)
+        return Acted(real)
 
     def learn(self) -> Learned:
         self.agent_trainer.update(self.buffer.episodes[-1])
@@ -80,12 +78,14 @@ class Dyna:
 
     def fit(self) -> Iterator[Event]:
         config = self.config
-        updates = config.fit_updates if self.fitted else config.first_fit_updates or config.fit_updates
+        updates = config.fit_updates
+        if not self.fitted and config.first_fit_updates:
+            updates = config.first_fit_updates  # from random weights there is more to learn
         if updates:
             seen = self.buffer.transitions
             batches = self.sample(self.fit_rng, seen.terminal, updates, config.batch_size)
-            for rows, losses in zip(batches, self.model_trainer.fit(seen, batches), strict=True):
-                yield ModelUpdated(rows, losses)
+            for update, losses in enumerate(self.model_trainer.fit(seen, batches)):
+                yield ModelUpdated(batches[update], losses)
             self.fitted = True
             yield Fitted()
 
@@ -98,21 +98,11 @@ class Dyna:
         yield Planned()
 
     def imagine(self, count: int) -> Episodes:
-        config, rng, remembered = self.config, self.plan_rng, self.buffer.episodes
-        if config.replay:
-            return side_by_side([remembered[i] for i in rng.integers(len(remembered), size=count)])
-        starts = self.buffer.starts(rng, count, config.start_anywhere)
-        horizon = config.horizon or self.reality.time_limit
-        return rollout(self.imagination, self.policy.chooser(rng, horizon, count), starts, horizon, config.soft_endings)
-
-    @property
-    def exploring(self) -> bool:
-        """An extra. Until something tells one behaviour from another, there is nothing for a policy to learn."""
-        return self.config.explore_hold > 0 and not self.buffer.has_signal
-
-    @property
-    def explorer(self) -> Policy:
-        return HeldRandomActions(self.reality.env.action_space.n, self.config.explore_hold)
+        """The same `rollout` and the same policy as in `act`. Only the world differs."""
+        starts = self.buffer.starts(self.plan_rng, count, self.config.start_anywhere)
+        horizon = self.config.horizon or self.reality.time_limit
+        choose = self.policy.chooser(self.plan_rng, horizon, count)
+        return rollout(self.imagination, choose, starts, horizon, self.config.soft_endings)
 
 
 def build(
@@ -122,7 +112,10 @@ def build(
     adam: Callable[..., torch.optim.Optimizer] = torch.optim.Adam,
     function: Callable[[nn.Module], Callable[[Floats], Floats]] = as_function,
 ) -> Dyna:
-    """The usual parts, for an environment whose states are vectors and whose actions are 0, 1, 2, ..."""
+    """The usual parts, for an environment whose states are vectors and whose actions are 0, 1, 2, ...
+
+    Ignore `adam` and `function`: through them the app passes quicker equivalents.
+    """
     bounds, action_count = bounds_of(reality.env.observation_space), int(reality.env.action_space.n)
     state_size = bounds.shape[1]
 
@@ -143,7 +136,7 @@ def build(
     return Dyna(
         config=config,
         reality=reality,
-        imagination=Pessimistic(model, config) if config.trust_margin else model,
+        imagination=model,
         policy=agent,
         agent_trainer=A2C(agent, actor, critic, adam(groups), config),
         model_trainer=SupervisedTrainer(model, network, adam(network.parameters(), lr=config.model_rate)),
@@ -155,7 +148,10 @@ def build(
 
 
 def main() -> None:
-    """Solve CartPole: a mean return of 195 over 50 episodes in a row, of at most 200 steps each."""
+    """Solve CartPole: a mean return of 195 over 50 episodes in a row, of at most 200 steps each.
+
+    This agent learns so quickly that planning adds little. Divide both of its rates by 7, then compare with n=0.
+    """
     torch.set_num_threads(1)  # the networks are tiny, and more threads only wait for one another
     reality = RealWorld(gymnasium.make("CartPole-v1"), time_limit=200)
     returns: list[float] = []
@@ -169,7 +165,10 @@ def main() -> None:
             )
             if len(returns) >= 50 and fmean(returns[-50:]) >= 195:
                 print(f"Solved in {len(returns)} real episodes.")
-                return
+                break
+            if len(returns) == 600:
+                print("Not solved.")
+                break
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ class EpisodeBegins(Event):
 @dataclass
 class Acted(Event):
     real: Episodes
-    explored: bool
 
 
 class Learned(Event): ...

@@ -16,13 +16,13 @@ def policy_gradient_loss(log_probabilities: Tensor, advantages: Tensor, weights:
     return -(weights * log_probabilities * advantages.detach()).sum()
 
 
-def value_loss(values: Tensor, returns: Tensor, weights: Tensor) -> Tensor:
-    """mean((V(s) - return)^2), with the return held fixed. All are (T, N). Mnih et al. (2016), section 4."""
-    return (weights * (values - returns.detach()) ** 2).sum()
+def value_loss(values: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """mean((V(s) - target)^2), with the target held fixed. All are (T, N). Mnih et al. (2016), section 4."""
+    return (weights * (values - targets.detach()) ** 2).sum()
 
 
 def state_loss(predicted: Tensor, target: Tensor) -> Tensor:
-    """mean((predicted - target)^2), over (B, S). This and the next two are the paper's."""
+    """mean((predicted - target)^2), over (B, S). This and the next two are from the paper that config.py follows."""
     return functional.mse_loss(predicted, target)
 
 

@@ -1,6 +1,6 @@
 """Playing episodes. The real world and the imagined one answer the same call, so one function plays both."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -12,7 +12,7 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 ENDS_ABOVE = 0.5  # the terminal probability at which an episode ends
-SOFT_ENDS_ABOVE = 0.99  # the same, with soft endings
+SOFT_ENDS_ABOVE = 0.99  # Extra: the same, with soft endings
 
 
 class Step(NamedTuple):
@@ -40,7 +40,7 @@ class RealWorld:
 
     def step(self, states: Floats, actions: Ints) -> Step:  # noqa: ARG002 - it knows its own state
         state, reward, terminated, truncated, _ = self.env.step(actions[0])
-        rewards, terminal = np.array([[reward], [terminated]], np.float32)
+        rewards, terminal = np.array([reward], np.float32), np.array([terminated], np.float32)
         return Step(np.array([state], np.float32), rewards, terminal, np.array([True]) if truncated else None)
 
 
@@ -69,12 +69,12 @@ class Episodes:
 
     @property
     def continues(self) -> Floats:
-        """(T, N): 0 after a terminal, else 1. With soft endings, a terminal probability of 0.4 gives 0.6."""
+        """(T, N): 0 after a terminal, else 1. Extra: with soft endings, a terminal probability of 0.4 gives 0.6."""
         return 1 - self.terminal if self.soft else (self.terminal <= ENDS_ABOVE).astype(np.float32)
 
     @property
     def survival(self) -> Floats:
-        """(T, N): the probability of having got as far as each step. Without soft endings it equals `taken`."""
+        """(T, N): `taken`, as numbers. Extra: with soft endings, the probability of having got that far."""
         survival = self.taken.astype(np.float32)
         survival[1:] *= np.cumprod(self.continues[:-1], axis=0)
         return survival
@@ -85,23 +85,8 @@ class Episodes:
         return np.asarray((self.rewards * self.survival).sum(axis=0, dtype=np.float64))
 
 
-def side_by_side(singles: Sequence[Episodes]) -> Episodes:
-    """Single episodes as one padded batch."""
-
-    def joined(arrays: list[Any]) -> Any:
-        batch = np.zeros((max(map(len, arrays)), len(arrays), *arrays[0].shape[2:]), arrays[0].dtype)
-        for column, array in enumerate(arrays):
-            batch[: len(array), column] = array[:, 0]
-        return batch
-
-    padded = {
-        name: joined([getattr(s, name) for s in singles]) for name in ("states", "actions", "rewards", "terminal")
-    }
-    return Episodes(**padded, lengths=np.concatenate([single.lengths for single in singles]), soft=singles[0].soft)
-
-
 # choose(t, which of the N episodes are still going, their states) -> their actions
-Choose = Callable[[int, Ints | slice, Floats], Ints]
+Choose = Callable[[int, Ints, Floats], Ints]
 
 
 def rollout(world: World, choose: Choose, starts: Floats, horizon: int, soft: bool = False) -> Episodes:
@@ -110,28 +95,27 @@ def rollout(world: World, choose: Choose, starts: Floats, horizon: int, soft: bo
     states = np.zeros((horizon + 1, *starts.shape), starts.dtype)
     rewards, terminal = np.zeros((2, horizon, count), np.float32)
     lengths = np.full(count, horizon, np.int32)
-    going: Ints | slice = slice(None)  # all of them, until one ends
+    going = np.arange(count)  # the numbers of the episodes that have not ended
     states[0] = now = starts
     for t in range(horizon):
         chosen = choose(t, going, now)
-        if t == 0:
-            actions = np.zeros((horizon, *chosen.shape), chosen.dtype)
-        now, reward, probability, truncated = world.step(now, chosen)
-        actions[t, going], states[t + 1, going], rewards[t, going], terminal[t, going] = (
-            chosen,
-            now,
-            reward,
-            probability,
-        )
+        step = world.step(now, chosen)
+        now = step.next_states
 
-        over = probability > (SOFT_ENDS_ABOVE if soft else ENDS_ABOVE)
-        if truncated is not None:
-            over |= truncated
+        if t == 0:  # only now is the shape of an action known
+            actions = np.zeros((horizon, *chosen.shape), chosen.dtype)
+        actions[t][going] = chosen
+        states[t + 1][going] = now
+        rewards[t][going] = step.rewards
+        terminal[t][going] = step.terminal
+
+        over = step.terminal > (SOFT_ENDS_ABOVE if soft else ENDS_ABOVE)
+        if step.truncated is not None:
+            over |= step.truncated
         if np.count_nonzero(over):
-            numbers = np.arange(count)[going]
-            lengths[numbers[over]] = t + 1
-            going, now = numbers[~over], now[~over]
-            if not len(now):
+            lengths[going[over]] = t + 1
+            going, now = going[~over], now[~over]
+            if not len(going):
                 break
     longest = lengths.max()
     return Episodes(states[: longest + 1], actions[:longest], rewards[:longest], terminal[:longest], lengths, soft)

@@ -1,7 +1,6 @@
 """The world model: from a state and an action, the next state, the reward and the probability of a terminal."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +35,7 @@ def mean_and_std(rows: Floats) -> tuple[Floats, Floats]:
 
 
 class WorldModel:
-    """A network as a `World`. It learns best from numbers near 0 and 1, so what goes in and out is standardised."""
+    """A network as a `World`. It learns best from numbers with mean 0 and spread 1, so its data are scaled."""
 
     def __init__(self, network: Callable[[Floats], Floats], state_size: int, action_count: int, config: Config) -> None:
         self.network = network
@@ -44,7 +43,7 @@ class WorldModel:
         # A state barely changes in one step. Asked for the next state, a network spends itself on copying.
         self._predicts_change = config.target == "change"
         zeros, ones = np.zeros(state_size + 1, np.float32), np.ones(state_size + 1, np.float32)
-        self.scales = Scales(zeros[:-1], ones[:-1], zeros, ones, -RUNAWAY * ones, RUNAWAY * ones)
+        self.scales = Scales(zeros[:-1], ones[:-1], zeros, ones, low=-RUNAWAY * ones, high=RUNAWAY * ones)  # none yet
 
     def inputs(self, states: Floats, actions: Ints) -> Floats:
         """(B, S + number of actions): the standardised state, then the action as one-hot."""
@@ -61,9 +60,12 @@ class WorldModel:
         return np.concatenate([state, seen.rewards[..., None]], axis=-1)
 
     def rescale(self, seen: Transitions) -> None:
-        targets = mean_and_std(self._state_and_reward(seen)) if self._predicts_change else self.scales[2:4]
+        state_mean, state_std = mean_and_std(seen.states)
+        target_mean, target_std = self.scales.target_mean, self.scales.target_std
+        if self._predicts_change:
+            target_mean, target_std = mean_and_std(self._state_and_reward(seen))
         outcomes = np.vstack([seen.next_states.T, seen.rewards])
-        self.scales = Scales(*mean_and_std(seen.states), *targets, outcomes.min(axis=1), outcomes.max(axis=1))
+        self.scales = Scales(state_mean, state_std, target_mean, target_std, outcomes.min(axis=1), outcomes.max(axis=1))
 
     def step(self, states: Floats, actions: Ints) -> Step:
         """Imagine one step: the network's outputs, back in the world's own units."""
@@ -79,20 +81,3 @@ class WorldModel:
             return Step(next_states, rewards, terminal)
         next_states = np.nan_to_num(next_states, nan=RUNAWAY).clip(-RUNAWAY, RUNAWAY)
         return Step(next_states, rewards, np.nan_to_num(terminal), (np.abs(next_states) >= RUNAWAY).any(axis=1))
-
-
-@dataclass
-class Pessimistic:
-    """An extra: the model, but an episode ends if it strays well outside the states that the model has seen."""
-
-    model: WorldModel
-    config: Config
-
-    def step(self, states: Floats, actions: Ints) -> Step:
-        step, low, high = self.model.step(states, actions), self.model.scales.low, self.model.scales.high
-        # Where steps cost reward, an ending is a prize, and the agent would learn to stray for it.
-        if not self.config.trust_margin or low[-1] < 0:
-            return step
-        centre, reach = (low + high)[:-1] / 2, (high - low)[:-1] * (self.config.trust_margin / 2)
-        strayed = ((np.abs(step.next_states - centre) > reach) & (reach > 0)).any(axis=1)
-        return Step(step.next_states, step.rewards, np.maximum(step.terminal, strayed), step.truncated)

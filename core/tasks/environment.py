@@ -75,13 +75,13 @@ class Environment:
             answer = self.wrapped.step(self._commands[action])
         except Exception as error:  # their code can raise anything
             raise blamed("The environment's step failed", error) from error
-        if not isinstance(answer, tuple | list) or len(answer) != 5:
+        if not isinstance(answer, tuple) or len(answer) != 5:
             raise TaskError(
                 f"The environment's step must return (observation, reward, terminated, truncated, info). {OLD_GYM}"
             )
         observation, reward, terminated, truncated, _ = answer
         try:
-            reward = float(reward if isinstance(reward, float | int) else np.asarray(reward).item())
+            reward = float(reward if isinstance(reward, float) else np.asarray(reward).item())
             terminated, truncated = bool(terminated), bool(truncated)
         except (TypeError, ValueError):
             raise TaskError(

@@ -7,9 +7,10 @@ import numpy as np
 from gymnasium import Wrapper
 from gymnasium.wrappers import TimeLimit
 
+from ..episodes import side_by_side
 from ..errors import InputError
 from ..rl.buffer import Transitions
-from ..rl.rollout import Choose, Episodes, Floats, Ints, Step, World, rollout, side_by_side
+from ..rl.rollout import Choose, Episodes, Floats, Ints, Step, World, rollout
 from ..rl.world_model import RUNAWAY
 from .environment import Environment, real_world
 from .faults import TaskError, their_code

@@ -30,9 +30,15 @@ def test_autoplay_steps_on(open_page):
 def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     page = open_page("page=train")
     click(page, "New run…")
+    page.get_by_label("Seed", exact=True).fill("1e30")
+    click(page, "Start training")
+    expect(page.locator(".st-key-refusal")).to_contain_text("whole number")
+    page.get_by_label("Seed", exact=True).fill("1")
+    page.get_by_text("Other settings and physics").click()
     page.get_by_label("d", exact=True).fill("0")
     click(page, "Start training")
-    expect(page.get_by_role("dialog")).to_contain_text("greater than or equal to 1")
+    expect(page.locator(".st-key-refusal")).to_contain_text("greater than or equal to 1")
+    expect(page.locator(".st-key-refusal")).to_be_in_viewport(ratio=1)
     page.get_by_label("d", exact=True).fill("2")
     click(page, "Start training")
     expect(page).to_have_url(re.compile("run=cartpole,fast,1,d=2"))
@@ -42,10 +48,10 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     click(page, "Fork…")
     page.get_by_label("length", exact=True).fill("0.9")
     click(page, "Start the fork")
-    expect(page.locator(".curve")).to_contain_text("without the fork")
+    expect(page.locator(".curve")).to_contain_text("length 0.9 after episode 2")
     expect(page).to_have_url(re.compile("after=2,length=0.9"))
     page.reload()
-    expect(page.locator(".curve")).to_contain_text("without the fork")  # only this visitor's desk has the original
+    expect(page.locator(".curve")).to_contain_text("length 0.5")
     expect(page.locator(".counts")).to_contain_text("Outcome")
 
     click(page, "Open or save…")
@@ -55,7 +61,7 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     assert load(saved).spec.text == "cartpole,fast,1,d=2,after=2,length=0.9"
 
     other = open_page()
-    expect(other.get_by_label("Run", exact=True)).not_to_contain_text("forked")
+    expect(other.get_by_label("Run", exact=True)).not_to_contain_text("fork of")
     click(other, "Open or save…")
     (cut := tmp_path / "cut.dreampole").write_bytes(saved.read_bytes()[:-99])
     other.locator("input[type=file]").set_input_files(cut)
@@ -76,16 +82,34 @@ def test_a_comparison_fills_in_and_downloads(open_page):
     with page.expect_download() as download:
         click(page, "Data (CSV)")
     assert "cartpole,a2c,max_episodes=12,4" in download.value.path().read_text(encoding="utf-8-sig")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+    click(page, "New comparison…")
+    expect(page.get_by_label("Seeds")).to_have_value("3-4")
+    expect(page.get_by_role("dialog").locator("textarea")).to_have_value(re.compile("max_episodes=9"))
+    expect(open_page(page.url).locator("tbody td:nth-child(5)")).to_have_text(["0/2", "0/2"])
 
 
-def test_a_clicker_goes_through_every_lesson(open_page):
-    page = open_page("page=lessons&present=1")
-    for number in range(1, 9):
-        expect(page.locator(".lesson h1")).to_contain_text(f"{number}.")
-        expect(page.locator(".answers")).to_be_visible()
-        page.keyboard.press("PageDown")
-        expect(page.locator(".verdict")).to_be_visible()
-        expect(page.locator(".plot[data-drawn]").first).to_be_visible()
-        clipped = "(box) => box.scrollWidth > box.clientWidth + 1 || box.scrollHeight > box.clientHeight + 1"
-        assert not any(page.locator(part).evaluate(clipped) for part in (".side", ".lesson .text", ".stage")), number
-        page.keyboard.press("PageDown")
+def test_a_fork_of_a_run_in_training_is_the_one_that_was_typed(open_page):
+    page = open_page("page=train&run=cartpole,paper-slow,3,stop_when_solved=no")
+    expect(page.locator(".strip .reading")).to_have_text(re.compile(r"episode [1-9]"))
+    click(page, "Fork…")
+    after = re.search(r"episode (\d+)", page.get_by_text("The fork shares").inner_text())[1]
+    page.get_by_label("length", exact=True).fill("1.2")
+    page.wait_for_timeout(1000)
+    click(page, "Start the fork")
+    expect(page).to_have_url(re.compile(f"after={after},length=1.2"))
+    page.keyboard.press("x")
+
+
+def test_the_boxes_follow_the_step_and_the_strip_moves_the_moment(open_page, session_at):
+    page, diagram = open_page("page=train&moment=65&step=0"), session_at("page=train&moment=65").view().diagram
+    page.get_by_label("Step", exact=True).fill("5")
+    expect(page.locator(".box.buffer")).to_contain_text(diagram.buffer.steps[5][1])
+    expect(page.locator(".box.model .target")).to_have_text(diagram.model.steps[5].targets)
+    expect(page.locator(".box.agent .value b")).to_have_text(diagram.agent.steps[5].value)
+    click(page, "Planning after episode 60")
+    expect(page.locator(".diagram h2")).to_have_text("4 · Plan")
+    click(page, "Code")
+    expect(page.locator(".code .lit").nth(1)).to_contain_text("self.plan()")

@@ -14,13 +14,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.analysis.checkpoint import probabilities, values
+from core.episodes import side_by_side
 from core.rl import events, losses
 from core.rl.advantages import advantages, gae, td_error
 from core.rl.buffer import balanced_sample, uniform_sample
 from core.rl.config import Config
 from core.rl.dyna import build
-from core.rl.rollout import Episodes, RealWorld, Step, rollout, side_by_side
-from core.rl.world_model import Pessimistic
+from core.rl.extras import Pessimistic
+from core.rl.rollout import Episodes, RealWorld, Step, rollout
 from visualizer.paths import ROOT
 
 rng = np.random.default_rng
@@ -117,7 +118,9 @@ def test_one_update_follows_the_advantage(reward):
 def test_the_agent_draws_actions_by_their_probabilities():
     agent, states = dyna().policy, np.zeros((20_000, 4), np.float32)
     agent.actor = lambda inputs: np.tile(np.log([1, 3]), (len(inputs), 1))
-    assert agent.chooser(rng(0), 1, len(states))(0, slice(None), states).mean() == pytest.approx(0.75, abs=0.01)
+    assert agent.chooser(rng(0), 1, len(states))(0, np.arange(len(states)), states).mean() == pytest.approx(
+        0.75, abs=0.01
+    )
 
 
 def test_the_models_step_undoes_its_scaling():
@@ -129,7 +132,7 @@ def test_the_models_step_undoes_its_scaling():
     assert (step.next_states.tolist(), step.rewards, step.terminal) == ([[4, 2, 2, 0]], 4, pytest.approx(0.75))
 
     model.scales = model.scales._replace(low=0 * ones)  # the range is 0 to 4, so 1.5 times it is -1 to 5
-    pessimist = Pessimistic(model, Config(trust_margin=1.5))
+    pessimist = Pessimistic(model, 1.5)
     assert pessimist.step(np.full((1, 4), 2, np.float32), np.array([0])).terminal == pytest.approx(0.75)
     assert pessimist.step(np.full((1, 4), 2.1, np.float32), np.array([0])).terminal == 1
 

@@ -1,6 +1,7 @@
 import json
 from contextlib import suppress
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,6 +42,52 @@ def test_a_question_shows_nothing_of_what_came_after(session_at):
     for name, last in (("5-imagination", 20.5), ("8-staleness", 16.5), ("2-compounding", 1)):
         (plot,) = session_at(f"page=lessons&lesson={name}").view().plots
         assert max(max(series.x, default=0) for series in plot.series) == last
+
+
+def test_the_try_steps_work_as_written(session_at, until):
+    def revealed(name):
+        return session_at(f"page=lessons&lesson={name}&answer=-1")
+
+    def last(session, name):
+        return next(np.asarray(s.y) for plot in session.view().plots for s in plot.series if s.name == name)
+
+    session = revealed("1-supervised")
+    session.use("fit")
+    assert session.view().player.captions == ["update 0 of 20", "update 20 of 20"]
+
+    session = revealed("2-compounding")
+    later = last(session, "free-running")
+    session.use("moment", 33)
+    earlier = last(session, "free-running")
+    assert (earlier[0] > 3 * later[0], earlier[-1] < later[-1]) == (True, True)
+
+    errors = []
+    for point in ([0, 180], [0, 0]):
+        (session := revealed("3-coverage")).use("launch", point)
+        errors.append(last(session, "error")[1])
+    assert errors[0] > 4 * errors[1]
+
+    (session := revealed("4-balancing")).use("run", "unbalanced")
+    assert session.view().meters[2].text == "0"
+
+    (session := revealed("5-imagination")).use("schedule", 19)
+    session.use("fork")
+    session.fork({"n": 0})
+    until(lambda: session.run.finished)
+    assert np.mean(session.run.returns[20:30]) < np.mean(session.run.origin.returns[20:30]) / 2
+
+    (session := revealed("6-exploitation")).use("worst")
+    assert session.view().player.steps > 3 * session.view().player.marks[-1][0]
+
+    (session := revealed("7-data-and-compute")).use("cost", "steps")
+    assert session.view().sentence.startswith("“fast” solves in the fewest real steps")
+
+    session = revealed("8-staleness")
+    jumps = []
+    for variable in ("3", "2"):
+        session.use("variable", variable)
+        jumps.append(last(session, "error")[14] / last(session, "error")[13])
+    assert jumps[0] > 5 * jumps[1]
 
 
 def test_own_lessons_take_their_place_by_number_and_hide_nothing(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 from core.analysis.audit import Audit, Replay, audited, imagined_rounds
 from core.analysis.pairing import Pair
 from core.analysis.remember import thinned
-from core.recording.phases import one_of
+from core.episodes import one_of
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, reality_caveats
 from visualizer.pages.watch import pair_player

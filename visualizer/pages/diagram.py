@@ -67,7 +67,7 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
     counts = range(total - phase.real.steps, total + 1) if isinstance(phase, Act) else [total]
     ends = np.searchsorted(terminals, counts).tolist()
     words = [
-        f"{ended:,} of {counted(count, 'transition')} terminal" if count else "empty"
+        f"{ended:,} of {counted(count, 'transition')} terminal (red)" if count else "empty"
         for count, ended in zip(counts, ends, strict=True)
     ]
     box = BufferBox(list(zip(counts, words, strict=True)), terminals.tolist())

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from core.analysis.checkpoint import probabilities, values
+from core.episodes import one_of
 from core.recording.layers import weight_count
-from core.recording.phases import Act, Fit, Learn, Plan, one_of
+from core.recording.phases import Act, Fit, Learn, Plan
 from core.rl.advantages import advantages
 from core.rl.agent import Agent
 from core.rl.buffer import Transitions

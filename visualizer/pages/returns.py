@@ -32,7 +32,9 @@ def learning_curve(run: Run, episode: int) -> Plot:
         Series(own, "line", "real", episodes, returns),
         Series(own, "specks", "real", episodes, returns, legend=False),
         Series("planning", "vertical", "imagined", [plan.episode + 0.5 for plan in plans]),
-        Series("its return", "points", "imagined", [p.episode + 0.5 for p in whole], [p.mean_return for p in whole]),
+        Series(
+            "imagined return", "points", "imagined", [p.episode + 0.5 for p in whole], [p.mean_return for p in whole]
+        ),
         Series(f"mean of {task.solve_window}", "faint", "agent", episodes, means, line=episodes > restart),
         Series("solve line", "horizontal", "agent", y=goal),
         Series("fork", "vertical", "danger", [spec.stages[-1].after + 0.5] * forked),

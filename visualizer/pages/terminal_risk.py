@@ -68,6 +68,7 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
                 facts["expected_endings"],
                 "imagined",
             ),
+            Meter(f"{plural(ending)} that it catches", found.caught / most, facts["caught"], "imagined"),
         ],
         caveats=model_caveats(run, moment) + reality_caveats(checkpoint.reality),
         before=lambda: View("evidence", meters=shares),

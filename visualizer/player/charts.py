@@ -20,7 +20,7 @@ MARKS: dict[Mark, dict[str, Any]] = {
     "halo": {"type": "line", "strokeWidth": 8, "strokeJoin": "round", "opacity": 0.4},
     "triangles": {"type": "point", "shape": "triangle", "size": 90, "filled": True, "opacity": 1},
     "points": {"type": "circle", "size": 60, "opacity": 0.9},
-    "crosses": {"type": "point", "shape": "cross", "angle": 45, "size": 110, "filled": True, "opacity": 1},
+    "crosses": {"type": "point", "shape": "M-1-1L1 1M-1 1L1-1", "size": 90, "strokeWidth": 2.5, "opacity": 1},
     "specks": {"type": "circle", "size": 12, "opacity": 0.75},
     "band": {"type": "area", "opacity": 0.16},
     "bars": {"type": "rule", "strokeWidth": 2.5},
@@ -30,6 +30,7 @@ MARKS: dict[Mark, dict[str, Any]] = {
     "cells": {"type": "rect"},
 }
 _building = Lock()
+ROUND_VALUES = [float(f"{digit}e{power}") for power in range(-8, 9) for digit in (1, 2, 5)]
 POWER_LABEL = "datum.value < 0.0009 || datum.value > 1e4 ? format(datum.value, '.0e') : format(datum.value, '~r')"
 
 
@@ -67,13 +68,12 @@ def _specification(form: Form) -> dict[str, Any]:
     # Titles are signals too, so that the browser can reuse a compiled chart.
     x_title: Any = alt.ExprRef("xTitle")
     y_title: Any = alt.ExprRef("yTitle")
+    cell_ticks: Any = alt.ExprRef("cellTicks")
     x_scale = alt.Scale(domain=alt.ExprRef("xRange"), nice=False, zero=False)
     x_axis = alt.Axis(title=x_title, tickCount=5, format=",~r")
     if form.log_x:
         x_scale = alt.Scale(domain=alt.ExprRef("xRange"), nice=False, type="log")
-        x_axis = alt.Axis(
-            title=x_title, values=[m * 10.0**power for power in range(-4, 5) for m in (1, 2, 5)], format="~r"
-        )
+        x_axis = alt.Axis(title=x_title, values=ROUND_VALUES, format="~r")
     if form.log_y:
         y_scale = alt.Scale(domain=alt.ExprRef("yRange"), nice=False, type="log")
         y_axis = alt.Axis(title=y_title, values=[10.0**power for power in range(-12, 13)], labelExpr=POWER_LABEL)
@@ -100,7 +100,13 @@ def _specification(form: Form) -> dict[str, Any]:
                 type="log" if form.log_cells else "linear",
             )
             legend = alt.Legend(
-                title=None, gradientLength=150, gradientThickness=12, offset=10, format="~r", labelOverlap=True
+                title=None,
+                gradientLength=150,
+                gradientThickness=12,
+                offset=10,
+                format="~r",
+                labelOverlap=True,
+                values=cell_ticks if form.log_cells else alt.Undefined,
             )
             fill = alt.Fill(field="value", type="quantitative", scale=scale, legend=legend)
             channels |= {"x2": alt.X2(field="x2"), "y2": alt.Y2(field="y2"), "fill": fill}
@@ -116,14 +122,17 @@ def _specification(form: Form) -> dict[str, Any]:
         )
 
     layers = [layer(index, *described) for index, described in enumerate(form.layers)]
-    params = [alt.VariableParameter(name=name, value=[0.1, 1]) for name in ("xRange", "yRange", "cellRange")]
+    params = [
+        alt.VariableParameter(name=name, value=[0.1, 1]) for name in ("xRange", "yRange", "cellRange", "cellTicks")
+    ]
     params += [alt.VariableParameter(name=name, value="") for name in ("xTitle", "yTitle")]
     return alt.TopLevelLayerSpec(layer=layers, params=params).to_dict(validate=False)
 
 
 def signals(plot: Plot) -> dict[str, Sequence[float] | str]:
     ranges = {"xRange": plot.ranges[0], "yRange": plot.ranges[1], "cellRange": plot.cell_range}
-    return {**ranges, "xTitle": plot.x_title, "yTitle": plot.y_title}
+    ticks = [value for value in ROUND_VALUES if plot.cell_range[0] <= value <= plot.cell_range[1]] * plot.log_cells
+    return {**ranges, "cellTicks": ticks, "xTitle": plot.x_title, "yTitle": plot.y_title}
 
 
 def datasets(plot: Plot) -> dict[str, list[dict[str, Any]]]:

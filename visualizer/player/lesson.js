@@ -3,7 +3,7 @@
 import { ControlRow } from "./controls.js";
 import { element, setText } from "./dom.js";
 
-const SMALLEST_TYPE = 0.62;
+const [SMALLEST_TYPE, LARGEST_TYPE] = [0.62, 1.15];
 
 export class LessonPane {
   constructor(send) {
@@ -46,7 +46,8 @@ export class LessonPane {
   // Type shrinks until the text fits, since a projector cannot be scrolled.
   fit() {
     const { text } = this;
-    for (let size = 1; !this.node.hidden && size > SMALLEST_TYPE; size -= 0.03) {
+    if (innerWidth <= 900) return text.style.removeProperty("font-size"); // a phone scrolls
+    for (let size = LARGEST_TYPE; !this.node.hidden && size > SMALLEST_TYPE; size -= 0.03) {
       text.style.fontSize = `${size}em`;
       if (text.scrollHeight <= text.clientHeight) break;
     }

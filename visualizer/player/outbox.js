@@ -11,10 +11,14 @@ export class Outbox {
     return !this.sent && !this.waiting.length;
   }
 
-  // `value` may be a function, for a value that depends on the answers to earlier events.
+  // Whether something that a person did is unanswered. Asking for progress does not count.
+  get inUse() {
+    return [this.sent?.event, ...this.waiting].some((event) => event && event.control !== "");
+  }
+
   send(control, value, replaces = false) {
     if (replaces && this.waiting.at(-1)?.control === control) this.waiting.pop();
-    if (this.waiting.length < 12) this.waiting.push({ control, value }); // a held key must not run on for long
+    if (this.waiting.length < 12) this.waiting.push({ control, value });
     this.flush();
   }
 
@@ -42,8 +46,7 @@ export class Outbox {
     const event = this.waiting.shift();
     this.sent = { number: ++this.number, event };
     if (event.control !== "") this.uses += 1;
-    const value = typeof event.value === "function" ? event.value() : event.value;
-    const text = JSON.stringify({ ...event, value, number: this.number, tab: this.tab, step: this.currentStep() });
+    const text = JSON.stringify({ ...event, number: this.number, tab: this.tab, step: this.currentStep() });
     let padding = ""; // Streamlit ignores a value that has not changed
     this.post("event", text);
     this.resend = setInterval(() => {

@@ -2,11 +2,11 @@
 
 import { element, setText } from "./dom.js";
 
-const OVERVIEW = { share: 0.3, widest: 13 }; // of a panel's width, and in ems
+const OVERVIEW = { share: 0.3, widest: 13, from: 11 }; // of a panel's width, and in ems
 
 export class Panel {
   constructor() {
-    this.title = element("h2");
+    this.title = element("h3");
     this.status = element("span", "state");
     this.canvas = element("canvas");
     this.canvas.role = "img";
@@ -62,7 +62,7 @@ export class Panel {
     };
     const closeUp = at(player.tracks[panel.followed].close_ups);
     world(closeUp ?? player.box, this.size, false);
-    if (!closeUp) return;
+    if (!closeUp || this.size[0] < OVERVIEW.from * this.look.em) return;
     // The close-up follows the cart, so a small picture of the whole scene says where that is.
     const [left, bottom, right, top] = player.box;
     const { em, ink } = this.look;

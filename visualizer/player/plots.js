@@ -37,7 +37,23 @@ class Chart {
     this.hint.style.right = `${right}px`;
     this.cursor.style.cssText = `top: ${this.padding.top}px; bottom: ${this.padding.bottom}px`;
 
-    const specification = { ...plot.specification, width: 100, height: 100, autosize: "none", padding: this.padding };
+    // Lines and dots grow with the type, so that they carry to the back row.
+    const grown = Math.max(look.em / 15, 1) ** 1.3;
+    const layer = plot.specification.layer.map(({ mark, ...rest }) => ({
+      ...rest,
+      mark: {
+        ...mark,
+        ...(mark.size ? { size: mark.size * grown ** 2 } : { strokeWidth: (mark.strokeWidth ?? 1) * grown }),
+      },
+    }));
+    const specification = {
+      ...plot.specification,
+      layer,
+      width: 100,
+      height: 100,
+      autosize: "none",
+      padding: this.padding,
+    };
     const options = {
       mode: "vega-lite",
       config: chartConfig(look),
@@ -83,6 +99,10 @@ class Chart {
   draw() {
     const { view, plot, padding } = this;
     if (!view) return;
+    // The hint sits beside the axis's title if there is room, and otherwise in the caption.
+    const needed = (0.4 * plot.signals.xTitle.length + 0.7 * plot.hint.length + 1) * this.em;
+    const home = this.area.clientWidth - padding.left - padding.right < needed ? this.legend.parentElement : this.area;
+    if (this.hint.parentElement !== home) home.append(this.hint);
     const size = [
       this.area.clientWidth - padding.left - padding.right,
       this.area.clientHeight - padding.top - padding.bottom,
@@ -92,7 +112,6 @@ class Chart {
       for (const [name, value] of Object.entries(plot.signals)) view.signal(name, value);
       for (const [name, rows] of Object.entries(plot.datasets)) view.data(name, rows);
     } else if (!resized) return this.point(this.step);
-    this.hint.hidden = size[0] < (0.45 * plot.signals.xTitle.length + 0.8 * plot.hint.length + 2) * this.em; // no room
     if (resized) view.width(Math.max(size[0], 10)).height(Math.max(size[1], 10));
     [this.size, this.drawn] = [size, this.wanted];
     view.runAsync();

@@ -12,11 +12,13 @@ import { Outbox } from "./outbox.js";
 import { Playback } from "./playback.js";
 import { Plots } from "./plots.js";
 
+const MOST_TYPED_AHEAD = 12;
 const AUTOPLAY_PAUSE = 1800; // milliseconds on a phase
 const AUTOPLAY_LONGEST = 4000; // on one with an episode to play
 
 class Stage {
   constructor(parent) {
+    this.typedAhead = [];
     this.outbox = new Outbox(() => this.playback.step);
     const send = (...event) => this.outbox.send(...event);
     const onChartClick = (plot, point) => {
@@ -110,9 +112,13 @@ class Stage {
       return true;
     }
     if (this.help.node.open) return false;
-    const find = () => this.controls.find((control) => control.keys.includes(name));
-    const control = find();
-    if (control) this.outbox.send(control.id, () => valueForKey(find() ?? control, name));
+    // A key is meant for the view that is on its way, which may have other controls.
+    if (this.outbox.inUse) {
+      if (this.typedAhead.length < MOST_TYPED_AHEAD) this.typedAhead.push(name); // a held key must not run on for long
+      return name !== "tab" && !/^f\d+$/.test(name);
+    }
+    const control = this.controls.find((candidate) => candidate.keys.includes(name));
+    if (control) this.outbox.send(control.id, valueForKey(control, name));
     else if (this.view.player && this.playback.keys[name]) this.playback.keys[name]();
     else return false;
     return true;
@@ -198,6 +204,7 @@ class Stage {
     this.schedule(view, previous);
     this.node.dataset.handled = view.handled;
     this.outbox.flush();
+    for (const name of this.typedAhead.splice(0)) if (!view.dialog) this.press(name);
   }
 
   cueFor(view, previous) {

@@ -19,7 +19,7 @@ from visualizer.views.theme import COLOURS
 Item = TypeVar("Item")
 
 STRETCH = 2  # a close-up is drawn this much wider than tall, or one degree of lean would be less than a dot
-LABEL_ROOM = (0.08, 0.05)  # shares of a close-up, below and above, are for labels, which braille leaves out
+LABEL_ROOM = (0.0775, 0.0493)  # of a close-up, below and above, is for labels, which braille leaves out
 DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 
 # A character has one colour: that of its highest ink.
