@@ -42,9 +42,10 @@ class Student:
         message, began = BackMsg(), time.perf_counter()
         message.rerun_script.query_string = self.link
         self.number += 1
+        event = {"number": self.number, "tab": self.view.get("tab"), "control": control, "value": value, "step": 0}
         states = {
             "dreampole_vega": {"loaded": True},
-            "dreampole_stage": {"event": json.dumps([self.number, control, value, 0])},
+            "dreampole_stage": {"event": json.dumps(event)},
         }
         for name, widget in self.widgets.items():
             message.rerun_script.widget_states.widgets.add(id=widget, json_value=json.dumps(states[name]))

@@ -120,7 +120,7 @@ def live(page: Page, url: str) -> None:
     timed(visit(page, f"{url}?page=compare"), "a")
     report_times("web: compare, change axis or methods", timed(page, "a a a g g"), 300)
     timed(visit(page, f"{url}?page=lessons"), "PageDown")
-    report_times("web: lessons, next or reveal", timed(page, "PageDown " * 14))
+    report_times("web: lessons, next or reveal", timed(page, "PageDown " * 16))
 
 
 def measure(runs: Mapping[str, Path], folder: Path) -> None:

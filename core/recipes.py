@@ -46,8 +46,8 @@ TITLES = {
     "a2c": "Plain A2C",
     "paper": "The paper's method",
     "fast": "The fast recipe",
-    "a2c-slow": "Plain A2C, slowed to the paper's pace",
-    "paper-slow": "The paper's method, slowed to the paper's pace",
+    "a2c-slow": "Plain A2C (agent slowed to the paper's pace)",
+    "paper-slow": "The paper's method (agent slowed to the paper's pace)",
 }
 # What each recipe is measured against. The slowed agent is a baseline only for itself.
 BASELINES = {recipe: "a2c-slow" if recipe.endswith("-slow") else "a2c" for recipe in RECIPES}

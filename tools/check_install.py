@@ -53,6 +53,16 @@ def use_terminal_app(dreampole: Path, cwd: Path) -> None:
         process.kill()
 
 
+def check_types(folder: Path) -> None:
+    """What an editor sees of the installed package, down to the types that it gets from `core`."""
+    code = "import dreampole as d; reveal_type(d.trained(d.Run(d.Spec.of())).spec.task.time_limit)"
+    python = ["--python-executable", str(folder / "env/bin/python"), "--cache-dir", str(ROOT / ".mypy_cache/installed")]
+    seen = subprocess.run(
+        [sys.executable, "-m", "mypy", *python, "-c", code], cwd=folder, capture_output=True, text=True
+    )
+    require(seen.returncode == 0 and 'int"' in seen.stdout, f"The installed types are not visible: {seen.stdout}")
+
+
 def main(from_git: bool) -> None:
     os.environ.pop("PYTHONPATH", None)
     os.environ["STREAMLIT_SERVER_HEADLESS"] = "true"
@@ -67,6 +77,7 @@ def main(from_git: bool) -> None:
         for kind in ("gif", "html", "png", "svg", "csv"):
             run(dreampole, "export", "mine", "--out", f"out.{kind}", cwd=folder)
         use_terminal_app(dreampole, folder)
+        check_types(folder)
         with serving([str(dreampole), "app", "--port"]) as served, chromium() as browser:
             page = visit(browser.new_page(), f"{served.url}?page=train&run=cartpole,a2c,0,max_episodes=2")
             page.get_by_text("Not solved by real episode 2").wait_for()

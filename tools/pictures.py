@@ -27,13 +27,22 @@ def main() -> None:
     room = Room(WorkerPool(Limits()))
     session = Session(room, room.visitor("pictures", "pictures"))
     episode, seed = session.run.phases[session.moment].episode, session.place.seed
-    export = ["export", f"--episode={episode}", f"--seed={seed}", "--force", f"--out={FOLDER / 'watch.gif'}"]
+    export = [
+        "export",
+        session.place.run,
+        f"--episode={episode}",
+        f"--seed={seed}",
+        "--force",
+        f"--out={FOLDER / 'watch.gif'}",
+    ]
     subprocess.run([sys.executable, "-m", "dreampole", *export], check=True)
     terminal = asyncio.run(terminal_picture(session))
 
     with serving() as served, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 720})
-        visit(page, f"{served.url}?page=train&moment={session.run.moment_after(40)}&step=60").wait_for_timeout(2500)
+        visit(
+            page, f"{served.url}?page=train&run={session.place.run}&moment={session.run.moment_after(33)}&step=7"
+        ).wait_for_timeout(2500)
         page.screenshot(path=FOLDER / "train.png")
         page = browser.new_page(offline=True)  # the picture names a web font
         page.set_content(terminal)

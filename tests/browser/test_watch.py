@@ -51,7 +51,8 @@ def test_the_canvas_leans_the_way_the_state_does(open_page):
     page = open_page("start=0,0,0.2,0&step=0")
     lean = page.locator(".player canvas").first.evaluate("""(canvas) => {
         const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-        const isBlue = (red, at) => at % 4 == 0 && red == 0x22 && data[at + 2] == 0xd4 && data[at + 3] == 255;
+        const isBlue = (red, at) => at % 4 == 0 && (at / 4) % width > width / 3 &&
+             red == 0x22 && data[at + 2] == 0xd4 && data[at + 3] == 255;
         const top = data.findIndex(isBlue);
         return ((top / 4) % width) - width / 2;
     }""")

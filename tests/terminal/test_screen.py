@@ -94,7 +94,7 @@ def test_a_small_terminal_can_show_the_whole_table(drive, link, wanted):
 def test_code_shows_the_real_source(drive):
     async def script(pilot, screen):
         await pilot.press("c")
-        assert "core/rl/dyna.py" in screen()
+        assert "▌         yield self.learn()" in screen()
         await pilot.press(*["down"] * 20)
         assert "loss.backward()" in screen()
 

@@ -46,7 +46,8 @@ def paint_shapes(
             continue
         ink = fill if solid else {"action": INK, "limit": COLOURS["danger"]}.get(shape.part, COLOURS["neutral"])
         if shape.kind == "text":
-            write(surface, shape.text, 20 * OVERSAMPLE, ink, center=points[0])
+            if 8 * len(shape.text) < points[0][0] < width - 8 * len(shape.text):  # whole, or not at all
+                write(surface, shape.text, 20 * OVERSAMPLE, ink, center=points[0])
         elif shape.kind == "line":
             pygame.draw.lines(surface, ink, False, points, 2 if shape.part == "limit" else 4)
         elif shape.kind == "circle":

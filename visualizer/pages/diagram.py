@@ -17,7 +17,7 @@ from visualizer.views.wording import counted, fixed, number, percent
 MOST_VARIABLES, MOST_ACTIONS, UNITS_SHOWN = 4, 5, 8
 # kind of phase: (title, busy, learning, flows)
 LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
-    "start": ("1 · Initialise", [], ["model", "agent"], []),
+    "start": ("1 · Initialise", ["model", "agent"], [], []),
     "act": ("2 · Act", ["environment", "agent", "buffer"], [], ["actions", "experience", "transitions"]),
     "learn": ("3a · Learn from reality", ["environment"], ["agent"], ["experience"]),
     "fit": ("3b · Fit the model", ["buffer"], ["model"], ["batches"]),

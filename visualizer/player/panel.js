@@ -23,10 +23,11 @@ export class Panel {
       element("div", "picture", this.canvas),
       this.gauge,
     );
-    this.size = [0, 0];
+    Object.assign(this, { size: [0, 0], em: 0 });
     new ResizeObserver(([entry]) => {
       this.size = [entry.contentRect.width, entry.contentRect.height];
       [this.canvas.width, this.canvas.height] = this.size.map((side) => Math.round(side * devicePixelRatio));
+      this.em = Number.parseFloat(getComputedStyle(this.node).fontSize); // the diagram has a size of its own
       if (this.panel) this.draw(this.step);
     }).observe(this.canvas.parentElement);
   }
@@ -62,10 +63,10 @@ export class Panel {
     };
     const closeUp = at(player.tracks[panel.followed].close_ups);
     world(closeUp ?? player.box, this.size, false);
-    if (!closeUp || this.size[0] < OVERVIEW.from * this.look.em) return;
+    if (!closeUp || this.size[0] < OVERVIEW.from * this.em) return;
     // The close-up follows the cart, so a small picture of the whole scene says where that is.
     const [left, bottom, right, top] = player.box;
-    const { em, ink } = this.look;
+    const [em, ink] = [this.em, this.look.ink];
     const width = Math.min(OVERVIEW.share * this.size[0], OVERVIEW.widest * em);
     const size = [width, (width * (top - bottom)) / (right - left)];
     pen.translate(0.6 * em, 1.5 * em);
@@ -79,7 +80,7 @@ export class Panel {
 
   paint(pen, shapes, role, ghost, [left, bottom, right, top], [width, height], small) {
     const { colours, ink, surface, font } = this.look;
-    const em = this.look.em * (small ? 0.5 : 1);
+    const em = this.em * (small ? 0.5 : 1);
     const scale = Math.min(width / (right - left), height / (top - bottom));
     const place = ([x, y]) => [
       width / 2 + (x - (left + right) / 2) * scale,
@@ -105,8 +106,10 @@ export class Panel {
       if (kind === "circle") pen.arc(...place(points[0]), radius * scale, 0, 2 * Math.PI);
       else for (const point of points) pen.lineTo(...place(point));
 
-      if (kind === "text") pen.fillText(text, ...place(points[0]));
-      else if (kind === "line") pen.stroke();
+      if (kind === "text") {
+        const [x, y] = place(points[0]);
+        if (Math.abs(x - width / 2) < (width - pen.measureText(text).width) / 2) pen.fillText(text, x, y); // or not at all
+      } else if (kind === "line") pen.stroke();
       else if (solid && role === "imagined" && !small) {
         // Pale and dashed, so that colour is not the only cue. Over a solid real one it is hollow.
         pen.closePath();

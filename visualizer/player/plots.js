@@ -43,6 +43,7 @@ class Chart {
       ...rest,
       mark: {
         ...mark,
+        ...(mark.strokeDash && { strokeDash: mark.strokeDash.map((length) => length * grown) }),
         ...(mark.size ? { size: mark.size * grown ** 2 } : { strokeWidth: (mark.strokeWidth ?? 1) * grown }),
       },
     }));

@@ -192,7 +192,7 @@ class DreampoleApp(App[None]):
             self.push_screen(Help(Text("\n").join([Text("\n\n".join([ABOUT, *self.view.notes, ""])), *keys])))
         elif key in ("u", "up", "down"):
             self._flipped ^= key == "u"
-            self._scrolled = max(self._scrolled + {"up": -3, "down": 3}.get(key, 0), 0)
+            self._scrolled = max(self._scrolled + {"up": -3, "down": 3}.get(key, 0), -30 * bool(self.view.code))
             self._lay_out(*self.size)
 
     def _choose(self, control: Control) -> None:

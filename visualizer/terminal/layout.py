@@ -141,7 +141,8 @@ def page_part(view: View, width: int, height: int, speed: float, flipped: bool, 
     sentence, loop = fit(sentence, width, 2), still(loop_block(view.diagram, view.controls["schedule"], width))
     if view.code:
         lines = code_block(view.code, width)
-        return stacked(loop, still(lines[min(scroll, max(len(lines) - height + 3, 0)) :]))
+        scroll += max(next(index for index, line in enumerate(lines) if "▌" in line.text) - (height - 3) // 3, 0)
+        return stacked(loop, still(lines[max(min(scroll, len(lines) - height + 3), 0) :]))
     room = height - 3 - len(sentence) - len(counts)
     curve = 0 if flipped and view.table and room < 28 else round(room * 0.42)
     return stacked(

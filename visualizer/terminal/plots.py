@@ -133,8 +133,12 @@ class TextPlot:
                 if top != bottom
             ]
         elif series.mark in ("line", "dashed", "faint", "halo"):
+            slack = (y_high - y_low) * 0.1 * (series.mark == "dashed")  # a runaway leaves the chart
             breaks = np.flatnonzero(np.diff(np.asarray(series.line, float))) + 1
-            y, stride = np.nan_to_num(y).clip(y_low, y_high), len(x) // (4 * self._width * (len(breaks) + 1)) + 1
+            y, stride = (
+                np.nan_to_num(y).clip(y_low - slack, y_high + slack),
+                len(x) // (4 * self._width * (len(breaks) + 1)) + 1,
+            )
             lines = [
                 (x[a:b:stride].tolist(), y[a:b:stride].tolist()) for a, b in pairwise([0, *breaks, len(x)]) if b > a
             ]
@@ -142,13 +146,18 @@ class TextPlot:
             lines = []
         for xs, ys in lines:
             if series.mark == "dashed":
-                plotext.scatter(*self._dashes(xs, ys), marker=marker, color=colour)
+                if (dashes := self._dashes(xs, ys))[0]:
+                    plotext.scatter(*dashes, marker=marker, color=colour)
             else:
                 plotext.plot(xs, ys, marker=marker, color=colour)
 
         if series.mark == "cells":
             self._shade(np.asarray(series.values, float).reshape(int(len(x) ** 0.5), -1))
-        elif series.mark in ("points", "crosses", "triangles", "specks") and len(x):
+        elif (
+            series.mark in ("points", "crosses", "triangles", "specks")
+            and len(x)
+            and (series.legend or series.mark != "specks")
+        ):
             plotext.scatter(x.tolist(), y.tolist(), marker=marker, color=colour)
 
     def _dashes(self, xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[float]]:
@@ -160,7 +169,7 @@ class TextPlot:
         )
         travelled = np.concatenate([[0], np.cumsum(np.hypot(across, up))])
         dots = np.arange(0, travelled[-1] + 1)
-        dots = dots[dots % 5 < 3]
+        dots = dots[(dots % 5 < 3) & (np.abs(np.interp(dots, travelled, ys) * 2 - y_low - y_high) <= y_high - y_low)]
         return np.interp(dots, travelled, xs).tolist(), np.interp(dots, travelled, ys).tolist()
 
     def _shade(self, grid: np.ndarray) -> None:
