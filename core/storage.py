@@ -131,7 +131,7 @@ def _open(data: bytes) -> tuple[Header, dict[str, Any]]:
     try:
         return Header.model_validate(described), safetensors.numpy.load(data)
     except ValidationError as error:
-        newer = " A newer release may open it." * (error.errors()[0]["type"] == "extra_forbidden")
+        newer = " A newer release may open it." if error.errors()[0]["type"] == "extra_forbidden" else ""
         raise InputError(f"Its header is damaged: {explain(error)}.{newer}") from None
     except (safetensors.SafetensorError, KeyError, ValueError) as error:
         raise InputError(f"The file is cut off or damaged: {quoted(error)}.") from None

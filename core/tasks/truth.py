@@ -95,7 +95,7 @@ def obstacle(task: Task, physics: Physics, recorded: Sequence[Episodes] = ()) ->
     last = (steps == episodes.lengths)[episodes.taken]
     at_limit = np.broadcast_to(steps == limit, episodes.taken.shape)[episodes.taken]
     others, count = np.flatnonzero(~last), max(limit, task.step_budget // 5)
-    rows = np.append(np.random.default_rng(0).choice(others, count * bool(len(others))), np.flatnonzero(last))
+    rows = np.append(np.random.default_rng(0).choice(others, count if len(others) else 0), np.flatnonzero(last))
     asked = seen.rows(rows)
     try:
         with their_code("setting its state failed"):

@@ -32,7 +32,7 @@ def test_a_fork_before_an_earlier_forks_change_keeps_that_run_beside_it(session_
         "max_episodes 24, gravity 9.8, length 1 after episode 16": bundled.run("stale").returns,
     }
     assert "count towards solving restarts" in session.view().caveats[0]
-    assert [name for name, _ in session.view().counts[-2:]] == ["Outcome", "Original"]
+    assert [name for name, _ in session.view().outcomes] == ["Outcome", "Original"]
 
 
 def test_the_other_future_survives_a_second_fork_a_file_and_a_link(session_at, room, tiny, fork, until):

@@ -177,8 +177,8 @@ def table(
     from core.experiments.paper import CONTROLS, FAST, SLOW_CONTROLS, SLOW_TABLE, TABLE, trials_of
     from visualizer.cli import learning
 
-    rows = [*SLOW_TABLE, *SLOW_CONTROLS * controls] if slow else [*TABLE, *(FAST, *CONTROLS) * controls]
-    learning.compare(trials_of(rows, parse_seeds(seeds)), jobs, as_json, out, force)
+    rows, more = (SLOW_TABLE, SLOW_CONTROLS) if slow else (TABLE, (FAST, *CONTROLS))
+    learning.compare(trials_of([*rows, *more] if controls else rows, parse_seeds(seeds)), jobs, as_json, out, force)
 
 
 @cli.command(epilog="Example: dreampole rollout --episode 33 --mode one-step")

@@ -73,7 +73,7 @@ def print_result(run: Run, as_json: bool) -> None:
         " ".join(filter(None, [f"{spec_title(spec)}. {ending}", truth_label(spec.truths)])),
         f"Real:     {result.real_episodes:,} episodes, {result.real_steps:,} steps",
         f"Imagined: {result.imagined_episodes:,} episodes, {result.imagined_steps:,} steps",
-        *[f"Truth:    {result.true_steps:,} steps borrowed for planning"] * bool(spec.truths),
+        *([f"Truth:    {result.true_steps:,} steps borrowed for planning"] if spec.truths else []),
         f"Updates:  {result.agent_updates:,} agent, {result.model_updates:,} model, in {result.seconds:.1f} s",
     )
 

@@ -56,7 +56,7 @@ class Figure:
                 place.mode.replace("-", " "),
                 f"start {place.start}, seed {place.seed}" if place.start else f"start {place.seed}",
             ]
-            parts += [f"forced actions (step:action) {place.forced.replace(',', ' ')}"] * bool(place.forced)
+            parts += [f"forced actions (step:action) {place.forced.replace(',', ' ')}"] if place.forced else []
             truths |= {place.truth} - {"none"}
         return " · ".join(filter(None, [*parts, truth_label(truths), *self.view.caveats]))
 
@@ -74,7 +74,7 @@ def kind_of(path: Path) -> str:
 
 def available(figure: Figure) -> list[str]:
     view = figure.view
-    if not (view.plots or view.curve):
+    if not view.all_plots:
         return []
     return [kind for kind in FORMATS if kind != "gif" or (view.player and view.player.box)]
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from visualizer.player.charts import standalone
 from visualizer.player.payload import payload, script, style, vega
-from visualizer.views.plot import Plot
 from visualizer.views.view import View
 
 PAGE = """<!doctype html>
@@ -37,12 +36,8 @@ def standalone_html(view: View, caption: str) -> bytes:
     return PAGE.format(title=html.escape(caption), style=style(), **encoded).encode()
 
 
-def all_plots(view: View) -> list[Plot]:
-    return [*view.plots, *([view.curve] if view.curve else [])]
-
-
 def charts(view: View, caption: str, kind: str) -> bytes:
     import vl_convert
 
-    chart = standalone(all_plots(view), caption)
+    chart = standalone(view.all_plots, caption)
     return vl_convert.vegalite_to_png(chart, scale=2) if kind == "png" else vl_convert.vegalite_to_svg(chart).encode()

@@ -8,7 +8,6 @@ from itertools import zip_longest
 import numpy as np
 
 from core.experiments.results import Result
-from visualizer.export.documents import all_plots
 from visualizer.views.plot import Plot
 from visualizer.views.view import View
 
@@ -41,7 +40,7 @@ def results_csv(results: Sequence[Result]) -> bytes:
 
 def view_csv(view: View, caption: str) -> bytes:
     """The view's own table of data if it has one, and otherwise every point of its charts."""
-    header, *rows = view.data() if view.data else [POINTS, *(row for plot in all_plots(view) for row in _points(plot))]
+    header, *rows = view.data() if view.data else [POINTS, *(row for plot in view.all_plots for row in _points(plot))]
     return as_csv([[*header, "source"], *([*row, caption] for row in rows)])
 
 

@@ -10,11 +10,13 @@ def model_is_untrained(run: Run, moment: int) -> bool:
 
 def model_caveats(run: Run, moment: int) -> list[str]:
     untrained = model_is_untrained(run, moment)
-    return ["The world model is untrained here: its predictions are those of random weights."] * untrained
+    return ["The world model is untrained here: its predictions are those of random weights."] if untrained else []
 
 
 def reality_caveats(reality: Reality) -> list[str]:
-    caveats = ["The environment is random, so each real episode is one sample of what can happen."] * reality.random
+    caveats = []
+    if reality.random:
+        caveats.append("The environment is random, so each real episode is one sample of what can happen.")
     if reality.obstacle and reality.task.gym_id:
         caveats.append(f"Real episodes start from a fresh reset, because {reality.obstacle}.")
     return caveats

@@ -42,6 +42,7 @@ OUTCOMES: dict[Status, tuple[Mark, str]] = {
     Status.GAVE_UP: ("crosses", "gave up"),
     Status.DIVERGED: ("triangles", "diverged"),
 }
+SLOWED = "A slowed agent has its learning rates cut until plain A2C needs about the paper's 261 episodes."
 EMPTY = {
     "yours": "Choose recipes, settings and seeds under New comparison. Results fill in here as they finish.",
     "class": "Nobody has posted a result yet. Train a run with a seed of your own, then post it here.",
@@ -101,19 +102,25 @@ def facts_of(methods: Sequence[Method]) -> dict[str, str]:
 
 
 def compare(results: Sequence[Result], place: Place, classroom: bool = False, training: bool = False) -> View:
-    groups = [*GROUPS, *[Option("class", "Class")] * classroom]
-    costs = {cost: title.capitalize() for cost, title in COSTS.items()}
-    unfinished = any(not result.status.final for result in results)
-    toolbar = [
-        choice("group", "Methods", place.group, groups, "g", *(*FORWARD, *BACKWARD) * (place.group == "pace")),
-        *[choice("cost", "Against", place.cost, costs, "a", *FORWARD, *BACKWARD)] * (place.group != "pace"),
-        button("comparison", "New comparison…", Action(dialog=Dialog.COMPARISON), "c"),
-        *[button("stop", "Stop", Action(command=Command.STOP), "x")] * training,
-        *[button("finish", "Run the rest", Action(command=Command.RESUME), "end")] * (unfinished and not training),
-        *[button("post", "Post my run", Action({"group": "class"}, Command.POST), "p")] * classroom,
-    ]
+    groups = [*GROUPS, Option("class", "Class")] if classroom else GROUPS
+    new = button("comparison", "New comparison…", Action(dialog=Dialog.COMPARISON), "c")
     if place.group == "pace":
-        return replace(pace(results), toolbars=[toolbar])
+        return replace(
+            pace(results), toolbars=[[choice("group", "Methods", "pace", groups, "g", *FORWARD, *BACKWARD), new]]
+        )
+
+    costs = {cost: title.capitalize() for cost, title in COSTS.items()}
+    toolbar = [
+        choice("group", "Methods", place.group, groups, "g"),
+        choice("cost", "Against", place.cost, costs, "a", *FORWARD, *BACKWARD),
+        new,
+    ]
+    if training:
+        toolbar.append(button("stop", "Stop", Action(command=Command.STOP), "x"))
+    elif not all(result.status.final for result in results):
+        toolbar.append(button("finish", "Run the rest", Action(command=Command.RESUME), "end"))
+    if classroom:
+        toolbar.append(button("post", "Post my run", Action({"group": "class"}, Command.POST), "p"))
     if not (methods := by_method(results)):
         return View("blank", toolbars=[toolbar], sentence=EMPTY.get(place.group, ""))
     slowed = any(result.recipe.endswith("-slow") for result in results)
@@ -123,8 +130,7 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
         plots=plots(methods, place.cost),
         table=comparison_table(methods),
         sentence=verdict(methods, place.cost),
-        caveats=["A slowed agent has its learning rates cut until plain A2C needs about the paper's 261 episodes."]
-        * slowed,
+        caveats=[SLOWED] if slowed else [],
         notes=[
             "Real episodes are counted to the end of the solving window. Failures count in every median.",
             "“vs A2C” is the ratio of median episodes to plain A2C's on the same task and physics, at the same pace.",

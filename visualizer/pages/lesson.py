@@ -1,88 +1,17 @@
 """Lessons: predict, see, read why, try."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
 from pathlib import Path
 
-from core.errors import InputError, pick, quoted
+from core.errors import InputError, quoted
 from visualizer import bundled
-from visualizer.pages.compare import bundled_group, compare
-from visualizer.pages.lesson_files import Lesson, filled, read_lesson, terms_in
-from visualizer.pages.run_pages import RUN_PAGES
-from visualizer.views import scene
+from visualizer.pages.evidence import evidence, prepared
+from visualizer.pages.lesson_files import filled, read_lesson, terms_in
 from visualizer.views.actions import Action, go
 from visualizer.views.controls import BACKWARD, FORWARD, button, choice
 from visualizer.views.place import Place
 from visualizer.views.view import Control, LessonText, Option, View
-
-PARTS = ("player", "table", "meters", "sentence")  # and each plot, by its name
-
-
-def bundled_view(place: Place) -> View:
-    if place.page == "compare":
-        return compare(bundled_group(place.group), place)
-    run = bundled.run(place.run)
-    moment = len(run.phases) - 1 if place.moment is None else place.moment
-    if moment >= len(run.phases):
-        raise InputError(f"The run {place.run} has no moment {moment}.")
-    return RUN_PAGES[place.page](run, moment, place)
-
-
-def evidence(view: View, show: Sequence[str]) -> View:
-    """Only the named parts of a view. If the learner has moved to where they are not, all that is there."""
-    plots = [*view.plots, *([view.curve] if view.curve else [])]
-    if view.layout == "blank" or not show or not ({plot.name for plot in plots} | set(PARTS)) >= set(show):
-        return (
-            replace(view, layout="evidence", plots=plots, diagram=None, curve=None, counts=(), code=())
-            if view.diagram
-            else view
-        )
-    player = view.player and replace(
-        view.player, numbers=(), sentences=view.player.sentences if "sentence" in show else ()
-    )
-    return View(
-        "evidence",
-        toolbars=view.toolbars,
-        player=player if "player" in show else None,
-        plots=[plot for plot in plots if plot.name in show],
-        table=view.table if "table" in show else None,
-        meters=view.meters if "meters" in show else (),
-        sentence=view.sentence if "sentence" in show else "",
-        caveats=view.caveats,
-        notes=view.notes,
-    )
-
-
-@dataclass(frozen=True)
-class Prepared:
-    facts: Mapping[str, str]  # its text keeps these numbers however the learner then moves the controls
-    situation: View  # what stands beside the question
-
-
-@lru_cache(maxsize=64)
-def prepared(lesson: Lesson) -> Prepared:
-    """Refuses a lesson that asks its view for something that it does not have."""
-    try:
-        view = bundled_view(lesson.place)
-        for control in lesson.controls:
-            pick("control", control, view.controls)
-        for part in lesson.show:
-            pick("part to show", part, [*PARTS, *(plot.name for plot in [*view.plots, view.curve] if plot)])
-        filled("\n".join([lesson.question, *lesson.answers, lesson.explanation, lesson.exercise]), view.facts)
-        asked = evidence(bundled_view(lesson.ask), lesson.show) if lesson.ask else None
-    except InputError as error:
-        raise InputError(f"{lesson.name}: {error}") from None
-    if asked:
-        still = [replace(plot, click="") for plot in asked.plots]
-        return Prepared(view.facts, replace(asked, toolbars=(), plots=still, sentence=""))
-    if view.before:
-        return Prepared(view.facts, view.before())
-    pictured = view.player and view.player.box
-    return Prepared(
-        view.facts,
-        View("evidence", player=scene.first_frame(view.player)) if view.player and pictured else View("blank"),
-    )
 
 
 def opening(files: Mapping[str, Path], name: str) -> Place:
@@ -143,7 +72,7 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
                 f"The lesson {quoted(place.lesson)} has been renamed or removed. Choose one from the menu."
             )
         lesson = read_lesson(files[place.lesson])
-        facts, situation = prepared(lesson).facts, prepared(lesson).situation
+        facts, situation = prepared(lesson)
     except InputError as error:
         return View("blank", message=str(error), lesson=LessonText(title, "", moves=moves))
 
@@ -167,10 +96,12 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         if control.id in lesson.controls or control.kind == "hidden"
     ]
     runs = {name: bundled.index()[name]["title"].removeprefix("CartPole: ").capitalize() for name in lesson.runs}
+    if runs:
+        controls.insert(0, choice("run", "Run", place.run, runs, "r"))
     opener = {lesson.right: "Right", -1: "The answer"}.get(place.answer, "Not quite. The answer")
     return replace(
         view,
-        toolbars=[[*[choice("run", "Run", place.run, runs, "r")] * bool(runs), *controls]],
+        toolbars=[controls],
         lesson=replace(
             text,
             verdict=f"**{opener}:** {answers[lesson.right]}",

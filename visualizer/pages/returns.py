@@ -37,7 +37,7 @@ def learning_curve(run: Run, episode: int) -> Plot:
         ),
         Series(f"mean of {task.solve_window}", "faint", "agent", episodes, means, line=episodes > restart),
         Series("solve line", "horizontal", "agent", y=goal),
-        Series("fork", "vertical", "danger", [spec.stages[-1].after + 0.5] * forked),
+        Series("fork", "vertical", "danger", [spec.stages[-1].after + 0.5] if forked else []),
     ]
     longest = max(len(returns), len(others))
     stride = 10 if longest < 30 else 20
@@ -59,7 +59,9 @@ def outcomes(run: Run) -> list[tuple[str, str]]:
 
 
 def _standing(spec: Spec, returns: Sequence[float]) -> str:
-    solved = next((count for count in range(1, len(returns) + 1) if spec.solved_by(returns[:count])), None)
+    window = spec.task.solve_window
+    ends = range(spec.last_physics_change + window, len(returns) + 1)
+    solved = next((end for end in ends if spec.task.solved_by(returns[end - window : end])), None)
     if solved:
         return f"Solved in {solved} real episodes."
     recent = f", when its last return was {number(returns[-1])}" if returns else ""
@@ -68,4 +70,4 @@ def _standing(spec: Spec, returns: Sequence[float]) -> str:
 
 def restart_caveats(run: Run) -> list[str]:
     after = run.spec.last_physics_change
-    return [f"The physics changed after episode {after}, so the count towards solving restarts there."] * bool(after)
+    return [f"The physics changed after episode {after}, so the count towards solving restarts there."] if after else []

@@ -23,7 +23,7 @@ def schedule(run: Run, moment: int) -> Schedule:
     settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments(Plan).values()]
     if not settings.n:
         return Schedule(len(run.acts), 0, rounds, "", "no planning, since n = 0")
-    when = f"every d = {settings.d}" + " poor" * settings.rest_when_good
+    when = f"every d = {settings.d}, if it was poor" if settings.rest_when_good else f"every d = {settings.d}"
     what = f"replay n = {settings.n:,}" if settings.replay else f"plan on n = {settings.n:,} imagined"
     return Schedule(len(run.acts), settings.k, rounds, f"warm-up k = {settings.k}", f"{when}, {what}")
 
@@ -35,82 +35,66 @@ def to_episode(run: Run, position: float) -> int:
     return end if not episode or isinstance(run.phases[end], Plan) else run.moment_after(episode - 1) + 1
 
 
-def toolbars(run: Run, moment: int, place: Place, training: bool, autoplay: bool) -> list[list[Control]]:
+def to_moment(name: str, label: str, moment: int | None, *keys: str, **details: Any) -> Control:
+    return button(name, label, go(moment=moment, dream=None), *keys, disabled=moment is None, **details)
+
+
+def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
     last, episode = len(run.phases) - 1, run.phases[moment].episode
-
-    def to(name: str, label: str, target: int | None, *keys: str, **details: Any) -> Control:
-        return button(name, label, go(moment=target, dream=None), *keys, disabled=target is None, **details)
-
-    def following(kind: type[Phase]) -> int | None:
-        return next((at for at in range(moment + 1, last + 1) if isinstance(run.phases[at], kind)), None)
-
     nearby = range(max(moment - 3, 0), min(moment + 3, last) + 1)
     this_episode = {run.phases[at].kind: at for at in nearby if run.phases[at].episode == episode}
-    main = [
-        to("previous", "Previous", moment - 1 if moment else None, *BACKWARD),
-        to(
-            "next",
-            "Next phase",
-            moment + 1 if moment < last else None,
-            *FORWARD,
-            *["space"] * place.present,
-            weight="primary",
-        ),
-        Control(
-            "schedule",
-            "strip",
-            "Real episode",
-            lambda at, _: go(moment=to_episode(run, at), dream=None),
-            ("[", "]"),
-            value=episode,
-            span=(0, len(run.acts), 1),
-            text=f"episode {episode} of {len(run.acts)}",
-            schedule=schedule(run, moment),
-        ),
+    forward = (*FORWARD, "space") if presenting else FORWARD
+    strip = Control(
+        "schedule",
+        "strip",
+        "Real episode",
+        lambda at, _: go(moment=to_episode(run, at), dream=None),
+        ("[", "]"),
+        value=episode,
+        span=(0, len(run.acts), 1),
+        text=f"episode {episode} of {len(run.acts)}",
+        schedule=schedule(run, moment),
+    )
+    return [
+        to_moment("previous", "Previous", moment - 1 if moment else None, *BACKWARD),
+        to_moment("next", "Next phase", moment + 1 if moment < last else None, *forward, weight="primary"),
+        strip,
         *(
-            to(f"phase-{kind}", label, this_episode.get(kind), value=this_episode.get(kind) == moment, weight="chip")
+            to_moment(f"phase-{kind}", label, at, value=at == moment, weight="chip")
             for kind, label in CHIPS.items()
+            for at in [this_episode.get(kind)]
         ),
     ]
-    unfinished = not run.finished or (training and place.moment is not None)
+
+
+def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay: bool) -> list[Control]:
+    def following(kind: type[Phase]) -> int | None:
+        return next((at for at in range(moment + 1, len(run.phases)) if isinstance(run.phases[at], kind)), None)
+
+    def to_click(point: Any, _: int) -> Action:
+        return jump(moment=to_episode(run, point[0]), dream=None)
+
+    # The form pins the moment, or a run in training would move on while it is open.
+    fork, forkable = Action({"moment": moment}, dialog=Dialog.FORK), run.phases[moment].episode and run.task.gym_id
+    finish, at_the_end = Action({"moment": None}, Command.RESUME), run.finished and moment == len(run.phases) - 1
+    autoplay_keys = ["a"] if place.present else ["space", "a"]
     quiet = [
-        to("episode", "Next episode", following(Act), "e"),
-        to("round", "Next plan", following(Plan), "p"),
-        button(
-            "autoplay",
-            "Autoplay",
-            Action(command=Command.AUTOPLAY),
-            *["space"] * (not place.present),
-            "a",
-            value=autoplay,
-        ),
+        to_moment("episode", "Next episode", following(Act), "e"),
+        to_moment("round", "Next plan", following(Plan), "p"),
+        button("autoplay", "Autoplay", Action(command=Command.AUTOPLAY), *autoplay_keys, value=autoplay),
         button("code", "Code", go(code=not place.code), "c", value=place.code),
-        # The moment is pinned, or a run in training would move on while the form is open.
-        button(
-            "fork",
-            "Fork…",
-            Action({"moment": moment}, dialog=Dialog.FORK),
-            "f",
-            disabled=not (episode and run.task.gym_id),
-        ),
+        button("fork", "Fork…", fork, "f", disabled=not forkable),
         button("watch", "Open on Watch", go(page="watch", moment=moment), "w"),
-        button(
-            "finish",
-            "Run until solved" if unfinished else "To the end",
-            Action({"moment": None}, Command.RESUME),
-            "end",
-            disabled=run.finished and moment == last,
-        ),
-        *[button("stop", "Stop", Action({"moment": moment}, Command.STOP), "x")] * (training or autoplay),
+        button("finish", "To the end" if run.finished else "Run until solved", finish, "end", disabled=at_the_end),
     ]
-    unseen = [
-        to("fit", "Next fit", following(Fit), weight="spare"),
+    if training or autoplay:
+        quiet.append(button("stop", "Stop", Action({"moment": moment}, Command.STOP), "x"))
+    return [
+        *(replace(control, weight="quiet") for control in quiet),
+        to_moment("fit", "Next fit", following(Fit), weight="spare"),
         Control("first", "hidden", "First phase", lambda _value, _step: go(moment=0), ["home"]),
-        Control(
-            "curve", "hidden", "Go to an episode", lambda point, _: jump(moment=to_episode(run, point[0]), dream=None)
-        ),
+        Control("curve", "hidden", "Go to an episode", to_click),
     ]
-    return [main, [*(replace(control, weight="quiet") for control in quiet), *unseen]]
 
 
 def train(run: Run, moment: int, place: Place, training: bool = False, autoplay: bool = False) -> View:
@@ -121,14 +105,15 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
         ("Updates", f"{tally.agent_updates:,} agent, {tally.model_updates:,} model"),
     ]
     counts += [("Truth", f"{counted(tally.true_steps, 'step')} borrowed")] if run.spec.truths else []
-    main, quiet = toolbars(run, moment, place, training, autoplay)
+    others = other_controls(run, moment, place, training, autoplay) + [c for row in view.toolbars for c in row]
     return replace(
         view,
-        toolbars=[main, [*quiet, *(control for row in view.toolbars for control in row)]],
+        toolbars=[main_controls(run, moment, place.present), others],
         diagram=diagram(run, moment, playing),
         code=listings(phase.kind) if place.code else (),
         curve=learning_curve(run, phase.episode),
-        counts=counts + outcomes(run),
+        counts=counts,
+        outcomes=outcomes(run),
         caveats=restart_caveats(run),
         advance="next" if autoplay else "",
     )

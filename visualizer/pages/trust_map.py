@@ -117,7 +117,9 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
 
     stride = -(-len(remembered) // MOST_SPECKS) or 1
     specks = remembered[::stride] * [first.shown, second.shown]
-    buffer = Series("replay buffer" + f" (1 in {stride})" * (stride > 1), "specks", "sky", specks[:, 0], specks[:, 1])
+    buffer = Series(
+        f"replay buffer (1 in {stride})" if stride > 1 else "replay buffer", "specks", "sky", specks[:, 0], specks[:, 1]
+    )
     series = [
         Series(LAYERS[place.layer].lower(), "cells", "neutral", x, y, values=values, legend=False),
         buffer,

@@ -103,7 +103,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
 
     labels = [truth_label(frozenset([place.truth])) if place.truth != "none" and not reality.obstacle else ""]
-    labels += ["untrained model"] * model_is_untrained(run, moment)
+    labels += ["untrained model"] if model_is_untrained(run, moment) else []
     if any(labels):
         player.panels[-1].title += f" ({', '.join(label.lower() for label in labels if label)})"
 

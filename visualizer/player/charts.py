@@ -131,7 +131,7 @@ def _specification(form: Form) -> dict[str, Any]:
 
 def signals(plot: Plot) -> dict[str, Sequence[float] | str]:
     ranges = {"xRange": plot.ranges[0], "yRange": plot.ranges[1], "cellRange": plot.cell_range}
-    ticks = [value for value in ROUND_VALUES if plot.cell_range[0] <= value <= plot.cell_range[1]] * plot.log_cells
+    ticks = [value for value in ROUND_VALUES if plot.cell_range[0] <= value <= plot.cell_range[1]]
     return {**ranges, "cellTicks": ticks, "xTitle": plot.x_title, "yTitle": plot.y_title}
 
 

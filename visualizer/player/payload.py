@@ -26,12 +26,13 @@ _building_vega = Lock()
 def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
     def plot(described: Plot) -> dict[str, Any]:
         form, control = charts.form_of(described), view.controls.get(described.click)
+        seeking = "Click to seek" if described.cursor == "step" else ""
         return {
             "title": described.title,
             "legend": [(series.name, series.mark, series.role) for series in described.series if series.in_legend],
             "cursor": described.cursor,
             "click": control and control.id,
-            "hint": f"Click to {control.label.lower()}" if control else "Click to seek" * (described.cursor == "step"),
+            "hint": f"Click to {control.label.lower()}" if control else seeking,
             "form": repr(form),
             "specification": charts.specification(form) if with_charts else None,
             "signals": charts.signals(described),
@@ -43,6 +44,7 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
         }
 
     data = vars(view) | {
+        "counts": [*view.counts, *view.outcomes],
         "plots": [plot(described) for described in view.plots],
         "curve": view.curve and plot(view.curve),
         "player": view.player and vars(view.player) | {"plots": [plot(described) for described in view.player.plots]},

@@ -23,7 +23,7 @@ def run_title(name: str, run: Run) -> str:
     if fork and run.origin:
         source = "a file" if parent.startswith(FILE_PREFIX) else parent.replace(",", " ")
         return f"{fork_names(run.spec, run.origin.spec)[0]} (fork of {source})"
-    return "File: " * name.startswith(FILE_PREFIX) + run.spec.text.replace(",", " ")
+    return ("File: " if name.startswith(FILE_PREFIX) else "") + run.spec.text.replace(",", " ")
 
 
 def menu(place: Place, own_runs: Mapping[str, Run], lessons: Path | None) -> list[Control]:

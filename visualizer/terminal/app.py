@@ -15,7 +15,8 @@ from textual.widget import Widget
 from visualizer.state.session import Session
 from visualizer.terminal.blocks import Block, block
 from visualizer.terminal.forms import prompt_for, save_prompt
-from visualizer.terminal.layout import key_hint, screen_part, still
+from visualizer.terminal.layout import key_hint, screen_part
+from visualizer.terminal.page import still
 from visualizer.terminal.prompts import Help, Picker, Prompt
 from visualizer.views.controls import BACKWARD
 from visualizer.views.view import Control
@@ -192,7 +193,7 @@ class DreampoleApp(App[None]):
             self.push_screen(Help(Text("\n").join([Text("\n\n".join([ABOUT, *self.view.notes, ""])), *keys])))
         elif key in ("u", "up", "down"):
             self._flipped ^= key == "u"
-            self._scrolled = max(self._scrolled + {"up": -3, "down": 3}.get(key, 0), -30 * bool(self.view.code))
+            self._scrolled = max(self._scrolled + {"up": -3, "down": 3}.get(key, 0), -30 if self.view.code else 0)
             self._lay_out(*self.size)
 
     def _choose(self, control: Control) -> None:

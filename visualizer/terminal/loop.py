@@ -65,12 +65,13 @@ def strip_block(strip: Control, width: int) -> Block:
     return [row(Text.assemble(*cells), width), row(Text(brief, "dim"), width)]
 
 
-def code_block(listings: Sequence[Listing], width: int) -> Block:
-    """Lit lines have a bar beside them."""
-    lines = []
+def code_block(listings: Sequence[Listing], width: int, height: int, scroll: int) -> Block:
+    """Lit lines have a bar beside them. Scrolling counts from where the first is in view."""
+    lines, lit_at = [], []
     for file, source in listings:
         lines.append(row(Text(file, "underline"), width))
         for number, code, lit in source:
+            lit_at += [len(lines)] if lit else []
             indent = min(len(code) - len(code.lstrip()), width // 2)
             style = "dim" if not lit else "italic" if code.lstrip().startswith("#") else ""
             wrapped = block(Text(code.lstrip(), style), width - 5 - indent)
@@ -79,4 +80,5 @@ def code_block(listings: Sequence[Listing], width: int) -> Block:
                 row(Text.assemble((at, "dim"), ("▌" if lit else "", COLOURS["agent"])), 5 + indent) for at in gutters
             ]
             lines += beside([margin, wrapped], gap=0)
-    return lines
+    top = max(lit_at[0] - height // 3, 0) + scroll
+    return lines[max(min(top, len(lines) - height), 0) :]

@@ -133,7 +133,7 @@ class TextPlot:
                 if top != bottom
             ]
         elif series.mark in ("line", "dashed", "faint", "halo"):
-            slack = (y_high - y_low) * 0.1 * (series.mark == "dashed")  # a runaway leaves the chart
+            slack = (y_high - y_low) / 10 if series.mark == "dashed" else 0  # a runaway leaves the chart
             breaks = np.flatnonzero(np.diff(np.asarray(series.line, float))) + 1
             y, stride = (
                 np.nan_to_num(y).clip(y_low - slack, y_high + slack),

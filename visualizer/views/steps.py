@@ -46,7 +46,7 @@ def step_rows(pair: Pair) -> list[list[Any]]:
             name = "_".join(
                 f"{prefix} {variable.name} {variable.unit.replace('°', 'deg').replace('/', ' per ')}".split()
             )
-            columns[name + "_" * (name in columns) * index] = column(table[:, index])
+            columns[f"{name}_{index}" if name in columns else name] = column(table[:, index])
     columns |= {
         "action": column(pair.real.actions[:, 0]),
         "imagined_action": column(pair.imagined.actions[:, 0]),

@@ -51,7 +51,8 @@ def comparison_table(methods: Sequence[Method]) -> Table:
     rows = []
     for method in methods:
         truthful = any(result.true_steps for result in method.results) and "truth" not in method.title
-        row = [method.title + " (uses the truth)" * truthful, str((method.row and method.row.reported) or "")]
+        reported = method.row.reported if method.row else None
+        row = [f"{method.title} (uses the truth)" if truthful else method.title, str(reported or "")]
         if method.results:
             summary, baseline = summarise(method.results), baseline_of(method, methods)
             low, median, high = summary.episodes
@@ -113,7 +114,7 @@ def _winner(rivals: Sequence[Method], cost: Cost) -> str:
     shown = episodes(medians[best]) if cost == "episodes" else number(medians[best], 2)
     tied = [method for method in rivals if medians[method] == medians[best]]
     others = [method for method in rivals if method not in tied]
-    lead = f"{_listed(tied)} solve{'s' * (len(tied) == 1)} in the fewest {COSTS[cost]}, a median of {shown}"
+    lead = f"{_listed(tied)} {'solve' if tied[1:] else 'solves'} in the fewest {COSTS[cost]}, a median of {shown}"
     beaten = [method for method in others if all(winner.beats(method, cost) for winner in tied)]
     if not beaten:
         return f"{lead}, but a 95% interval shows no clear lead."

@@ -76,6 +76,7 @@ class View:
     code: Sequence[Listing] = ()
     curve: Plot | None = None  # return by real episode, on Train
     counts: Sequence[tuple[str, str]] = ()
+    outcomes: Sequence[tuple[str, str]] = ()  # of the run, and of any that it was forked from
     notes: Sequence[str] = ()  # formulas and misreadings, shown on request
     facts: Mapping[str, str] = field(default_factory=dict)  # this view's numbers by name, for lessons
     data: Callable[[], Sequence[Sequence[Any]]] | None = None  # a header and rows, for CSV
@@ -87,6 +88,10 @@ class View:
     message: str = ""  # what went wrong, or was ignored
     refresh: float = 0  # seconds until the screen should ask again
     advance: str = ""  # autoplay: the control to press once this has been seen
+
+    @property
+    def all_plots(self) -> list[Plot]:
+        return [*self.plots, self.curve] if self.curve else list(self.plots)
 
     @property
     def controls(self) -> dict[str, Control]:
