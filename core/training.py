@@ -24,6 +24,8 @@ def train(run: Run) -> Iterator[Phase]:
     A run that already has phases, such as a fork, is first lived through again. That rebuilds the one
     thing a recording leaves out, Adam's running averages; the recorded episodes and weights stand.
     """
+    if not isinstance(run, Run):
+        raise TypeError(f"Training takes a Run, not a {type(run).__name__}. For a Spec, pass Run(spec).")
     run.end(Status.UNFINISHED, "")
     try:
         yield from _record(run)

@@ -29,13 +29,15 @@ def view(physics: Physics) -> Box:
 
 def close_up(state: Sequence[float], physics: Physics) -> Box:
     height = pole_length(physics)
-    return (state[0] - 0.55 * max(height, 1), -0.25, state[0] + 0.55 * max(height, 1), height + 0.17)
+    size = max(height, 1)
+    return (state[0] - 0.55 * size, -0.12 - 0.13 * size, state[0] + 0.55 * size, height + 0.17)
 
 
-def backdrop(_: Physics) -> list[Shape]:
-    shapes = [line("ground", (-TRACK_END, 0), (TRACK_END, 0))]
-    for x in (half / 2 for half in range(-4, 5)):
-        shapes += [line("ground", (x, 0), (x, -0.04)), label((x, -0.19), f"{x:g} m")]
+def backdrop(physics: Physics) -> list[Shape]:
+    size = max(pole_length(physics), 1)  # a long pole is seen from further off, so its labels stand further apart
+    shapes, apart = [line("ground", (-TRACK_END, 0), (TRACK_END, 0))], 0.5 if size < 1.3 else 1 if size < 2.6 else 2
+    for x in np.arange(-2, 2.1, apart).tolist():
+        shapes += [line("ground", (x, 0), (x, -0.04)), label((x, -0.12 - 0.07 * size), f"{x:g} m")]
     return shapes + [line("limit", (end, -0.14), (end, 0.3)) for end in (-TRACK_END, TRACK_END)]
 
 

@@ -10,6 +10,8 @@ import pytest
 from core.storage import load
 from visualizer.pages.lesson_files import lesson_files
 from visualizer.terminal.app import DreampoleApp
+from visualizer.terminal.plots import TextPlot
+from visualizer.views.plot import Plot, Series
 
 
 @pytest.fixture
@@ -99,6 +101,19 @@ def test_code_shows_the_real_source(drive):
         assert "loss.backward()" in screen()
 
     drive(script, "page=train&moment=2")
+
+
+@pytest.mark.parametrize("height", range(4, 12))
+def test_a_low_chart_labels_its_top_row_rightly(height):
+    plot = Plot("T", "x", "y", [Series("flat", "line", "real", [0, 9], [100, 100])], y_range=(-6, 106))
+    assert next(line.text for line in TextPlot(plot, 40, height).at(0)[1:] if "┤" in line.text).startswith("100┤")
+
+
+def test_a_small_terminal_names_every_line_of_a_fit(drive):
+    async def script(pilot, screen):
+        assert all(name in screen() for name in ("imagined after", "reward", "⠤⠤ terminal"))
+
+    drive(script, "page=train&moment=67")
 
 
 def test_keys_work_on_a_cyrillic_layout(drive):

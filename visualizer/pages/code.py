@@ -44,5 +44,7 @@ def _function(module: str, name: str) -> tuple[list[str], ast.stmt]:
 def _listing(module: str, lines: list[str], node: ast.stmt, lit: set[int] | None = None) -> Listing:
     """Without `lit`, it is a function that this phase runs, and all of it is lit."""
     numbers = [number for number in range(node.lineno, (node.end_lineno or 0) + 1) if lines[number - 1].strip()]
+    if lit:  # other phases' comments would push this one's code off a projector
+        numbers = [n for n in numbers if n in lit or not lines[n - 1].lstrip().startswith(("#", '"""'))]
     shown = [(number, lines[number - 1][node.col_offset :], lit is None or number in lit) for number in numbers]
     return Listing(f"core/rl/{module}.py", shown)

@@ -33,7 +33,7 @@ def _titles(files: Mapping[str, Path]) -> list[Option]:
     options = []
     for number, (name, path) in enumerate(files.items(), 1):
         try:
-            options.append(Option(name, f"{number}. {read_lesson(path).title}"))
+            options.append(Option(name, f"{number}. {read_lesson(path).title.replace('$', '')}"))
         except InputError:
             options.append(Option(name, f"{number}. {path.name} (has a mistake)"))
     return options
@@ -77,7 +77,12 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         return View("blank", message=str(error), lesson=LessonText(title, "", moves=moves))
 
     answers = [filled(answer, facts) for answer in lesson.answers]
-    text = LessonText(title, filled(lesson.question, facts), terms=terms_in(lesson.question), moves=moves)
+    text = LessonText(
+        f"{list(files).index(place.lesson) + 1}. {lesson.title}",
+        filled(lesson.question, facts),
+        terms=terms_in(lesson.question),
+        moves=moves,
+    )
     if place.answer is None:
         guesses = [
             button(f"answer{i}", answer, revealing(files, place.lesson, i), str(i + 1))

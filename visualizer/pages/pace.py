@@ -30,8 +30,10 @@ def pace(results: Sequence[Result]) -> View:
             Series(name, mark, role, PACES, median),
             Series(name, "points", role, PACES, median, legend=False),
         ]
-    reported = [float(row.reported or 0) for row in (A2C, PAPER)]
-    series.append(Series("the paper's own figures", "crosses", "danger", [SLOW_PACE] * 2, reported))
+    series += [
+        Series("the paper's own A2C", "crosses", "real", [SLOW_PACE], [A2C.reported or 0]),
+        Series("the paper's own method", "crosses", "imagined", [SLOW_PACE], [PAPER.reported or 0]),
+    ]
     plot = Plot(
         "Real episodes to solve: median and middle half", "the agent's pace (learning rates, as a multiple of ours)",
         "real episodes", series, (PACES[0] / 1.15, PACES[-1] * 1.15), (0, top), log_x=True, name="pace",

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.experiments.results import running_mean
 from core.recording.phases import Plan
+from core.recording.status import Status
 from core.run import Run
 from core.spec import Spec
 from visualizer.views.plot import Plot, Series, extent
@@ -51,9 +52,13 @@ def learning_curve(run: Run, episode: int) -> Plot:
 def outcomes(run: Run) -> list[tuple[str, str]]:
     if not run.origin:
         return [("Outcome", run.ending)] if run.ending else []
-    own, other = fork_names(run.spec, run.origin.spec)
+    (own, other), gave_up = fork_names(run.spec, run.origin.spec), run.status is Status.GAVE_UP
     return [
-        *([("Outcome", f"With {own}: {run.ending}")] if run.ending else []),
+        *(
+            [("Outcome", f"With {own}: {_standing(run.spec, run.returns) if gave_up else run.ending}")]
+            if run.ending
+            else []
+        ),
         ("Original", f"With {other}: {_standing(run.origin.spec, run.origin.returns.copy())}"),
     ]
 
@@ -64,8 +69,9 @@ def _standing(spec: Spec, returns: Sequence[float]) -> str:
     solved = next((end for end in ends if spec.task.solved_by(returns[end - window : end])), None)
     if solved:
         return f"Solved in {solved} real episodes."
-    recent = f", when its last return was {number(returns[-1])}" if returns else ""
-    return f"Not solved by real episode {len(returns)}{recent}."
+    recent = returns[-10:]
+    lately = f" (last {len(recent)} average {number(float(np.mean(recent)))})" if recent else ""
+    return f"Not solved by episode {len(returns)}{lately}."
 
 
 def restart_caveats(run: Run) -> list[str]:

@@ -23,7 +23,7 @@ def schedule(run: Run, moment: int) -> Schedule:
     settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments(Plan).values()]
     if not settings.n:
         return Schedule(len(run.acts), 0, rounds, "", "no planning, since n = 0")
-    when = f"every d = {settings.d}, if it was poor" if settings.rest_when_good else f"every d = {settings.d}"
+    when = f"every d = {settings.d}" + (" until it does well" if settings.rest_when_good else "")
     what = f"replay n = {settings.n:,}" if settings.replay else f"plan on n = {settings.n:,} imagined"
     return Schedule(len(run.acts), settings.k, rounds, f"warm-up k = {settings.k}", f"{when}, {what}")
 

@@ -29,6 +29,14 @@ MARKS: dict[Mark, dict[str, Any]] = {
     "horizontal": {"type": "rule", "strokeWidth": 1.5, "strokeDash": [2, 3]},
     "cells": {"type": "rect"},
 }
+SYMBOLS: dict[Mark, str] = {  # for a legend that Vega draws itself
+    **dict.fromkeys(("line", "faint", "halo"), "M-1.6-.2H1.6V.2H-1.6Z"),
+    "dashed": "M-1.6-.2H-.4V.2H-1.6ZM.4-.2H1.6V.2H.4Z",
+    "horizontal": "M-1.6-.1H-1.2V.1H-1.6ZM-.2-.1H.2V.1H-.2ZM1.2-.1H1.6V.1H1.2Z",
+    "vertical": "M-.1-1.4V-1H.1V-1.4ZM-.1-.2V.2H.1V-.2ZM-.1 1V1.4H.1V1Z",
+    "crosses": "M-1-1L1 1M-1 1L1-1",
+    "columns": "square",
+}
 _building = Lock()
 ROUND_VALUES = [float(f"{digit}e{power}") for power in range(-8, 9) for digit in (1, 2, 5)]
 POWER_LABEL = "datum.value < 0.0009 || datum.value > 1e4 ? format(datum.value, '.0e') : format(datum.value, '~r')"
@@ -84,6 +92,9 @@ def _specification(form: Form) -> dict[str, Any]:
     y = alt.Y(field="y", type="quantitative", scale=y_scale, axis=y_axis if form.has_y_axis else None)
     named = {name: COLOURS[role] for _, role, name in form.layers if name}
 
+    symbols = {name: SYMBOLS.get(mark, "circle") for mark, _, name in form.layers if name}
+    symbol: Any = alt.ExprRef(f"({json.dumps(symbols)})[datum.label]")
+
     def layer(index: int, mark: Mark, role: Role, name: str) -> Any:
         channels: dict[str, Any] = {"x": x, "y": y}
         if mark in ("vertical", "horizontal"):
@@ -112,7 +123,7 @@ def _specification(form: Form) -> dict[str, Any]:
             channels |= {"x2": alt.X2(field="x2"), "y2": alt.Y2(field="y2"), "fill": fill}
         elif name:
             scale = alt.Scale(domain=list(named), range=list(named.values()))
-            legend = alt.Legend(title=None, orient="top", symbolOpacity=1)
+            legend = alt.Legend(title=None, orient="top", symbolOpacity=1, symbolType=symbol, symbolStrokeWidth=2)
             channels["color"] = alt.Color(field="name", type="nominal", scale=scale, legend=legend)
         return alt.UnitSpec(
             data=alt.NamedData(f"series{index}"),

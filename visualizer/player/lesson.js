@@ -1,7 +1,7 @@
 // A lesson's text. Its prose arrives as HTML that Python made from Markdown, with raw markup turned off.
 
 import { ControlRow } from "./controls.js";
-import { element, setText } from "./dom.js";
+import { element } from "./dom.js";
 
 const [SMALLEST_TYPE, LARGEST_TYPE] = [0.62, 1.15];
 
@@ -31,7 +31,7 @@ export class LessonPane {
   paint(lesson) {
     this.node.hidden = !lesson;
     if (!lesson) return;
-    setText(this.title, lesson.title);
+    this.title.innerHTML = lesson.title;
     for (const [name, node] of Object.entries(this.prose)) {
       node.innerHTML = lesson[name];
       node.hidden = !lesson[name] || (name === "question" && Boolean(lesson.verdict));

@@ -78,7 +78,9 @@ def screen_part(view: View, width: int, height: int, speed: float, flipped: bool
     ) + hints
     cramped = height < (36 if view.diagram else 14 + len(figures(view, width)))
     pictured = bool(view.lesson and view.layout != "blank")
-    if (pictured and width < ROOMY) or (view.table and view.plots and cramped and not view.lesson):
+    if (pictured and width < ROOMY) or (
+        (view.table or view.outcomes[1:]) and view.plots and cramped and not view.lesson
+    ):
         hints.append(key_hint(["u"], "flip"))
     hints += [key_hint(["tab"], "page"), key_hint(["enter"], "more"), key_hint(["?"], "help"), key_hint(["q"], "quit")]
     top, bottom = header(view, width), wrapped(hints, width)

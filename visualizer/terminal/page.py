@@ -131,7 +131,9 @@ def page_part(view: View, width: int, height: int, speed: float, flipped: bool, 
     counts += [row(Text(words), width) for _, words in outcomes]
     sentence = fit(sentence, width, 2)
     room = height - 3 - len(sentence) - len(counts)
-    curve = 0 if flipped and view.table and room < 28 else round(room * 0.42)
+    if len(view.outcomes) > 1 and room < 22 and not flipped:  # two futures need all the room that there is
+        return stacked(loop, plots_part([view.curve], width, room), still(sentence), still(counts))
+    curve = 0 if flipped and (view.table or len(view.outcomes) > 1) and room < 28 else round(room * 0.42)
     return stacked(
         loop,
         picture_part(view, width, room - curve, flipped),

@@ -67,7 +67,7 @@ class TextPlot:
         self._limits = x_low, x_high, y_low, y_high
         self._cells = width, height
 
-        heading = self._heading(1 + (height > 9) + 2 * (height > 13))
+        heading = self._heading(1 + (height > 9) + 2 * (height > 13), max(height - 5, 1))
 
         plotext.clear_figure()
         plotext.theme("clear")
@@ -79,6 +79,8 @@ class TextPlot:
         plotext.ylim(y_low, y_high)
         xs, ys = round_ticks(x_low, x_high, width // 12 + 1), round_ticks(y_low, y_high, max(height // 3, 3))
         ys = [y for y in ys if y == round(y) or not plot.log_y]
+        if len(ys) >= max(height - len(heading), 4) - 2:  # two on one row would label it with the wrong one
+            ys = [ys[0], ys[-1]]
         xs = [x for x in np.log10([0.01, 0.1, 0.2, 0.5, 1, 2, 10]) if x_low <= x <= x_high] if plot.log_x else xs
         plotext.xticks(xs, [tick(10**x if plot.log_x else x) for x in xs])
         plotext.yticks(ys, [tick(10**y if plot.log_y else y) if plot.y_title else "" for y in ys])
@@ -95,7 +97,8 @@ class TextPlot:
         self._lines = fit([row(line, width) for line in (*heading, *lines)], width, height)
         self._rows = range(len(heading), len(heading) + axis_row)
 
-    def _heading(self, most_lines: int) -> list[Text]:
+    def _heading(self, usual_lines: int, most_lines: int) -> list[Text]:
+        """The legend may take more lines than usual, and the axes' titles may not."""
         plot = self._plot
         heading = Text(plot.title)
         heading.stylize("bold")
@@ -109,12 +112,18 @@ class TextPlot:
         ]
         if any(series.mark == "cells" for series in plot.series):
             parts.insert(0, Text(f"  {tick(plot.cell_range[0])} [{SHADES}] {tick(plot.cell_range[1])}"))
-        parts += [Text(f"  {plot.y_title or 'seeds'} by {plot.x_title}", "dim")]
         lines = [heading]
         for part in parts:
             if len(lines[-1]) + len(part) > self._width:
                 lines.append(Text())
             lines[-1] += part
+        axes = Text(f"  {plot.y_title or 'seeds'} by {plot.x_title}", "dim")
+        if len(lines[-1]) + len(axes) <= self._width:
+            lines[-1] += axes
+        elif len(lines) < usual_lines:
+            lines.append(axes)
+        if len(lines) > most_lines:
+            lines[most_lines - 1] += Text(" …")
         return lines[:most_lines]
 
     def _draw(self, series: Series) -> None:

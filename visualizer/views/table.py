@@ -44,7 +44,9 @@ def episodes(count: float) -> str:
 
 def ratio_text(method: Method, baseline: Method) -> str:
     shares = ratio_of_medians(method.results, baseline.results)
-    return "{} ({}–{})".format(*(f"{x:.2f}" if math.isfinite(x) else "∞" if x > 0 else "?" for x in shares))
+    if math.isnan(shares[0]):  # neither has a median
+        return "–"
+    return "{} ({}–{})".format(*(f"{x:.2f}" if math.isfinite(x) else "∞" for x in shares))
 
 
 def comparison_table(methods: Sequence[Method]) -> Table:
@@ -118,7 +120,7 @@ def _winner(rivals: Sequence[Method], cost: Cost) -> str:
     beaten = [method for method in others if all(winner.beats(method, cost) for winner in tied)]
     if not beaten:
         return f"{lead}, but a 95% interval shows no clear lead."
-    whom = _listed(beaten) if len(beaten) <= 2 else f"{len(beaten)} of the other {len(others)}"
+    whom = _listed(beaten) if len(beaten) <= 2 else "the rest" if beaten == others else f"{len(beaten)} of the others"
     return f"{lead}: clearly fewer than {whom}, by a 95% interval."
 
 

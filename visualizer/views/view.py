@@ -50,7 +50,7 @@ class Meter(NamedTuple):
 
 @dataclass
 class LessonText:
-    """All but the title are Markdown, and so are the labels of the answers."""
+    """Its texts are Markdown, and so are the labels of the answers."""
 
     title: str
     question: str
