@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from ..recipes import BASELINES
 from ..settings import Settings
@@ -11,7 +11,11 @@ from .paper import ROWS, Row
 from .results import Cost, Result, ratio_of_medians
 
 FEWEST_SEEDS = 5  # with fewer, a bootstrap interval means little
-KNOWN = {("cartpole", row.method): row for row in ROWS}
+
+
+@cache
+def known_rows() -> dict[tuple[str, str], Row]:
+    return {("cartpole", row.method): row for row in ROWS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,7 @@ class Method:
 
     @property
     def row(self) -> Row | None:
-        return KNOWN.get((self.runs[0].task, self.runs[0].method))
+        return known_rows().get((self.runs[0].task, self.runs[0].method))
 
     @property
     def title(self) -> str:

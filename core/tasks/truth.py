@@ -94,7 +94,8 @@ def obstacle(task: Task, physics: Physics, recorded: Sequence[Episodes] = ()) ->
     seen, steps = Transitions.of(episodes), np.arange(len(episodes.actions))[:, None] + 1
     last = (steps == episodes.lengths)[episodes.taken]
     at_limit = np.broadcast_to(steps == limit, episodes.taken.shape)[episodes.taken]
-    others, count = np.flatnonzero(~last), max(limit, task.step_budget // 5)
+    # Rare chance shows only in many steps. A task with a vectorised environment has vouched for having none.
+    others, count = np.flatnonzero(~last), max(limit, 0 if task.many_at_once else task.step_budget // 5)
     rows = np.append(np.random.default_rng(0).choice(others, count if len(others) else 0), np.flatnonzero(last))
     asked = seen.rows(rows)
     try:

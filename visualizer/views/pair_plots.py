@@ -74,7 +74,7 @@ def terminal_plot(pair: Pair) -> Plot:
 
 def reward_plots(pair: Pair) -> list[Plot]:
     """Nothing where the reward is constant, an ending's own reward aside."""
-    if len(np.unique(pair.real.rewards[:-1])) < 2:
+    if len(set(pair.real.rewards[:-1, 0].tolist())) < 2:
         return []
     series = [
         Series("real", "line", "real", np.arange(pair.real.steps) + 1, pair.real.rewards[:, 0]),
