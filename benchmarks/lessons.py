@@ -29,7 +29,8 @@ class Evidence:
     seed: int | None = None
 
     def __call__(self, name: str, run: str | None = None) -> float:
-        return float(re.sub(r"[^\d.-]", "", self._facts(run or self.place.run)[name]))
+        text = self._facts(run or self.place.run)[name]
+        return float("inf" if text == "never" else re.sub(r"[^\d.-]", "", text))
 
     def _facts(self, name: str) -> dict[str, str]:
         place = self.place

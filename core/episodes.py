@@ -35,3 +35,8 @@ def one_of(episodes: Episodes, index: int) -> Episodes:
         episodes.lengths[column],
         episodes.soft,
     )
+
+
+def first_steps(episodes: Episodes, count: int) -> Episodes:
+    steps = (episodes.actions[:count], episodes.rewards[:count], episodes.terminal[:count])
+    return Episodes(episodes.states[: count + 1], *steps, np.minimum(episodes.lengths, count), episodes.soft)

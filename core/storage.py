@@ -19,7 +19,7 @@ from .recording.soundness import Inspector
 from .rl.rollout import Episodes
 from .run import MAX_RUN_BYTES, Origin, Run
 from .spec import Spec, Stage, checked_physics
-from .tasks import TASKS, plain_task
+from .tasks import known_tasks, plain_task
 from .tasks.task import Task
 
 MAX_FILE_BYTES = MAX_RUN_BYTES + 50 * 10**6
@@ -139,7 +139,7 @@ def _open(data: bytes) -> tuple[Header, dict[str, Any]]:
 
 def _spec(header: Header) -> Spec:
     described = plain_task(**header.task.model_dump())
-    task = TASKS.get(header.task.name, described)  # only ever looked up: a file never causes an import
+    task = known_tasks().get(header.task.name, described)  # only ever looked up: a file never causes an import
     if (task.state_size, len(task.actions)) != (described.state_size, len(described.actions)):
         raise InputError(f"Its sizes are not those of the task {quoted(task.name)}.")
     if header.recipe not in RECIPES:

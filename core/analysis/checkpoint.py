@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..episodes import first_steps, side_by_side
+from ..errors import InputError
 from ..rl.agent import Agent
 from ..rl.rollout import Choose, Episodes, Floats, World
 from ..run import Run
@@ -33,6 +35,10 @@ class Checkpoint:
 
     def fresh_episodes(self, count: int, horizon: int) -> Episodes:
         """Real episodes that the model has never seen."""
+        if self.task.gym_id is None:
+            if not self.reality.unseen:
+                raise InputError("The model has trained on every recorded episode. Slide back, or see --task.")
+            return first_steps(side_by_side(self.reality.unseen[:count]), horizon)
         return self.reality.play(self.chooser(0, horizon, count), fresh_seeds(count), horizon)
 
 

@@ -31,7 +31,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Flo
     task = checkpoint.task
     horizon = min(horizon, task.time_limit)
     real = checkpoint.fresh_episodes(checkpoint.reality.affordable(2 * horizon, 64), horizon)
-    steps = int(np.sort(real.lengths)[-FEWEST_EPISODES])
+    steps = int(np.sort(real.lengths)[-min(FEWEST_EPISODES, len(real))])
     states, actions = real.states[: steps + 1], real.actions[:steps]
 
     def free_run(world: World, starts: Floats) -> Floats:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..episodes import side_by_side
+from ..recording.phases import Fit
 from ..rl.rollout import Choose, Episodes, rollout
 from ..run import Run
 from ..tasks.environment import Environment, real_world
@@ -24,12 +25,15 @@ class Reality:
     physics: Physics
     obstacle: str  # why its state cannot be set; empty if it can
     random: bool  # whether one start and one list of actions can turn out in several ways
+    unseen: Sequence[Episodes] = ()  # if it is not loaded: recorded episodes that the model had not been trained on
 
     @staticmethod
     def at(run: Run, moment: int) -> "Reality":
         stage = run.stage_at(moment)
         if run.task.gym_id is None:
-            return Reality(run.task, stage.physics, "its environment is not loaded", False)
+            fitted = max((fit.episode for at, fit in run.moments(Fit).items() if at <= moment), default=0)
+            unseen = [act.real for act in run.acts[fitted:] if run.spec.stage(act.episode).physics == stage.physics]
+            return Reality(run.task, stage.physics, "its environment is not loaded", False, unseen)
         # A run that is growing is examined again each time that it has doubled.
         found = _examined(run, (run.spec.stages.index(stage), len(run.acts).bit_length()))
         return Reality(run.task, stage.physics, *found)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from statistics import median
 
 from ..recipes import BASELINES
 from ..settings import Settings
@@ -55,6 +56,14 @@ class Method:
     def is_plain_a2c(self) -> bool:
         first = self.runs[0]
         return first.recipe == BASELINES[first.recipe] and not any(item.startswith("n=") for item in first.changes)
+
+    @property
+    def final_return(self) -> float:
+        return median(result.final_return for result in self.results)
+
+    @property
+    def usually_solves(self) -> bool:
+        return 2 * sum(result.solved for result in self.results) > len(self.results)
 
     def beats(self, other: "Method", cost: Cost) -> bool:
         """Whether it solves for clearly less, by a 95% interval."""

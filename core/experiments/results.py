@@ -13,6 +13,7 @@ from ..rl.rollout import Floats
 from ..run import Run
 
 Cost = Literal["episodes", "steps", "updates", "seconds"]
+FINAL_EPISODES = 10
 
 
 class Result(BaseModel):
@@ -58,6 +59,10 @@ class Result(BaseModel):
             },
             **totals,
         )
+
+    @property
+    def final_return(self) -> float:
+        return float(np.mean(self.returns[-FINAL_EPISODES:])) if self.returns else -np.inf
 
     def cost(self, of: Cost) -> Floats:
         return np.array(range(1, len(self.returns) + 1) if of == "episodes" else self.spent[of], dtype=float)

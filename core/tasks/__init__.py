@@ -22,11 +22,26 @@ TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT,
 
 BUILT_IN = tuple(TASKS)
 MAX_STATE_SIZE, MAX_ACTIONS, MAX_TIME_LIMIT = 128, 64, 2000
-DEFAULT_TIME_LIMIT = 500
+DEFAULT_TIME_LIMIT, DEFAULT_WINDOW = 500, 50
+# Gymnasium's ids for the built-in tasks. They have the same picture, and the id's own time limit and solve line.
+TWINS = {
+    name: replace(task, name=name, time_limit=limit, solve_return=line, solve_window=DEFAULT_WINDOW, tuning={})
+    for name, task, limit, line in (
+        ("CartPole-v0", CARTPOLE, 200, 195),
+        ("CartPole-v1", CARTPOLE, 500, 475),
+        ("Acrobot-v1", ACROBOT, 500, -100),
+        ("MountainCar-v0", MOUNTAINCAR, 200, -110),
+    )
+}
+
+
+def known_tasks() -> dict[str, Task]:
+    return TASKS | TWINS
 
 
 def find_task(name: str) -> Task:
-    return TASKS.get(name) or TASKS[pick("task", name, TASKS)]
+    known = known_tasks()
+    return known.get(name) or known[pick("task", name, known)]
 
 
 def plain_task(
@@ -48,7 +63,7 @@ def plain_task(
 def load_task(task: str | Task) -> Task:
     """A known task, a registered Gymnasium id, `module:Id`, `module:NAME` of a `Task`, or a `Task` itself."""
     if isinstance(task, Task):
-        return task if TASKS.get(task.name) is task else _registered(task)
+        return task if known_tasks().get(task.name) is task else _registered(task)
     name = task.strip()
     with suppress(InputError):
         return find_task(name)
@@ -65,7 +80,7 @@ def load_task(task: str | Task) -> Task:
 def _registered(task: Task) -> Task:
     from .environment import Environment
 
-    if task.name in BUILT_IN or not re.fullmatch(r"[^\s,=\x00-\x1f\x7f-\x9f]{1,200}", task.name):
+    if task.name in (*BUILT_IN, *TWINS) or not re.fullmatch(r"[^\s,=\x00-\x1f\x7f-\x9f]{1,200}", task.name):
         raise InputError(f"A task needs a name of its own, without spaces or commas, and not {quoted(task.name)}.")
     sizes = {
         "observations": (task.state_size, MAX_STATE_SIZE),
@@ -93,5 +108,7 @@ def _describe(gym_id: str) -> Task:
         gym_id = pick("task", gym_id, known)
     with make(gym_id) as env:
         size, actions, spec = env.observation_space.shape[0], len(commands_of(gym_id, env)), gymnasium.spec(gym_id)
-    task = plain_task(gym_id, size, actions, spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, 50)
+    task = plain_task(
+        gym_id, size, actions, spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, DEFAULT_WINDOW
+    )
     return replace(task, gym_id=gym_id)

@@ -52,9 +52,9 @@ def test_a_set_state_is_trusted_only_if_it_replays_and_every_page_says_why_not(u
     for place in places:
         view = RUN_PAGES[place.page](run, last, place)
         words = " ".join([view.sentence, *view.caveats])
-        assert view.plots or (place.view == "map" and cause)
+        assert view.plots
         if place.page != "train" and place.view != "surprise":
-            assert (cause in words, "fresh reset" in words or "true state" in words) == (True, bool(cause))
+            assert (cause in words, "fresh reset" in words) == (True, bool(cause))
     assert ("sample" in RUN_PAGES["watch"](run, last, Place()).player.panels[0].title) == random
 
 

@@ -108,3 +108,10 @@ def test_a_link_to_ones_own_comparison_gives_others_the_same_one(session_at, roo
         (r.method, r.seed, r.returns) for r in mine.results
     ]
     assert theirs.results[-1].method == "fast max_episodes=1 horizon=25"
+
+
+def test_methods_that_do_not_solve_are_ranked_by_final_return():
+    unsolved = {"solved": False, "solved_at": None, "status": Status.GAVE_UP}
+    methods = results("a2c", [12] * 5, returns=[0, 0, *[30] * 10], **unsolved) + results("fast", [12] * 5, **unsolved)
+    assert cells(methods, "final return") == {"A2C": "30", "fast": "200"}
+    assert verdict(by_method(methods)).endswith("final return is 200, by “fast”.")

@@ -56,7 +56,7 @@ def test_the_scene_covers_the_pixels_that_gymnasium_does(monkeypatch, name, stat
 def test_a_state_off_screen_or_not_finite_is_labelled():
     task = TASKS["cartpole"]
     states = np.array([[[0, 0, 0, 0]], [[50, 0, 0, 0]], [[np.nan, 0, np.inf, 0]]])
-    track = scene.track(task, {}, states[:, 0], [1, 1], "over")
+    track = scene.Picture(task, {}, states[:, 0]).track(states[:, 0], [1, 1], "over")
     assert track.status == ["push right", scene.OFF_SCREEN, scene.OUT_OF_RANGE]
     assert track.frames[2] == []
 

@@ -82,7 +82,7 @@ def available(figure: Figure) -> list[str]:
 def export(figure: Figure, kind: str) -> bytes:
     view = figure.view
     if kind not in available(figure):
-        raise InputError(f"There is nothing here to export as {kind.upper()}. A GIF needs an episode and a scene.")
+        raise InputError(f"There is nothing here to export as {kind.upper()}. A GIF needs an episode.")
     if kind == "gif":
         from visualizer.export.gif import gif
 

@@ -108,6 +108,6 @@ def audit(run: Run, moment: int, place: Place) -> View:
     )
     if playing is not None:
         pair = Pair(task, "same-actions", one_of(replayed.real, playing), one_of(replayed.imagined, playing))
-        view.player = pair_player(run, chosen, pair, f"{place.run} audit {chosen} {playing}", task.featured)
+        view.player = pair_player(run, chosen, pair, f"{place.run} audit {chosen} {playing}", task.featured, place)
         view.player.sentences = view.player.numbers = ()
     return view

@@ -19,4 +19,6 @@ def reality_caveats(reality: Reality) -> list[str]:
         caveats.append("The environment is random, so each real episode is one sample of what can happen.")
     if reality.obstacle and reality.task.gym_id:
         caveats.append(f"Real episodes start from a fresh reset, because {reality.obstacle}.")
+    if reality.unseen:
+        caveats.append("The environment is not loaded (see --task), so real episodes are recorded ones.")
     return caveats

@@ -134,7 +134,8 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
         notes=[
             "Real episodes are counted to the end of the solving window. Failures count in every median.",
             "“vs A2C” is the ratio of median episodes to plain A2C's on the same task and physics, at the same pace.",
-            "The last four columns are medians. Updates are the agent's and the model's together.",
+            "“Final return”, the mean of the last ten episodes, ranks methods that do not solve.",
+            "Real steps and the numbers after them are medians. Updates are the agent's and the model's together.",
             "A run that has ended keeps its last value in the band.",
         ],
         facts=facts_of(methods),

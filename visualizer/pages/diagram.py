@@ -50,7 +50,7 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
         at_rest = task.observe(np.array([[min(max(0.0, v.low), v.high) for v in task.variables]], np.float32))
         steps, states, actions = None, at_rest, np.zeros(0, int)
 
-    last = run.acts[phase.episode - 1].real.states[-1, 0] if phase.episode else states[0]
+    last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
     resting = scene.still(task, stage.physics, last, "waiting")
     return Diagram(
         *LIT["replay" if isinstance(phase, Plan) and not imagining else phase.kind],

@@ -11,10 +11,11 @@ from core.errors import InputError
 from core.rl.rollout import ENDS_ABOVE, Floats
 from core.run import Run
 from core.tasks.truth import refusal
-from visualizer.pages.caveats import model_caveats
+from visualizer.pages.caveats import model_caveats, reality_caveats
 from visualizer.pages.driving import HANDS_OFF, start_text
+from visualizer.pages.visited_map import brightness_range, visited_map
 from visualizer.views.actions import Action, jump
-from visualizer.views.controls import choice, variable_index, variable_names
+from visualizer.views.controls import axes, axis_menus, choice
 from visualizer.views.place import Layer, Place
 from visualizer.views.plot import Plot, Series, extent
 from visualizer.views.view import Control, View
@@ -37,12 +38,6 @@ def near_memory(grid: Grid, remembered: Floats) -> np.ndarray:
     return np.asarray(np.histogram2d(remembered[:, 1], remembered[:, 0], edges)[0].ravel() > 0)
 
 
-def brightness_range(errors: Floats) -> tuple[float, float]:
-    """For a log scale. A few near-perfect cells must not use up the dark end."""
-    high = float(errors.max()) or 1
-    return min(max(float(np.percentile(errors, 10)), high / 1000), high / 2), high
-
-
 def boundary(flags: Floats) -> np.ndarray:
     """The cells of a square grid that are set and touch one that is not."""
     square = flags.reshape(int(len(flags) ** 0.5), -1) > 0
@@ -55,20 +50,16 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
     task, checkpoint = run.task, Checkpoint.at(run, moment)
     if len(task.variables) < 2:
         raise InputError("A map needs two state variables.")
-    if not all(np.isfinite(variable.high - variable.low) for variable in task.variables):
-        raise InputError("A map needs each variable's range, and to set the true state. Describe the task as a Task.")
-    across = variable_index(task, place.across)
-    up = variable_index(task, place.up)
-    up = (across + 1) % len(task.variables) if place.up is None or up == across else up
+    across, up = axes(task, place.across, place.up)
     first, second = task.variables[across], task.variables[up]
-    controls = [
-        choice("layer", "Show", place.layer, LAYERS, "l"),
-        choice("across", "Across", across, names := variable_names(task), kind="menu"),
-        choice("up", "Up", up, {i: name for i, name in names.items() if i != across}, kind="menu"),
-    ]
-    cause = checkpoint.reality.obstacle
-    if cause and TRUE_STEPS[place.layer]:
-        return View("blank", toolbars=[[], controls], sentence=f"{refusal(cause)} Policy and Value do not.")
+    controls = [choice("layer", "Show", place.layer, LAYERS, "l"), *axis_menus(task, across, up)]
+    cause, ranged = checkpoint.reality.obstacle, all(np.isfinite(v.high - v.low) for v in task.variables)
+    if (cause or not ranged) and place.layer == "error":
+        caveats = model_caveats(run, moment) + reality_caveats(checkpoint.reality)
+        return replace(visited_map(checkpoint, across, up), toolbars=[[], controls], caveats=caveats)
+    if not ranged or (cause and TRUE_STEPS[place.layer]):
+        reason = refusal(cause) if ranged else "This needs each variable's range, which a Task gives."
+        return View("blank", toolbars=[[], controls], sentence=f"{reason} One-step error does not.")
     grid = Grid.over(checkpoint, across, up, TRUE_STEPS[place.layer], place.seed)
     x, y = (axis.ravel() for axis in np.meshgrid(grid.x * first.shown, grid.y * second.shown))
     remembered = task.read(run.buffer_at(moment).transitions.states)[:, [across, up]] if moment else np.empty((0, 2))

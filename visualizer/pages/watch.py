@@ -11,7 +11,16 @@ from visualizer.pages import driving
 from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
 from visualizer.views import narration, pair_plots, scene
 from visualizer.views.actions import go
-from visualizer.views.controls import ALL_VARIABLES, button, choice, episode_slider, variable_index, variable_menu
+from visualizer.views.controls import (
+    ALL_VARIABLES,
+    axes,
+    axis_menus,
+    button,
+    choice,
+    episode_slider,
+    variable_index,
+    variable_menu,
+)
 from visualizer.views.place import Place
 from visualizer.views.playback import Player
 from visualizer.views.plot import Plot
@@ -34,10 +43,11 @@ NOTES = (
 def pair_of(run: Run, moment: int, place: Place) -> tuple[Pair, list[str]]:
     """The episodes that a place means, and their caveats."""
     task, checkpoint = run.task, Checkpoint.at(run, moment)
-    caveats = model_caveats(run, moment) + reality_caveats(checkpoint.reality)
+    caveats = model_caveats(run, moment)
     if task.gym_id is None:
         found, episode = recorded_pair(run, moment, place.mode, place.seed)
         return found, [*caveats, f"The environment is not loaded (see --task), so this is recorded episode {episode}."]
+    caveats += reality_caveats(checkpoint.reality)
     start, truths = driving.start_of(task, place), frozenset({place.truth} - {"none"})
     if checkpoint.reality.obstacle and (place.start or truths):
         start, truths = None, frozenset()
@@ -45,10 +55,10 @@ def pair_of(run: Run, moment: int, place: Place) -> tuple[Pair, list[str]]:
     return pair(checkpoint.with_truths(truths), place.mode, place.seed, start, driving.forced_of(task, place)), caveats
 
 
-def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, overlay: bool = False) -> Player:
+def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, place: Place) -> Player:
     real = "Real (one sample)" if Reality.at(run, moment).random else "Real"
     panels = [scene.real_panel(real), scene.imagined_panel(pair.imagined)]
-    if overlay:
+    if place.overlay:
         both = scene.imagined_panel(pair.imagined, f"Imagined over {real.lower()}")
         panels = [replace(both, layers=[("real", False), ("imagined", False)])]
     ending = run.task.ending
@@ -63,6 +73,7 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, ov
         identity,
         {"real": pair.real, "imagined": pair.imagined},
         panels,
+        axes(run.task, place.across, place.up),
         marks=[(step, text, role) for step, text, role in events if step],
         parts_at=pair.parts_at,
         sentences=narration.sentences(pair, index),
@@ -87,16 +98,18 @@ def watch(run: Run, moment: int, place: Place) -> View:
     index = variable_index(task, pair.parting[1] if pair.parting and place.variable is None else place.variable)
     charted = ALL_VARIABLES if place.variable == ALL_VARIABLES else index
     identity = repr((place.run, moment, place.mode, place.seed, place.start, place.forced, place.truth))
-    player = pair_player(run, moment, pair, identity, index, place.overlay)
+    player = pair_player(run, moment, pair, identity, index, place)
 
     toolbar = [
         choice("mode", "Mode", place.mode, list(narration.MODE_OPTIONS.values()), "m"),
         episode_slider(run, moment),
         button("seed", "Another start", go(seed=(place.seed + 1) % MAX_SEED, start="", forced=""), "s"),
-        button("overlay", "Overlay", go(overlay=not place.overlay), "o", value=place.overlay, disabled=not task.scene),
+        button("overlay", "Overlay", go(overlay=not place.overlay), "o", value=place.overlay),
         driving.switch(task, place),
         variable_menu(task, charted, offer_all=True),
     ]
+    if not task.scene:
+        toolbar += axis_menus(task, *axes(task, place.across, place.up))
     toolbars = [toolbar]
     if place.drive and task.gym_id:
         toolbars += driving.toolbars(pair, place, reality)

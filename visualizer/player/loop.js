@@ -59,7 +59,7 @@ export class LoopDiagram {
     const playing = (role) => player?.panels.find((panel) => panel.role === role);
     if (playing("real")) this.real.load(player, playing("real"), look);
     else this.real.load(diagram.environment, diagram.environment.panels[0], look);
-    this.imagined.node.hidden = !playing("imagined")?.layers || !player.box;
+    this.imagined.node.hidden = !playing("imagined");
     if (playing("imagined")) this.imagined.load(player, playing("imagined"), look);
     for (const [name, box] of Object.entries(this.contents)) box.load(diagram[name], look);
   }

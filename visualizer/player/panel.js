@@ -54,7 +54,6 @@ export class Panel {
     }
     const pen = this.canvas.getContext("2d");
     pen.reset();
-    if (!player.box) return;
     pen.scale(devicePixelRatio, devicePixelRatio);
     const world = (box, size, small) => {
       this.paint(pen, player.backdrop, "neutral", false, box, size, small);
@@ -100,8 +99,8 @@ export class Panel {
       if (small && (kind === "text" || (role !== "neutral" && !solid))) continue;
       pen.fillStyle = pen.strokeStyle = inks[part] ?? colours.neutral;
       pen.globalAlpha = ghost ? 0.4 : part === "limit" ? 0.6 : 1;
-      pen.lineWidth = em * ({ action: 0.2, ground: 0.13 }[part] ?? 0.08);
-      pen.setLineDash([]);
+      pen.lineWidth = em * ({ action: 0.2, ground: 0.13, limb: kind === "line" ? 0.18 : 0.08 }[part] ?? 0.08);
+      pen.setLineDash(kind === "line" && solid && role === "imagined" ? [em * 0.4, em * 0.25] : []);
       pen.beginPath();
       if (kind === "circle") pen.arc(...place(points[0]), radius * scale, 0, 2 * Math.PI);
       else for (const point of points) pen.lineTo(...place(point));

@@ -91,7 +91,6 @@ export class Playback {
     this.node.hidden = !player;
     if (!player) return cancelAnimationFrame(this.frame);
 
-    this.node.dataset.pictured = Boolean(player.box);
     this.node.dataset.still = !player.steps;
     this.shown = (housed ? [] : player.panels).map((panel, index) => {
       this.panels[index] ??= new Panel();

@@ -69,7 +69,7 @@ def transport_part(player: Player, width: int, speed: float) -> Part:
 def watch_part(view: View, player: Player, width: int, height: int, speed: float) -> Part:
     rows = len(block(Text(max(player.sentences, key=len)), width))
     beneath = 1 + rows
-    top = min(round((height - beneath) * 0.58), width // 5) if player.box else 8
+    top = min(round((height - beneath) * 0.58), width // 5)
     numbers = 44 if width >= 100 else 40
 
     def numbers_part(step: int, _: bool) -> Block:

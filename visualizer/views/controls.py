@@ -69,3 +69,16 @@ def variable_index(task: Task, chosen: int | None) -> int:
 def variable_menu(task: Task, index: int, offer_all: bool = False) -> Control:
     options = variable_names(task) | ({ALL_VARIABLES: "all variables"} if offer_all else {})
     return choice("variable", "Chart", index, options, "v", kind="menu")
+
+
+def axes(task: Task, across: int | None, up: int | None) -> tuple[int, int]:
+    """The two variables that a place names, or else the featured one and the next."""
+    first = variable_index(task, across)
+    named = up is not None and up != first and up < len(task.variables)
+    return first, variable_index(task, up) if named else (first + 1) % len(task.variables)
+
+
+def axis_menus(task: Task, across: int, up: int) -> list[Control]:
+    names = variable_names(task)
+    others = {index: name for index, name in names.items() if index != across} or names
+    return [choice("across", "Across", across, names, kind="menu"), choice("up", "Up", up, others, kind="menu")]

@@ -35,7 +35,7 @@ class Player:
     identity: str  # changes when the episode does
     steps: int
     steps_per_second: float
-    box: Box | None  # None for a task without a picture
+    box: Box | None  # None where no episode is playing
     backdrop: Sequence[Shape]
     tracks: Mapping[Role, Track]
     panels: Sequence[Panel]

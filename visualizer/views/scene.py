@@ -9,6 +9,8 @@ from core.rl.rollout import Episodes, Floats
 from core.tasks.faults import their_code
 from core.tasks.shapes import Box, Physics, Shape
 from core.tasks.task import Task
+from visualizer.views.controls import axes as usual_axes
+from visualizer.views.paths import BOX, Paths
 from visualizer.views.playback import Panel, Player, Track
 from visualizer.views.theme import Role
 from visualizer.views.wording import percent
@@ -23,33 +25,24 @@ def player(
     identity: str,
     worlds: Mapping[Role, Episodes],
     panels: Sequence[Panel],
+    axes: tuple[int, int] | None = None,
     **details: Any,
 ) -> Player:
+    """`axes` are the two variables to draw paths over, if the task has no scene."""
     steps = max(episode.steps for episode in worlds.values())
+    picture = Picture(task, changes, next(iter(worlds.values())).states[:, 0], axes)
     tracks = {
-        role: track(task, changes, e.states[:, 0], e.actions[:, 0].tolist(), closing(task, e, role == "real", steps))
+        role: picture.track(e.states[:, 0], e.actions[:, 0].tolist(), closing(task, e, role == "real", steps))
         for role, e in worlds.items()
     }
-    return _player(task, changes, identity, steps, tracks, panels, **details)
+    return Player(identity, steps, task.steps_per_second, picture.box, picture.backdrop, tracks, panels, **details)
 
 
-def still(task: Task, changes: Physics, state: Floats, status: str) -> Player:
-    return _player(task, changes, "", 0, {"real": track(task, changes, state[None], [], status)}, [real_panel()])
-
-
-def _player(
-    task: Task,
-    changes: Physics,
-    identity: str,
-    steps: int,
-    tracks: Mapping[Role, Track],
-    panels: Sequence[Panel],
-    **details: Any,
-) -> Player:
-    physics, scene = task.physics(changes), task.scene
-    with their_code("The task's scene failed"):
-        box, backdrop = (scene.view(physics), scene.backdrop(physics)) if scene else (None, [])
-    return Player(identity, steps, task.steps_per_second, box, backdrop, tracks, panels, **details)
+def still(task: Task, changes: Physics, states: Floats, status: str) -> Player:
+    """The last of these states."""
+    picture = Picture(task, changes, states)
+    track = picture.track(states[-1:], [], status)
+    return Player("", 0, task.steps_per_second, picture.box, picture.backdrop, {"real": track}, [real_panel()])
 
 
 def first_frame(whole: Player) -> Player:
@@ -67,23 +60,44 @@ def closing(task: Task, episode: Episodes, real: bool, longest: int) -> str:
     return "no more steps" if episode.steps == longest else f"stopped at step {episode.steps}"
 
 
-def track(task: Task, changes: Physics, states: Floats, actions: Sequence[int], last_words: str) -> Track:
-    physics, scene, frames, status, close_ups = task.physics(changes), task.scene, [], [], []
-    steps = zip(task.read(states).tolist(), [*actions, None], meaningful(states).tolist(), strict=True)
-    with their_code("The task's scene failed"):
-        for values, action, finite in steps:
-            shapes = scene.draw(values, action, physics) if scene and finite else []
-            if not finite:
-                status.append(OUT_OF_RANGE)
-            elif scene and not visible(shapes, scene.view(physics)):
-                status.append(OFF_SCREEN)
-            else:
-                status.append(last_words if action is None else task.actions[action])
-            frames.append([rounded(shape) for shape in shapes])
-            if scene and scene.close_up:
-                left, bottom, right, top = scene.close_up(values, physics) if finite else scene.view(physics)
-                close_ups.append((round(left, 3), round(bottom, 3), round(right, 3), round(top, 3)))
-    return Track(frames, status, close_ups)
+class Picture:
+    """The task's own scene, or else paths in a frame that fits `states`."""
+
+    def __init__(self, task: Task, changes: Physics, states: Floats, axes: tuple[int, int] | None = None) -> None:
+        self._task, self._physics = task, task.physics(changes)
+        if task.scene:
+            with their_code("The task's scene failed"):
+                self.box, self.backdrop = task.scene.view(self._physics), task.scene.backdrop(self._physics)
+        else:
+            self._paths = Paths.around(task, axes or usual_axes(task, None, None), states)
+            self.box, self.backdrop = BOX, self._paths.backdrop()
+
+    def track(self, states: Floats, actions: Sequence[int], last_words: str) -> Track:
+        finite = meaningful(states).tolist()
+        frames, close_ups = (
+            self._drawn(states, actions, finite) if self._task.scene else (self._paths.frames(states), [])
+        )
+        words = [*(self._task.actions[action] for action in actions), last_words]
+        status = [
+            OUT_OF_RANGE if not is_finite else said if visible(shapes, self.box) else OFF_SCREEN
+            for shapes, said, is_finite in zip(frames, words, finite, strict=True)
+        ]
+        return Track([[rounded(shape) for shape in shapes] for shapes in frames], status, close_ups)
+
+    def _drawn(
+        self, states: Floats, actions: Sequence[int], finite: Sequence[bool]
+    ) -> tuple[list[list[Shape]], list[Box]]:
+        scene, physics, frames, close_ups = self._task.scene, self._physics, [], []
+        assert scene
+        with their_code("The task's scene failed"):
+            for values, action, is_finite in zip(
+                self._task.read(states).tolist(), [*actions, None], finite, strict=True
+            ):
+                frames.append(scene.draw(values, action, physics) if is_finite else [])
+                if scene.close_up:
+                    left, bottom, right, top = scene.close_up(values, physics) if is_finite else self.box
+                    close_ups.append((round(left, 3), round(bottom, 3), round(right, 3), round(top, 3)))
+        return frames, close_ups
 
 
 def visible(shapes: Sequence[Shape], box: Box) -> bool:

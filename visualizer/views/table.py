@@ -62,10 +62,15 @@ def comparison_table(methods: Sequence[Method]) -> Table:
             row += [ratio_text(method, baseline) if baseline else ""]
             row += [f"{cost:,.0f}" for cost in (summary.real_steps, summary.imagined_episodes, summary.updates)]
             row += [f"{summary.seconds:.1f}"]
-        rows.append([*row, *["–"] * (len(HEADER) - len(row)), _odd_outcomes(method.statuses)])
-    if any(row[-1] for row in rows):
-        return Table([*HEADER, "seeds that"], rows)
-    return Table(HEADER, [row[:-1] for row in rows])
+        rows.append([*row, *["–"] * (len(HEADER) - len(row))])
+
+    # Two more columns, where they have something to say.
+    extra = {}
+    if not all(method.usually_solves for method in methods if method.results):
+        extra["final return"] = [number(method.final_return) if method.results else "–" for method in methods]
+    if any(odd := [_odd_outcomes(method.statuses) for method in methods]):
+        extra["seeds that"] = odd
+    return Table([*HEADER, *extra], [[*row, *more] for row, *more in zip(rows, *extra.values(), strict=True)])
 
 
 def _odd_outcomes(statuses: Counter[str]) -> str:
@@ -112,7 +117,11 @@ def _winner(rivals: Sequence[Method], cost: Cost) -> str:
     medians = {method: float(np.median(cost_to_solve(method.results, cost))) for method in rivals}
     best = min(rivals, key=medians.__getitem__)
     if not math.isfinite(medians[best]):
-        return "No method solved on most of its seeds."
+        highest = max(method.final_return for method in rivals)
+        ahead = _listed([method for method in rivals if method.final_return == highest])
+        return (
+            f"No method solved on most of its seeds. The highest median final return is {number(highest)}, by {ahead}."
+        )
     shown = episodes(medians[best]) if cost == "episodes" else number(medians[best], 2)
     tied = [method for method in rivals if medians[method] == medians[best]]
     others = [method for method in rivals if method not in tied]

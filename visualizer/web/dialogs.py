@@ -12,7 +12,7 @@ from core.recipes import RECIPES, TITLES
 from core.settings import STRUCTURAL, Settings
 from core.spec import Spec, whole_number
 from core.storage import decode, encode, require_phases
-from core.tasks import TASKS
+from core.tasks import TASKS, TWINS, find_task
 from visualizer.export import FORMATS, Figure, available, export
 from visualizer.state.session import Session
 from visualizer.views.actions import Dialog
@@ -35,14 +35,14 @@ def attempt() -> Iterator[None]:
 
 
 def task_menu(current: str) -> str:
-    names = list(TASKS)
+    names = list(dict.fromkeys([*TASKS, *({current} & set(TWINS))]))
     return st.selectbox("Task", names, index=names.index(current) if current in names else 0)
 
 
 def new_run(session: Session) -> None:
     cells = st.columns(2)
     with cells[0]:
-        task = TASKS[task_menu(session.run.task.name)]
+        task = find_task(task_menu(session.run.task.name))
     recipe = cells[1].selectbox("Recipe", list(RECIPES), index=2, format_func=TITLES.__getitem__)
     usual, key = Spec.of(recipe, task=task), f"new {task.name} {recipe}"
     current = usual.values(usual.stages[0])

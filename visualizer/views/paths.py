@@ -1,0 +1,47 @@
+"""A picture for a task that has none: its episodes as moving paths over two of its variables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.rl.rollout import Floats
+from core.tasks.shapes import Box, Shape, circle, label, line
+from core.tasks.task import Task
+from visualizer.views.plot import Range, extent
+from visualizer.views.wording import number
+
+WIDTH, TRAIL = 1.6, 20  # the frame is this many times its height; steps
+BOX: Box = (-0.3, -0.2, WIDTH + 0.15, 1.22)
+
+
+@dataclass(frozen=True)
+class Paths:
+    task: Task
+    axes: tuple[int, int]
+    ranges: Sequence[Range]
+
+    @staticmethod
+    def around(task: Task, axes: tuple[int, int], states: Floats) -> "Paths":
+        return Paths(task, axes, [extent([task.read(states)[:, index]], margin=0.15) for index in axes])
+
+    def backdrop(self) -> list[Shape]:
+        across, up = (self.task.variables[index] for index in self.axes)
+        shapes = [
+            line("ground", (0, 1), (0, 0), (WIDTH, 0)),
+            label((WIDTH / 2, -0.1), across.title),
+            label((0.25, 1.09), up.title),
+        ]
+        for end in (0, 1):
+            shapes.append(label((end * WIDTH, -0.1), number(self.ranges[0][end] * across.shown, 2)))
+            shapes.append(label((-0.16, 0.04 + end * 0.92), number(self.ranges[1][end] * up.shown, 2)))
+        return shapes
+
+    def frames(self, states: Floats) -> list[list[Shape]]:
+        low, high = np.transpose(self.ranges)
+        scaled = (np.nan_to_num(self.task.read(states)[:, self.axes]) - low) / (high - low) * [WIDTH, 1]
+        points = [(x, y) for x, y in scaled.clip(-9, 9).tolist()]
+        return [
+            [line("limb", *points[max(step - TRAIL, 0) : step + 1], point), circle("body", point, 0.035)]
+            for step, point in enumerate(points)
+        ]
