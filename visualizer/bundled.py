@@ -5,7 +5,7 @@ import os
 from functools import cache
 from zipfile import ZipFile
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from core.errors import pick
 from core.experiments.results import Result
@@ -18,7 +18,7 @@ OPENING = "paper-slow"  # for the bare address
 RUNS_FOLDER = ASSETS / "runs"
 RESULTS_FILE = ASSETS / "results.zip"  # for each method, the JSON of its results
 INDEX_FILE = RUNS_FOLDER / "index.json"
-RESULTS = TypeAdapter(list[Result])
+RESULTS = TypeAdapter(list[Result], config=ConfigDict(defer_build=True))
 
 
 @cache

@@ -45,8 +45,7 @@ class Calibration:
 
 
 def calibrate(checkpoint: Checkpoint) -> Calibration:
-    limit = checkpoint.task.time_limit
-    real = checkpoint.fresh_episodes(checkpoint.reality.affordable(limit, 100), limit)
+    real = checkpoint.whole_episodes()
     seen = Transitions.of(real)
     predicted = checkpoint.model.step(seen.states, seen.actions).terminal
     risks = np.zeros_like(real.terminal)

@@ -41,6 +41,13 @@ class Checkpoint:
             return first_steps(side_by_side(self.reality.unseen[:count]), horizon)
         return self.reality.play(self.chooser(0, horizon, count), fresh_seeds(count), horizon)
 
+    def whole_episodes(self, most: int = 100) -> Episodes:
+        """As many fresh ones as fit in the time that a view may take."""
+        task, limit = self.task, self.task.time_limit
+        if self.reality.obstacle and task.gym_id:
+            return self.reality.play(self.chooser(0, limit, most), fresh_seeds(most), limit, task.step_budget / 2)
+        return self.fresh_episodes(self.reality.affordable(limit, most), limit)
+
 
 def fresh_seeds(count: int) -> range:
     return range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)

@@ -1,5 +1,6 @@
 """The environment that a run trained in, and what an analysis may ask of it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from ..tasks.truth import Truth, obstacle, random_actions, refusal
 from .remember import per_run
 
 STEPS_TO_SPOT_CHANCE = 600
+FEWEST = 4  # episodes, however long they are
 
 
 @dataclass(frozen=True)
@@ -45,8 +47,8 @@ class Reality:
             raise refusal(self.obstacle)
         return Truth(self.task, self.physics)
 
-    def play(self, choose: Choose, seeds: Sequence[int], horizon: int) -> Episodes:
-        """Real episodes, one from each `reset(seed)`."""
+    def play(self, choose: Choose, seeds: Sequence[int], horizon: int, budget: float = math.inf) -> Episodes:
+        """Real episodes, one from each `reset(seed)`. Played one by one, they stop at a budget of steps."""
         if not self.obstacle:
             return rollout(self.truth, choose, np.array([self.truth.start(seed) for seed in seeds]), horizon)
         world = real_world(self.task, self.physics)
@@ -55,13 +57,16 @@ class Reality:
             row = np.array([index])
             return rollout(world, lambda t, _, state: choose(t, row, state), world.reset(seeds[index]), horizon)
 
-        return side_by_side([one(index) for index in range(len(seeds))])
+        played: list[Episodes] = []
+        while len(played) < len(seeds) and (len(played) < FEWEST or sum(episode.steps for episode in played) < budget):
+            played.append(one(len(played)))
+        return side_by_side(played)
 
     def affordable(self, steps_each: int, most: int) -> int:
         """How many real episodes fit in the time that a view may take."""
         if self.task.many_at_once and not self.obstacle:
             return most
-        return min(max(self.task.step_budget // steps_each, 4), most)
+        return min(max(self.task.step_budget // steps_each, FEWEST), most)
 
 
 @per_run

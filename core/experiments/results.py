@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from ..recording.phases import Act
 from ..recording.status import Status
@@ -17,6 +17,8 @@ FINAL_EPISODES = 10
 
 
 class Result(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # the first picture has no use for it
+
     task: str
     recipe: str
     seed: int

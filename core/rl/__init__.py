@@ -1,22 +1,23 @@
 """Dyna: an agent that learns from real episodes, and from episodes that a learned model imagines.
 
-This folder is the whole method, and needs only PyTorch, NumPy and Gymnasium. Run it with `python -m core.rl.dyna`,
-or copy it anywhere and run `python -m rl.dyna`. Read it in this order:
+This folder is the whole method behind the Dreampole app, and needs only PyTorch, NumPy and Gymnasium. Run it with
+`python -m core.rl.dyna`, or copy it anywhere and run `python -m rl.dyna`. The method is in these, in reading order:
 
-    dyna.py           the loop; its settings are in config.py, and what it yields in events.py
-    rollout.py        playing episodes, in a real world or an imagined one
-    agent.py          choosing actions, with the networks of networks.py
-    a2c.py            one update of the agent, from advantages.py and losses.py
-    buffer.py         remembering real steps, and drawing batches of them
-    world_model.py    imagining a step
-    model_fitting.py  one update of the world model
+    dyna.py           Dyna               the loop
+    rollout.py        rollout            playing episodes, in a real world or an imagined one
+    a2c.py            A2C.update         one update of the agent, with advantages.py and losses.py
+    buffer.py         balanced_sample    drawing batches of remembered steps
+    model_fitting.py  SupervisedTrainer  one update of the world model
+    world_model.py    WorldModel.step    imagining a step
 
+The rest is there to look up: config.py, events.py, networks.py, and agent.py, which samples actions.
 extras.py, and lines marked "Extra", are refinements that are off by default. Skip them on a first reading.
 
     transition  one step: state, action, reward, next state, and whether it was terminal
     terminal    a step that ends the episode, such as a fall. Being cut off by a time limit is "truncated" instead.
     return      the sum of an episode's rewards
     value       V(s), the sum of rewards to expect from a state on, each discounted by how far off it is
+    advantage   how much better an action turned out than its state's value promised
     policy      pi(a | s), the probability of each action in a state: the softmax of the actor's outputs, or "logits"
     Protocol    in type hints, anything that has these methods. That is how parts are swapped.
 

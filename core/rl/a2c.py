@@ -31,9 +31,9 @@ class A2C:
         config = self.config
         inputs = torch.from_numpy(self.agent.inputs(episodes.states))  # (T + 1, N, S)
         survival = torch.from_numpy(episodes.survival)
-        weights = survival / survival.sum()
+        weights = survival / survival.sum()  # for a mean over steps that ignores the padding
 
-        # The critic moves towards a target: its own value, corrected by the advantage.
+        # The critic moves towards what really followed: advantage = that - value, so that = value + advantage.
         values = self.agent.to_values(self.critic(inputs))  # (T + 1, N)
         advantage = torch.from_numpy(advantages(episodes, values.detach().numpy(), config.discount, config.gae_lambda))
         values = values[:-1]  # no action was taken in the last state

@@ -43,10 +43,10 @@ class Agent:
         return critic_outputs[..., 0] * self.value_scale
 
     def chooser(self, rng: np.random.Generator, horizon: int, count: int = 1) -> Choose:
-        """Samples each action from softmax(logits), as `Categorical(logits=logits).sample()` would.
+        """Picks each action at random, with probability softmax(logits).
 
-        Adding Gumbel noise to the logits and taking the largest does just that. Its merit is that the noise can
-        be drawn beforehand, so the app can play a real and an imagined episode with the same luck.
+        Take it on trust that adding Gumbel noise to the logits and picking the largest does just that. The noise
+        can be drawn beforehand, so the app can play a real and an imagined episode with the same luck.
         """
         noise = rng.gumbel(size=(horizon, count, self.action_count)).astype(np.float32)
 

@@ -20,7 +20,7 @@ class Transitions(NamedTuple):
     @staticmethod
     def of(episodes: Episodes) -> "Transitions":
         columns = episodes.states[:-1], episodes.actions, episodes.rewards, episodes.states[1:], episodes.terminal
-        taken = episodes.taken
+        taken = episodes.taken  # as an index it turns (T, N, ...) into (steps, ...), without the padding
         return Transitions._make(column[taken] for column in columns)
 
     def rows(self, index: Ints | slice) -> "Transitions":
@@ -61,7 +61,8 @@ def balanced_sample(rng: np.random.Generator, terminal: Floats, batches: int, si
     """Row numbers (batches, size), drawn with replacement so that P(terminal) = 1/2.
 
     Terminals are so rare that a model which never predicts one is nearly always right. So we oversample them.
-    `terminal` is (transitions,). From the paper that config.py follows.
+    The price is a model that overrates them. `terminal` is (transitions,).
+    From the paper that config.py follows.
     """
     ends, others = np.flatnonzero(terminal), np.flatnonzero(terminal == 0)
     if not len(ends) or not len(others):

@@ -1,4 +1,4 @@
-"""The settings. Their defaults follow the short, untitled paper that Dreampole implements, where it gives any."""
+"""The settings. Their defaults follow a short, untitled paper, which Dreampole's docs/method.md sums up."""
 
 import math
 from dataclasses import dataclass
@@ -34,8 +34,10 @@ class Config:
     horizon: int = 0  # most steps in an imagined episode; 0 means the time limit
     start_anywhere: bool = False  # imagine from any remembered state, not only from the first of an episode
     soft_endings: bool = False  # see `Episodes.continues`
-    trust_margin: float = 0  # see `Pessimistic`
     entropy: float = 0  # a bonus for keeping the policy undecided
     centre_advantages: bool = False  # see `A2C.update`
+
+    # Extras that only `DynaWithExtras` reads
+    trust_margin: float = 0  # see `Pessimistic`
     explore_hold: int = 0  # see `HeldRandomActions`
     rest_above: float = math.inf  # neither fit nor plan after a real episode with this return

@@ -83,7 +83,7 @@ class Dyna:
             updates = config.first_fit_updates  # from random weights there is more to learn
         if updates:
             seen = self.buffer.transitions
-            batches = self.sample(self.fit_rng, seen.terminal, updates, config.batch_size)
+            batches = self.sample(self.fit_rng, seen.terminal, updates, config.batch_size)  # row numbers
             for update, losses in enumerate(self.model_trainer.fit(seen, batches)):
                 yield ModelUpdated(batches[update], losses)
             self.fitted = True

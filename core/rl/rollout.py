@@ -76,7 +76,8 @@ class Episodes:
     def survival(self) -> Floats:
         """(T, N): `taken`, as numbers. Extra: with soft endings, the probability of having got that far."""
         survival = self.taken.astype(np.float32)
-        survival[1:] *= np.cumprod(self.continues[:-1], axis=0)
+        if self.soft:
+            survival[1:] *= np.cumprod(self.continues[:-1], axis=0)
         return survival
 
     @property

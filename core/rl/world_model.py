@@ -19,7 +19,7 @@ class Scales(NamedTuple):
     state_std: Floats
     target_mean: Floats
     target_std: Floats
-    low: Floats
+    low: Floats  # the smallest and largest next state and reward seen
     high: Floats
 
 
@@ -35,7 +35,7 @@ def mean_and_std(rows: Floats) -> tuple[Floats, Floats]:
 
 
 class WorldModel:
-    """A network as a `World`. It learns best from numbers with mean 0 and spread 1, so its data are scaled."""
+    """A network as a `World`. It learns best from numbers with mean 0 and spread 1, so its inputs are scaled."""
 
     def __init__(self, network: Callable[[Floats], Floats], state_size: int, action_count: int, config: Config) -> None:
         self.network = network
@@ -60,6 +60,7 @@ class WorldModel:
         return np.concatenate([state, seen.rewards[..., None]], axis=-1)
 
     def rescale(self, seen: Transitions) -> None:
+        """Measure the buffer again. Changes are tiny, so they are scaled up; a literal next state is left as it is."""
         state_mean, state_std = mean_and_std(seen.states)
         target_mean, target_std = self.scales.target_mean, self.scales.target_std
         if self._predicts_change:

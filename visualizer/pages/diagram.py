@@ -98,6 +98,7 @@ def agent_box(run: Run, moment: int, states: Floats, actions: Ints) -> AgentBox:
     learning, (now, worth) = isinstance(phase, Learn | Plan), readings(run.agent_at(moment))
     before, was_worth = readings(run.agent_at(moment - 1)) if learning else (now, worth)
     note = "exploring" if isinstance(phase, Act) and phase.explored else ""
+    note = note or (f"first {len(names)}" if len(names) < len(run.task.actions) else "")
     return AgentBox(names, [step(t) for t in range(len(states))], note)
 
 
@@ -139,4 +140,7 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
     else:
         note = "nobody knows the targets" if imagining else "only watching"
     shape = " · ".join(str(layer.outputs) for layer in layers[:-1])
-    return ModelBox([v.title for v in variables], shape, [step for stage in stages for step in shown(*stage)], note)
+    heading = "state and action" if len(variables) == len(task.variables) else f"first {len(variables)} inputs"
+    return ModelBox(
+        heading, [v.title for v in variables], shape, [step for stage in stages for step in shown(*stage)], note
+    )

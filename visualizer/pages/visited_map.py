@@ -20,9 +20,9 @@ def brightness_range(errors: Floats) -> tuple[float, float]:
 
 
 def visited_map(checkpoint: Checkpoint, across: int, up: int) -> View:
-    task, limit = checkpoint.task, checkpoint.task.time_limit
+    task = checkpoint.task
     first, second = task.variables[across], task.variables[up]
-    seen = Transitions.of(checkpoint.fresh_episodes(checkpoint.reality.affordable(limit, 100), limit))
+    seen = Transitions.of(checkpoint.whole_episodes())
     errors, states = one_step_errors(task, checkpoint.model, seen)[:, up], task.read(seen.states).astype(float)
 
     x, y = states[:, across] * first.shown, states[:, up] * second.shown

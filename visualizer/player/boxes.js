@@ -107,7 +107,7 @@ export class ModelBox {
       return cells.at(-1);
     };
     const outputs = Array.from({ length: size + 2 }, (_, row) => row);
-    cell("head", "state and action", -1, "1");
+    cell("head", box.heading, -1, "1");
     cell("head middle", box.shape, -1, 3);
     cell("head number", "model", -1, 5);
     for (const [row, name] of box.variables.entries()) cell("name", name, row, 1);

@@ -93,6 +93,7 @@ export class Panel {
       font: `${0.85 * em}px ${font}`,
     });
 
+    const labels = [];
     for (const [kind, part, points, radius, text] of shapes) {
       const solid = part === "body" || part === "limb";
       if (ghost && !solid) continue;
@@ -107,7 +108,13 @@ export class Panel {
 
       if (kind === "text") {
         const [x, y] = place(points[0]);
-        if (Math.abs(x - width / 2) < (width - pen.measureText(text).width) / 2) pen.fillText(text, x, y); // or not at all
+        const half = pen.measureText(text).width / 2;
+        const crowded = labels.some(
+          ([x0, y0, other]) => Math.abs(x - x0) < half + other && Math.abs(y - y0) < 0.8 * em,
+        );
+        if (crowded || x < half || x > width - half) continue; // a label is whole and clear, or left out
+        labels.push([x, y, half]);
+        pen.fillText(text, x, y);
       } else if (kind === "line") pen.stroke();
       else if (solid && role === "imagined" && !small) {
         // Pale and dashed, so that colour is not the only cue. Over a solid real one it is hollow.

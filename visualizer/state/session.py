@@ -20,8 +20,7 @@ from visualizer.jobs.visitor import Visitor
 from visualizer.pages.compare import bundled_group, compare
 from visualizer.pages.lesson import lesson_view
 from visualizer.pages.lesson_files import lesson_files
-from visualizer.pages.run_pages import RUN_PAGES
-from visualizer.pages.train import train
+from visualizer.pages.run_pages import RUN_PAGES, train
 from visualizer.state.links import arrive, keeping_the_run, link_to, start_comparison, typed_comparison
 from visualizer.state.menu import menu
 from visualizer.views.actions import Action, Command, Dialog, go

@@ -57,6 +57,7 @@ class ModelStep(NamedTuple):
 
 @dataclass
 class ModelBox:
+    heading: str  # of its inputs
     variables: Sequence[str]
     shape: str
     steps: Sequence[ModelStep]

@@ -23,7 +23,7 @@ class Paths:
 
     @staticmethod
     def around(task: Task, axes: tuple[int, int], states: Floats) -> "Paths":
-        return Paths(task, axes, [extent([task.read(states)[:, index]], margin=0.15) for index in axes])
+        return Paths(task, axes, [extent([task.read(states)[:, index]], margin=0.05) for index in axes])
 
     def backdrop(self) -> list[Shape]:
         across, up = (self.task.variables[index] for index in self.axes)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from core.analysis.pairing import ends_at, meaningful
 from core.rl.rollout import Episodes, Floats
 from core.tasks.faults import their_code
@@ -30,7 +32,11 @@ def player(
 ) -> Player:
     """`axes` are the two variables to draw paths over, if the task has no scene."""
     steps = max(episode.steps for episode in worlds.values())
-    picture = Picture(task, changes, next(iter(worlds.values())).states[:, 0], axes)
+    first, *others = (episode.states[:, 0] for episode in worlds.values())
+    low, high = first.min(axis=0), first.max(axis=0)  # a runaway must not shrink the first world's path to a dot
+    picture = Picture(
+        task, changes, np.vstack([first, *(other.clip(2 * low - high, 2 * high - low) for other in others)]), axes
+    )
     tracks = {
         role: picture.track(e.states[:, 0], e.actions[:, 0].tolist(), closing(task, e, role == "real", steps))
         for role, e in worlds.items()
