@@ -45,6 +45,15 @@ def test_keys_drive_after_a_menu_was_closed_and_on_a_cyrillic_layout(open_page):
     assert "variable" not in page.url
 
 
+def test_a_key_after_a_click_draws_no_frame_across_the_page(open_page):
+    page, edge = open_page("page=compare"), {"x": 0, "y": 50, "width": 12, "height": 300}
+    before = page.screenshot(clip=edge)
+    page.locator(".sentence").click()
+    page.keyboard.press("ArrowRight")
+    expect(page).to_have_url(re.compile("cost=steps"))
+    assert page.screenshot(clip=edge) == before
+
+
 def test_after_a_restart_the_first_click_counts_from_where_the_page_was(browser):
     with browser.new_page() as page:
         with serving() as served:

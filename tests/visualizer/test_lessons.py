@@ -41,7 +41,7 @@ def test_a_lesson_asks_first_then_shows_only_its_own_controls(session_at, name):
 def test_a_question_shows_nothing_of_what_came_after(session_at):
     for name, last in (("5-imagination", 20.5), ("8-staleness", 16.5), ("2-compounding", 1)):
         (plot,) = session_at(f"page=lessons&lesson={name}").view().plots
-        assert max(max(series.x, default=0) for series in plot.series) == last
+        assert max(max(series.x, default=0) for series in plot.series if not series.name.startswith("if ")) == last
 
 
 def test_the_try_steps_work_as_written(session_at, until):

@@ -60,7 +60,12 @@ def horizon(run: Run, moment: int, place: Place) -> View:
     title = f"Error in {variable.name}: median and middle half over fresh starts"
     y_title, x_range = f"error ({variable.unit_in_words})", (0, len(steps) + 0.5)
     plot = Plot(title, "steps ahead", y_title, series, x_range, log_y=True, name="errors")
-    first_step = [Series("one step ahead", "points", "imagined", [1], [free[0] * variable.shown])]
+    first = free[0] * variable.shown
+    first_step = [
+        Series("the model's first step", "points", "imagined", [1], [first]),
+        Series("if errors averaged out", "line", "neutral", steps, np.full(len(steps), first)),
+        Series("if they added up", "line", "pink", steps, first * steps),
+    ]
     return View(
         "inspect",
         toolbars=[[variable_menu(run.task, index)]],
