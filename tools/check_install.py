@@ -33,7 +33,8 @@ def install(folder: Path, from_git: bool) -> Path:
     pip = [sys.executable, "-m", "pip", "--python", folder / "env/bin/python", "install"]
     packages = next(folder.glob("env/lib/*/site-packages"))
     if from_git:
-        run(*pip, f"git+{ROOT.as_uri()}", cwd=folder)
+        pins = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+        run(*pip, *(pin for pin in pins if pin.startswith("torch")), f"git+{ROOT.as_uri()}", cwd=folder)
     else:
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT, cwd=folder)
         run(*pip, "--no-deps", next(folder.glob("*.whl")), cwd=folder)

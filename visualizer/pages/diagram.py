@@ -76,7 +76,7 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
         box.drawn = () if phase.batch is None else phase.batch.tolist()
         box.batch, box.batch_text = (
             (phase.batch_terminals, size),
-            f"a batch: {phase.batch_terminals} of {size} terminal",
+            f"a batch{' (outlined)' if box.drawn else ''}: {phase.batch_terminals} of {size} terminal",
         )
     return box
 

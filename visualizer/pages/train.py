@@ -6,7 +6,7 @@ from typing import Any
 from core.recording.phases import Act, Fit, Phase, Plan
 from core.run import Run
 from visualizer.pages.code import listings
-from visualizer.pages.diagram import diagram
+from visualizer.pages.diagram import UNITS_SHOWN, diagram
 from visualizer.pages.phases import phase_view
 from visualizer.pages.returns import learning_curve, outcomes, restart_caveats
 from visualizer.views.actions import Action, Command, Dialog, go, jump
@@ -115,5 +115,9 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
         counts=counts,
         outcomes=outcomes(run),
         caveats=restart_caveats(run),
+        notes=[
+            *view.notes,
+            f"The model's dots are the first {UNITS_SHOWN} units of each hidden layer, filled when active.",
+        ],
         advance="next" if autoplay else "",
     )
