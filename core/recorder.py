@@ -1,7 +1,6 @@
 """Listens to the loop in `core.rl`, and turns its events into phases."""
 
 from collections.abc import Iterator
-from itertools import count
 from typing import Any, cast
 
 import numpy as np
@@ -168,19 +167,16 @@ class Recorder:
         n = self._stage.settings.n
         kept = np.unique(np.linspace(0, n - 1, SAMPLE_SIZE).astype(int)).tolist()
         sample: list[Episodes] = []
-        done, steps, total_return = 0, 0, 0.0
-        for updates in count():
-            if not isinstance(event, events.Imagined):
-                break
+        done, steps, updates, total_return = 0, 0, 0, 0.0
+        while isinstance(event, events.Imagined):
             if updates % 16 == 0:
                 self._agent_weights()  # a long round need not go on after a divergence
             episodes = event.episodes
             sample += [one_of(episodes, index - done) for index in kept if done <= index < done + len(episodes)]
-            done, steps, total_return = (
-                done + len(episodes),
-                steps + episodes.steps,
-                total_return + episodes.returns.sum(),
-            )
+            done += len(episodes)
+            steps += episodes.steps
+            total_return += episodes.returns.sum()
+            updates += 1
             event = next(stream)
         return Plan(
             episode=self.episode,

@@ -136,9 +136,13 @@ class Run:
             self.spec.stages[0].settings.value_scale,
         )
 
+    def last_fit(self, moment: int) -> Start | Fit:
+        """The phase that left the model as it is at `moment`."""
+        return next(phase for phase in self.phases[moment::-1] if isinstance(phase, Start | Fit))
+
     def model_at(self, moment: int, weights: Floats | None = None) -> WorldModel:
         """`weights` replace that moment's own: they are for a fit's `early_models`."""
-        fitted = next(phase for phase in self.phases[moment::-1] if isinstance(phase, Start | Fit))
+        fitted = self.last_fit(moment)
         network = recorded(self.start.networks.model, fitted.model if weights is None else weights)
         model = WorldModel(network, self.task.state_size, len(self.task.actions), self.spec.stages[0].settings.config())
         model.scales = unpacked(fitted.scales)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..recording.phases import Plan
-from ..rl.rollout import Episodes, Floats, rollout
+from ..rl.rollout import Choose, Episodes, Floats, rollout
 from ..run import Run
 from ..tasks.truth import replaying
 from .checkpoint import Checkpoint, fresh_seeds
@@ -64,10 +64,7 @@ class Audit:
         """
         checkpoint, count = self.checkpoint, len(self.sample or range(FRESH_EPISODES))
         choose = checkpoint.chooser(0, self.horizon, count)
-        if self.sample:
-            real = rollout(checkpoint.reality.truth, choose, self.sample.states[0], self.horizon)
-        else:
-            real = checkpoint.reality.play(choose, fresh_seeds(count), self.horizon)
+        real = self._in_reality(choose, count, self.horizon)
         return rollout(checkpoint.model, choose, real.states[0], self.horizon, self.soft), real
 
     def returns(self) -> tuple[float, float]:
@@ -75,14 +72,16 @@ class Audit:
         return float(imagined.returns.mean()), float(real.returns.mean())
 
     def replay(self) -> Replay:
-        reality, imagined = self.checkpoint.reality, self.sample or self.both_worlds()[0]
-        choose, horizon = replaying(imagined.actions), len(imagined.actions)
-        if self.sample:
-            real = rollout(reality.truth, choose, imagined.states[0], horizon)
-        else:
-            real = reality.play(choose, fresh_seeds(len(imagined)), horizon)
+        imagined = self.sample or self.both_worlds()[0]
+        real = self._in_reality(replaying(imagined.actions), len(imagined), len(imagined.actions))
         # Past an imagined episode's end its actions are padding, so the real one stops there too.
         return Replay(imagined, replace(real, lengths=np.minimum(real.lengths, imagined.lengths)))
+
+    def _in_reality(self, choose: Choose, count: int, horizon: int) -> Episodes:
+        reality = self.checkpoint.reality
+        if self.sample:
+            return rollout(reality.truth, choose, self.sample.states[0], horizon)
+        return reality.play(choose, fresh_seeds(count), horizon)
 
 
 @per_run

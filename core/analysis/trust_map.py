@@ -36,7 +36,7 @@ class Grid:
             np.array([float(f"{v.low + centre * (v.high - v.low):.{DIGITS}g}") for centre in centres])
             for v in (variables[across], variables[up])
         )
-        starts = np.tile([min(max(0.0, v.low), v.high) for v in variables], (size, size, 1)).astype(np.float64)
+        starts = np.tile([v.at_rest for v in variables], (size, size, 1)).astype(np.float64)
         starts[..., across], starts[..., up] = np.meshgrid(x, y)
         choose = checkpoint.chooser(seed, checkpoint.task.time_limit)
         return Grid(checkpoint, choose, x, y, starts.reshape(size * size, -1))

@@ -40,6 +40,11 @@ class Variable:
     circular: bool = False  # an angle, observed as its cosine and then its sine
 
     @property
+    def at_rest(self) -> float:
+        """Zero, or the nearest value in range."""
+        return min(max(0.0, self.low), self.high)
+
+    @property
     def unit_in_words(self) -> str:
         return self.unit.replace("°", "degrees") or "value"
 

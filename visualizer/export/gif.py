@@ -7,18 +7,17 @@ from contextlib import redirect_stdout
 from functools import lru_cache
 from itertools import pairwise
 from threading import Lock
-from typing import Literal, TypeVar
+from typing import Literal
 
 from PIL import Image
 
 from core.tasks.shapes import Box, Point, Shape
-from visualizer.views.playback import Panel, Player
+from visualizer.views.playback import Panel, Player, now
 from visualizer.views.theme import COLOURS, INK, PAPER, RULE
 
 with redirect_stdout(None):  # it greets whoever imports it
     import pygame
 
-Item = TypeVar("Item")
 Style = Literal["solid", "ghost", "pale", "hollow"]
 WIDTH, MARGIN, PANEL_HEIGHT, STEP_WIDTH = 1120, 16, 330, 140
 OVERSAMPLE = 2  # drawn large and shrunk, for smooth edges
@@ -92,10 +91,6 @@ def paint_world(
         shapes = [s for s in now(player.tracks[role].frames, step) if not small or s.part in ("body", "limb")]
         paint_shapes(large, shapes, box, COLOURS[role], style)
     return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
-
-
-def now(items: Sequence[Item], step: int) -> Item:
-    return items[min(step, len(items) - 1)]
 
 
 def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.Surface:

@@ -4,7 +4,7 @@ import numpy as np
 
 from core.analysis.checkpoint import probabilities, values
 from core.recording.layers import recorded
-from core.recording.phases import Act, Fit, Learn, Plan, Start
+from core.recording.phases import Act, Fit, Learn, Plan
 from core.rl.agent import Agent
 from core.rl.buffer import Transitions
 from core.rl.rollout import Episodes, Floats, Ints
@@ -28,7 +28,7 @@ LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
 
 def fit_stages(run: Run, moment: int) -> dict[int, tuple[int, Floats]]:
     """The recorded states of the model during a fit, by updates done: the moment of its scales, and its weights."""
-    fit, before = run.phases[moment], next(p for p in run.phases[moment - 1 :: -1] if isinstance(p, Start | Fit))
+    fit, before = run.phases[moment], run.last_fit(moment - 1)
     assert isinstance(fit, Fit)
     stages = {0: (moment - 1, before.model)}
     if fit.early_models is not None and fit.early_updates is not None:
@@ -47,7 +47,7 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
         steps = seen.rows(slice(phase.example, phase.example + 1))
         states, actions = steps.states, steps.actions
     else:
-        at_rest = task.observe(np.array([[min(max(0.0, v.low), v.high) for v in task.variables]], np.float32))
+        at_rest = task.observe(np.array([[v.at_rest for v in task.variables]], np.float32))
         steps, states, actions = None, at_rest, np.zeros(0, int)
 
     last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
@@ -131,8 +131,7 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
             for t, (state, action, active, outputs) in enumerate(rows)
         ]
 
-    latest = next(p for p in run.phases[moment::-1] if isinstance(p, Start | Fit))
-    stages = fit_stages(run, moment).values() if isinstance(phase, Fit) else [(moment, latest.model)]
+    stages = fit_stages(run, moment).values() if isinstance(phase, Fit) else [(moment, run.last_fit(moment).model)]
     if isinstance(phase, Fit):
         note = "on one transition of the batch"
     elif model_is_untrained(run, moment):

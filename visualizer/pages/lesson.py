@@ -10,7 +10,7 @@ from visualizer.pages.evidence import evidence, prepared
 from visualizer.pages.lesson_files import filled, read_lesson, terms_in
 from visualizer.views.actions import Action, go
 from visualizer.views.controls import BACKWARD, FORWARD, button, choice
-from visualizer.views.place import Place
+from visualizer.views.place import OWN_COMPARISON, Place
 from visualizer.views.view import Control, LessonText, Option, View
 
 
@@ -25,7 +25,7 @@ def opening(files: Mapping[str, Path], name: str) -> Place:
 
 def revealing(files: Mapping[str, Path], name: str, answer: int) -> Action:
     """Only now does the lesson's run replace the learner's own."""
-    kept = {"present", "task", "methods", "seeds"}
+    kept = {"present", *OWN_COMPARISON}
     return Action(opening(files, name).model_dump(exclude=kept) | {"answer": answer})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.experiments.results import running_mean
+from core.experiments.results import FINAL_EPISODES, running_mean
 from core.recording.phases import Plan
 from core.recording.status import Status
 from core.run import Run
@@ -69,7 +69,7 @@ def _standing(spec: Spec, returns: Sequence[float]) -> str:
     solved = next((end for end in ends if spec.task.solved_by(returns[end - window : end])), None)
     if solved:
         return f"Solved in {solved} real episodes."
-    recent = returns[-10:]
+    recent = returns[-FINAL_EPISODES:]
     lately = f" (last {len(recent)} average {number(float(np.mean(recent)))})" if recent else ""
     return f"Not solved by episode {len(returns)}{lately}."
 

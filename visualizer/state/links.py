@@ -10,7 +10,7 @@ from visualizer.jobs.visitor import Visitor
 from visualizer.pages import driving
 from visualizer.pages.lesson import opening
 from visualizer.pages.lesson_files import lesson_files
-from visualizer.views.place import RUN_DEFAULTS, Place, opening_of, place_at
+from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, place_at
 
 
 def typed_comparison(place: Place) -> tuple[str, str, str]:
@@ -66,13 +66,13 @@ def arrive(link: str, visitor: Visitor, lessons: Path | None) -> tuple[Place, li
 
 def link_to(place: Place, moment: int, lessons: Path | None) -> str:
     if (place.page, place.group) != ("compare", "yours"):
-        place = place.changed({name: getattr(Place(), name) for name in ("task", "methods", "seeds")})
+        place = place.changed({name: getattr(Place(), name) for name in OWN_COMPARISON})
     if place.page == "lessons" and place.answer is None:
         return Place(page="lessons", lesson=place.lesson, present=place.present).link()
     if place.page == "lessons":
         return place.link(opening(lesson_files(lessons), place.lesson).changed({"lesson": ""}))
     if place.page == "compare":
-        shown = place.model_dump(include={"page", "present", "group", "cost", "task", "methods", "seeds"})
+        shown = place.model_dump(include={"page", "present", "group", "cost", *OWN_COMPARISON})
         return Place(**shown).link()
     # With nothing else to say, the link would mean the opening picture.
     return place.link() if place != Place() else place.changed({"moment": moment}).link()
@@ -81,6 +81,6 @@ def link_to(place: Place, moment: int, lessons: Path | None) -> str:
 def keeping_the_run(place: Place, previous: Place, link: str) -> Place:
     """Going back to a page that shows no run leaves the current one open."""
     showing_none = place.page == "compare" or (place.page == "lessons" and place.answer is None)
-    if showing_none and "run=" not in link and place.run == opening_of(bundled.OPENING).run:
+    if showing_none and "run=" not in link and place.run == bundled.OPENING:
         return place.changed(previous.model_dump(include={"run", "seed", "mode", *RUN_DEFAULTS}))
     return place

@@ -25,7 +25,7 @@ from visualizer.state.links import arrive, keeping_the_run, link_to, start_compa
 from visualizer.state.menu import menu
 from visualizer.views.actions import Action, Command, Dialog, go
 from visualizer.views.controls import button
-from visualizer.views.place import RUN_DEFAULTS, Place, opening_of
+from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, opening_of
 from visualizer.views.view import Control, View
 from visualizer.views.wording import truth_label
 
@@ -47,7 +47,7 @@ class Session:
     def follow(self, link: str) -> None:
         place, ignored = arrive(link, self.visitor, self._lessons)
         if not place.methods:
-            place = place.changed(self.place.model_dump(include={"task", "methods", "seeds"}))
+            place = place.changed(self.place.model_dump(include=set(OWN_COMPARISON)))
         self._move(keeping_the_run(place, self.place, link) if self.visitor.store.find(self.place.run) else place)
         self.dialog, self.autoplay, self.resume_playing = None, False, False
         self.message = f"Part of the link was ignored: {'; '.join(ignored[:6])}." if ignored else ""
@@ -109,7 +109,7 @@ class Session:
         self._move(before.changed({"step": None, **action.changes}))
         if self.place.group == "yours" and not self.place.methods and self.visitor.comparisons:
             latest = next(reversed(self.visitor.comparisons))
-            self._move(self.place.changed(dict(zip(("task", "methods", "seeds"), latest, strict=True))))
+            self._move(self.place.changed(dict(zip(OWN_COMPARISON, latest, strict=True))))
         self.jumps += action.jump or any(getattr(before, name) != getattr(self.place, name) for name in NAVIGATION)
         self.resume_playing, self.dialog = command is Command.PLAY, action.dialog
         self.autoplay = command is not Command.STOP and self.autoplay != (command is Command.AUTOPLAY)

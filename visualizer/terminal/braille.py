@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -13,10 +12,8 @@ from textual.strip import Strip
 
 from core.tasks.shapes import Box, Point, Shape
 from visualizer.terminal.blocks import Block, bar, row
-from visualizer.views.playback import Panel, Player
+from visualizer.views.playback import Panel, Player, now
 from visualizer.views.theme import COLOURS
-
-Item = TypeVar("Item")
 
 STRETCH = 2  # a close-up is drawn this much wider than tall, or one degree of lean would be less than a dot
 LABEL_ROOM = (0.0775, 0.0493)  # of a close-up, below and above, is for labels, which braille leaves out
@@ -83,22 +80,19 @@ def characters(inks: np.ndarray) -> Block:
 
 
 def panel_block(player: Player, panel: Panel, step: int, width: int, height: int) -> Block:
-    def now(items: Sequence[Item]) -> Item:
-        return items[min(step, len(items) - 1)]
-
     own = player.tracks[panel.role]
-    title = Text.assemble((panel.title.upper(), f"bold {COLOURS[panel.role]}"), f" {now(own.status)}")
+    title = Text.assemble((panel.title.upper(), f"bold {COLOURS[panel.role]}"), f" {now(own.status, step)}")
     if len(title) > width:
-        title = Text(now(own.status), f"bold {COLOURS[panel.role]}") if len(panel.title) < 10 else title
+        title = Text(now(own.status, step), f"bold {COLOURS[panel.role]}") if len(panel.title) < 10 else title
     foot = Text()
     if panel.gauge:
         foot = Text.assemble(
-            ("ends ", "dim"), bar(now(panel.gauge)[0], width - 12, "imagined"), f" {now(panel.gauge)[1]:>6}"
+            ("ends ", "dim"), bar(now(panel.gauge, step)[0], width - 12, "imagined"), f" {now(panel.gauge, step)[1]:>6}"
         )
     elif own.close_ups and player.box:
         # The close-up follows the cart, so this line says where on the track it is.
         left, _, right, _ = player.box
-        centre = (now(own.close_ups)[0] + now(own.close_ups)[2]) / 2
+        centre = (now(own.close_ups, step)[0] + now(own.close_ups, step)[2]) / 2
         spot = min(max(round((centre - left) / (right - left) * (width - 3)), 0), width - 3)
         foot = Text.assemble(
             (f"├{'─' * spot}", "dim"), ("■", COLOURS[panel.role]), (f"{'─' * (width - 3 - spot)}┤", "dim")
@@ -108,9 +102,9 @@ def panel_block(player: Player, panel: Panel, step: int, width: int, height: int
 
     layers = [(player.backdrop, GUIDE)]
     layers += [
-        (now(player.tracks[role].frames), GHOST if ghost else REAL if role == "real" else IMAGINED)
+        (now(player.tracks[role].frames, step), GHOST if ghost else REAL if role == "real" else IMAGINED)
         for role, ghost in panel.layers
     ]
     followed = player.tracks[panel.followed].close_ups
-    box, stretch = (now(followed), STRETCH) if followed else (player.box, 1)
+    box, stretch = (now(followed, step), STRETCH) if followed else (player.box, 1)
     return [row(title, width), *characters(dots(layers, box, 2 * width, 4 * (height - 2), stretch)), row(foot, width)]

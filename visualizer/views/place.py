@@ -19,6 +19,7 @@ Group = Literal["recipes", "pace", "table", "slow", "controls", "yours", "class"
 
 NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,12})?(e-?[0-9]{1,2})?"
 MAX_LINK = 20_000
+OWN_COMPARISON = ("task", "methods", "seeds")  # the fields of a place that describe it
 
 
 class Place(BaseModel):

@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from core.tasks.shapes import Box, Shape
 from visualizer.views.plot import Plot
 from visualizer.views.theme import Role
+
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -48,3 +51,8 @@ class Player:
     timeline_label: str = ""
     captions: Sequence[str] = ()  # what each step is, where it is not a step of an episode
     plots: Sequence[Plot] = ()  # the view's first plot, as it stands at each step
+
+
+def now(items: Sequence[Item], step: int) -> Item:
+    """A track that has ended stays at its last item."""
+    return items[min(step, len(items) - 1)]
