@@ -48,17 +48,13 @@ class Truth:
         return self._task.observe(np.asarray(self._task.get_state(self._inner), np.float64))
 
     def step(self, states: Floats, actions: Ints) -> Step:
-        task = self._task
-        # An imagined state can be one that no environment was written for, and hang it. It gets the nearest that is.
-        if ((states < self._low) | (states > self._high) | np.isnan(states)).any():
-            states = task.observe(task.read(np.nan_to_num(states))).clip(self._low, self._high)
         if self._step_many and len(states) >= LARGE_BATCH:
-            next_states, rewards, terminated = self._step_many(states, actions)
+            next_states, rewards, terminated = self._step_many(self._possible(states), actions)
             return Step(next_states, rewards, terminated.astype(np.float32))
         return self.step_singly(states, actions)
 
     def step_singly(self, states: Floats, actions: Ints) -> Step:
-        values = self._task.read(states).astype(np.float64)
+        values = self._task.read(self._possible(states)).astype(np.float64)
         rewards, terminal, truncated = np.zeros((3, len(states)), np.float32)
         for row, action in enumerate(actions):
             self._set_state(self._inner, values[row].copy())
@@ -67,6 +63,12 @@ class Truth:
             if terminal[row] or truncated[row]:
                 self._env.reset(seed=0)  # after an ending, an environment owes us nothing until it is reset
         return Step(self._task.observe(values), rewards, terminal, truncated > 0 if truncated.any() else None)
+
+    def _possible(self, states: Floats) -> Floats:
+        """A model or a file can give a state that hangs an environment. It gets the nearest that it was written for."""
+        if ((states < self._low) | (states > self._high) | np.isnan(states)).any():
+            return self._task.observe(self._task.read(np.nan_to_num(states))).clip(self._low, self._high)
+        return states
 
 
 def replaying(actions: Ints) -> Choose:

@@ -1,5 +1,6 @@
 """“Real” is the environment that the agent trained in, however it is written."""
 
+from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -10,10 +11,12 @@ from core.analysis.checkpoint import Checkpoint
 from core.analysis.reality import Reality
 from core.errors import InputError
 from core.recording.status import Status
+from core.rl.rollout import rollout
 from core.run import Run
 from core.storage import decode, encode
 from core.tasks import BUILT_IN, TASKS, load_task
-from core.tasks.truth import Truth, obstacle
+from core.tasks.environment import real_world
+from core.tasks.truth import Truth, obstacle, random_actions
 from core.training import trained
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.views.place import Inspection, Place
@@ -87,6 +90,14 @@ def test_no_runaway_state_reaches_an_environment(name, size):
     for count in (1, 8):
         step = Truth(task, {}).step(np.full((count, task.state_size), size), np.zeros(count, int))
         assert np.abs(step.next_states).max() < 200
+
+
+def test_nor_does_one_that_a_file_claims_was_real():
+    task = TASKS["acrobot"]
+    world = real_world(task, {})
+    episode = rollout(world, random_actions(task, 0), world.reset(0), task.time_limit)
+    assert not obstacle(task, {}, [episode])
+    assert "other next states" in obstacle(task, {}, [replace(episode, states=np.full_like(episode.states, 1e6))])
 
 
 @pytest.mark.parametrize(
