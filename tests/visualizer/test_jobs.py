@@ -85,6 +85,14 @@ def test_a_run_stops_at_its_limit(classroom, limit, ending, until):
     assert ending in run.ending
 
 
+def test_a_run_past_the_size_limit_cannot_be_resumed(classroom, until):
+    visitor = classroom(run_bytes=10**5).visitor("a", "tab")
+    name, run = endless(visitor)
+    until(lambda: run.ending and not visitor.store.job(name))
+    with pytest.raises(InputError, match=r"up to 0\.1 MB"):
+        visitor.store.resume(name)
+
+
 def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsys):
     spec = tiny_spec(task="tests.unusual:LOUD")
     pool = WorkerPool(Limits(workers=1), [spec.task.name])

@@ -76,7 +76,7 @@ class RunStore:
         if run is None or self.job(name) or run.finished:
             return
         self._check_trainable(run)
-        self._check_room(0)
+        self._check_room(run.tally.size)
         job = Job(run, self._owner, self._limits.link_seconds if from_link else self._limits.seconds)
         run.end(Status.UNFINISHED, "")
         self._pool.submit([job], urgent=True)
