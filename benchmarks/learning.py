@@ -1,6 +1,6 @@
-"""How few real episodes recipe `fast` needs, on seeds that it was not tuned on."""
+"""How few real episodes recipe `fast` needs, with one set of settings, on seeds that it was not tuned on."""
 
-from statistics import median
+from statistics import fmean, median
 from typing import Annotated
 
 import numpy as np
@@ -10,27 +10,52 @@ from joblib import Parallel, delayed
 from benchmarks.report import report
 from core.analysis.checkpoint import Checkpoint
 from core.run import Run
-from core.spec import Spec
+from core.spec import Spec, assignments, words
+from core.tasks import load_task
 from core.training import trained
 
+REWORDED = {"Cents": 55, "Millimetres": 55, "Orbit": 55, "Square": 55, "Named": 55, "Barto": 75}
+# task: (target for the median, when to give up)
+TASKS = {
+    **{f"benchmarks.reworded:{name}-v0": (target, 100) for name, target in REWORDED.items()},
+    "cartpole-500": (55, 100),
+    "pendulum": (15, 40),
+    "acrobot": (20, 40),
+    "mountaincar": (30, 40),
+    "Pendulum-v1": (18, 40),
+}
 PHYSICS = ("length=1.0", "length=0.25", "masspole=0.5", "masscart=2", "gravity=20", "force_mag=5", "force_mag=20")
-TASK_TARGETS = {"cartpole-500": 60, "pendulum": 15, "acrobot": 20, "mountaincar": 40}
+CONTROLS = ("explore_hold=0", "explore_plans=0")
+# None of these was run while tuning. Each gets this many real episodes.
+UNTUNED = {
+    "MountainCarContinuous-v0": 20,
+    "InvertedPendulum-v5": 30,
+    "InvertedDoublePendulum-v5": 60,
+    "Reacher-v5": 60,
+    "Swimmer-v5": 20,
+    "Hopper-v5": 40,
+    "FrozenLake-v1": 100,
+    "CliffWalking-v1": 20,
+}
+PARTS = ("cartpole", "tasks", "physics", "controls", "untuned")
 
-NO_MODEL = "n=0,first_fit_updates=0,fit_updates=0,max_episodes=600"
-CONTROLS = (("mountaincar", "explore_hold=0"), ("mountaincar", NO_MODEL), ("acrobot", NO_MODEL))
+
+def spec_of(name: str, seed: int, changes: str) -> Spec:
+    task = load_task(name)
+    return Spec.of("fast", seed, task, assignments(task, words(changes)))
 
 
-def measure(text: str) -> tuple[float, float, float]:
-    """(episodes to solve, first full-length episode, the final policy's mean on 100 fresh episodes)."""
-    run = trained(Run(Spec.parse(text)))
+def measure(name: str, seed: int, changes: str) -> tuple[float, float, float]:
+    """(episodes to solve, first full-length episode, the final policy's mean on 100 fresh episodes of CartPole)."""
+    run = trained(Run(spec_of(name, seed, changes)))
     limit = run.task.time_limit
     first = next((act.episode for act in run.acts if act.real.steps == limit), np.inf)
-    final = Checkpoint.at(run, len(run.phases) - 1).fresh_episodes(100, limit).returns.mean()
-    return run.solved_at or np.inf, first, float(final)
+    last = Checkpoint.at(run, len(run.phases) - 1) if name == "cartpole" else None
+    return run.solved_at or np.inf, first, float(last.fresh_episodes(100, limit).returns.mean()) if last else np.nan
 
 
-def over_seeds(template: str, seeds: int) -> list[list[float]]:
-    rows = Parallel(-1)(delayed(measure)(template.format(seed)) for seed in range(seeds))
+def over_seeds(name: str, seeds: int, changes: str) -> list[list[float]]:
+    rows = Parallel(-1)(delayed(measure)(name, seed, changes) for seed in range(seeds))
     return [list(column) for column in zip(*rows, strict=True)]
 
 
@@ -39,20 +64,33 @@ def report_median(what: str, needed: list[float], most: int | None) -> None:
     report(what, median(needed), "episodes", most, note=note)
 
 
-def main(parts: Annotated[list[str] | None, typer.Argument(help="cartpole, physics, tasks, controls")] = None) -> None:
-    parts = parts or ["cartpole", "physics", "tasks", "controls"]
+def returns_of(name: str, seed: int, episodes: int) -> list[float]:
+    return trained(Run(spec_of(name, seed, f"max_episodes={episodes}"))).returns
+
+
+def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None) -> None:
+    parts = parts or list(PARTS)
     if "cartpole" in parts:
-        needed, first, final = over_seeds("cartpole,fast,{}", 100)
+        needed, first, final = over_seeds("cartpole", 100, "max_episodes=100")
+        report_median("cartpole: median to solve, seeds 0-19", needed[:20], 52)
         report_median("cartpole: median to solve", needed, 53)
         report("cartpole: solved within 60", sum(count <= 60 for count in needed), "of 100", least=95)
         report("cartpole: median first full-length episode", median(first), "", 6)
         report("cartpole: final policy averages 195", sum(mean >= 195 for mean in final), "of 100", least=95)
+    for name, (target, most) in TASKS.items() if "tasks" in parts else ():
+        report_median(name.rpartition(":")[2], over_seeds(name, 20, f"max_episodes={most}")[0], target)
     for change in PHYSICS if "physics" in parts else ():
-        report_median(f"cartpole, {change}", over_seeds("cartpole,fast,{}," + change, 10)[0], 58)
-    for task in TASK_TARGETS if "tasks" in parts else ():
-        report_median(task, over_seeds(task + ",fast,{}", 10)[0], TASK_TARGETS[task])
-    for task, change in CONTROLS if "controls" in parts else ():
-        report_median(f"{task}, {change}", over_seeds(task + ",fast,{}," + change, 10)[0], None)
+        report_median(f"cartpole, {change}", over_seeds("cartpole", 10, f"max_episodes=100,{change}")[0], 58)
+    for change in CONTROLS if "controls" in parts else ():
+        report_median(f"mountaincar, {change}", over_seeds("mountaincar", 10, f"max_episodes=40,{change}")[0], None)
+    for name, episodes in UNTUNED.items() if "untuned" in parts else ():
+        runs = Parallel(-1)(delayed(returns_of)(name, seed, episodes) for seed in range(3))
+        began, ended = (
+            ", ".join(f"{fmean(returns[at]):.4g}" for returns in runs) for at in (slice(1), slice(-10, None))
+        )
+        print(
+            f"{name:27}first {began}; last ten of {episodes}: {ended}; line {load_task(name).solve_return}", flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from dataclasses import replace
 from typing import Annotated, Any
 
 import gymnasium
@@ -13,9 +14,9 @@ from stable_baselines3.common.env_util import make_vec_env
 
 from core.run import Run
 from core.spec import Spec
-from core.tasks import TASKS
+from core.tasks import load_task
 from core.tasks.task import Task
-from core.training import trained
+from core.training import train
 
 WIDE = {"net_arch": [256, 256]}
 
@@ -28,7 +29,7 @@ PPO: Peer = ("PPO", 8, 100_000, {
 PEERS: dict[str, list[Peer]] = {
     "cartpole": [("A2C", 8, 500_000, {"ent_coef": 0.0}), PPO],
     "cartpole-500": [PPO],
-    "pendulum": [("SAC", 1, 20_000, {"learning_rate": 1e-3})],
+    "Pendulum-v1": [("SAC", 1, 20_000, {"learning_rate": 1e-3})],
     "acrobot": [("DQN", 1, 100_000, {
         "learning_rate": 6.3e-4, "batch_size": 128, "buffer_size": 50_000, "learning_starts": 0, "gamma": 0.99,
         "target_update_interval": 250, "train_freq": 4, "gradient_steps": -1, "exploration_fraction": 0.12,
@@ -39,15 +40,26 @@ PEERS: dict[str, list[Peer]] = {
         "target_update_interval": 600, "train_freq": 16, "gradient_steps": 8, "exploration_fraction": 0.2,
         "exploration_final_eps": 0.07, "policy_kwargs": WIDE,
     })],
+    "LunarLander-v3": [
+        ("PPO", 16, 1_000_000, {
+            "n_steps": 1024, "batch_size": 64, "gae_lambda": 0.98, "gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01,
+        }),
+        ("DQN", 1, 100_000, {
+            "learning_rate": 6.3e-4, "batch_size": 128, "buffer_size": 50_000, "learning_starts": 0, "gamma": 0.99,
+            "target_update_interval": 250, "train_freq": 4, "gradient_steps": -1, "exploration_fraction": 0.12,
+            "exploration_final_eps": 0.1, "policy_kwargs": WIDE,
+        }),
+    ],
 }  # fmt: skip
+MOST_STEPS = {"fast": 60_000, "paper": 200_000, "DQN": 120_000, "PPO": 200_000}  # then a run counts as failed
 
-Result = tuple[bool, int, float]  # solved, real episodes, seconds
+Result = tuple[bool, int, int, float]  # solved, real episodes, real steps, seconds
 
 
 class StopWhenSolved(BaseCallback):  # type: ignore[misc]  # CI checks this file without the package
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, most_steps: float) -> None:
         super().__init__()
-        self.task, self.solved = task, False
+        self.task, self.most_steps, self.solved = task, most_steps, False
         self.returns: list[float] = []
 
     def _on_step(self) -> bool:
@@ -55,46 +67,52 @@ class StopWhenSolved(BaseCallback):  # type: ignore[misc]  # CI checks this file
             if "episode" in info and not self.solved:
                 self.returns.append(info["episode"]["r"])
                 self.solved = self.task.solved_by(self.returns)
-        return not self.solved
+        return not self.solved and self.num_timesteps < self.most_steps
 
 
 def theirs(task: Task, peer: Peer, seed: int) -> Result:
     name, environments, budget, settings = peer
     env = make_vec_env(lambda: gymnasium.make(str(task.gym_id), max_episode_steps=task.time_limit), environments, seed)
     algorithm = getattr(sb3, name)("MlpPolicy", env, seed=seed, device="cpu", **settings)
-    watcher, began = StopWhenSolved(task), time.perf_counter()
+    watcher, began = StopWhenSolved(task, MOST_STEPS.get(name, budget)), time.perf_counter()
     algorithm.learn(budget, callback=watcher)
-    return watcher.solved, len(watcher.returns), time.perf_counter() - began
+    return watcher.solved, len(watcher.returns), watcher.num_timesteps, time.perf_counter() - began
 
 
 def ours(task: Task, recipe: str, seed: int) -> Result:
-    run, began = Run(Spec.of(recipe, seed, task.name)), time.perf_counter()
-    trained(run)
-    return run.solved_at is not None, len(run.returns), time.perf_counter() - began
+    run, began = Run(Spec.of(recipe, seed, task)), time.perf_counter()
+    for _ in train(run):
+        if run.tally.real_steps > MOST_STEPS[recipe]:
+            break
+    return run.solved_at is not None, len(run.returns), run.tally.real_steps, time.perf_counter() - began
 
 
 def main(
     tasks: Annotated[list[str] | None, typer.Argument()] = None,
 ) -> None:
     torch.set_num_threads(1)
-    for task in (TASKS[name] for name in tasks or PEERS):
-        seeds = 5 if task.name == "cartpole" else 3
-        recipes = {"fast": 0.5, "paper": 1.0} if task.name == "cartpole" else {"fast": 0.5}
+    for name in tasks or PEERS:
+        task = load_task(name)
+        if name == "LunarLander-v3":
+            task = replace(task, solve_window=20)
+        seeds = 9 if task.name == "cartpole" else 3
+        recipes = {"fast": 0.25, "paper": 1.0} if task.name == "cartpole" else {"fast": 0.5}
         results: dict[str, list[Result]] = {}
         for seed in range(seeds):  # interleaved, so that a slow minute slows everyone
             for peer in PEERS[task.name]:
                 results.setdefault(f"SB3 {peer[0]}", []).append(theirs(task, peer, seed))
             for recipe in recipes:
                 results.setdefault(recipe, []).append(ours(task, recipe, seed))
-        seconds = {name: statistics.median(row[2] for row in rows) for name, rows in results.items()}
+        seconds = {name: statistics.median(row[3] for row in rows) for name, rows in results.items()}
         best = min(value for name, value in seconds.items() if name not in recipes)
         for name, rows in results.items():
             verdict = (
                 f"{seconds[name] / best:.2f} of the peer's time (target {recipes[name]})" if name in recipes else ""
             )
             print(
-                f"{task.name:13}{name:9}solved {sum(row[0] for row in rows)}/{seeds}"
-                f"{statistics.median(row[1] for row in rows):7.0f} episodes{seconds[name]:7.2f} s  {verdict}",
+                f"{task.name:15}{name:9}solved {sum(row[0] for row in rows)}/{seeds}"
+                f"{statistics.median(row[1] for row in rows):7.0f} episodes"
+                f"{statistics.median(row[2] for row in rows):8.0f} steps{seconds[name]:7.2f} s  {verdict}",
                 flush=True,
             )
 

@@ -29,7 +29,7 @@ def one_of(episodes: Episodes, index: int) -> Episodes:
     length, column = int(episodes.lengths[index]), [index]
     return Episodes(
         episodes.states[: length + 1, column],
-        episodes.actions[:length, column].astype(np.int8),
+        episodes.actions[:length, column].astype(np.int8 if episodes.actions.ndim == 2 else np.float32),
         episodes.rewards[:length, column],
         episodes.terminal[:length, column],
         episodes.lengths[column],

@@ -2,7 +2,6 @@
 
 from .rl.config import Config
 from .settings import Settings, Value
-from .tasks.task import Task
 
 NO_MODEL: dict[str, Value] = {"first_fit_updates": 0, "fit_updates": 0}
 SLOW_PACE = 0.14  # on tuning seeds, this makes plain A2C about as slow as the paper's
@@ -17,26 +16,39 @@ RECIPES: dict[str, dict[str, Value]] = {
     "a2c": {"n": 0} | NO_MODEL,
     "paper": {},
     "fast": {
-        # Plan after every poor episode, from the second on.
-        "k": 1,
+        # Plan after every poor episode, and for longer where episodes are long.
+        "k": 0,
         "d": 1,
         "rest_when_good": True,
+        "max_episodes": 200,
+        "most_effort": 5,
+        "settle_after": 400,
+        # Assume nothing about the task's units, or about how to reach its first reward.
+        "measure_units": True,
+        "explore_hold": 64,
+        "explore_plans": 32,
         # Many short rollouts from anywhere in memory: too short for errors to compound far.
-        "n": 1600,
+        "n": 768,
         "episodes_per_update": 32,
-        "horizon": 25,
+        "horizon": 28,
         "start_anywhere": True,
         "soft_endings": True,
-        "trust_margin": 1.5,
-        # Keep the policy from settling on an early model's mistakes.
+        "trust_margin": 1.8,
+        # Keep the policy from settling on an early model's mistakes, or on one real episode's luck.
+        "actor_rate": 4e-3,
+        "critic_rate": 1e-2,
         "discount": 0.98,
-        "entropy": 0.15,
+        "gae_lambda": 0.95,
+        "openness": 0.007,
         "centre_advantages": True,
-        # A smaller model, fitted harder.
+        "weigh_episodes": True,
+        # A smaller model, fitted harder, that rare jolts and endings cannot bend.
         "model_width": 64,
-        "model_rate": 4e-3,
-        "first_fit_updates": 150,
-        "fit_updates": 100,
+        "model_rate": 6e-3,
+        "first_fit_updates": 120,
+        "fit_updates": 60,
+        "terminal_share": 0.08,
+        "robust_beyond": 0.15,
     },
     "a2c-slow": {"n": 0} | NO_MODEL | paced(SLOW_PACE),
     "paper-slow": paced(SLOW_PACE),
@@ -53,5 +65,5 @@ TITLES = {
 BASELINES = {recipe: "a2c-slow" if recipe.endswith("-slow") else "a2c" for recipe in RECIPES}
 
 
-def recipe_settings(recipe: str, task: Task) -> Settings:
-    return Settings().changed({**RECIPES[recipe], **task.tuning.get(recipe, {})})
+def recipe_settings(recipe: str) -> Settings:
+    return Settings().changed(RECIPES[recipe])

@@ -9,7 +9,19 @@ from .episodes import one_of, side_by_side
 from .errors import DivergedError
 from .recording.layers import Networks, weight_count
 from .recording.modules import Mirror
-from .recording.phases import PHASES, Act, Fit, Learn, Phase, Plan, Start, packed, unpacked
+from .recording.phases import (
+    Act,
+    Fit,
+    Learn,
+    Phase,
+    Plan,
+    Start,
+    packed,
+    packed_units,
+    rng_of,
+    scales_of,
+    unpacked_units,
+)
 from .recording.speed import LeanAdam
 from .rl import events
 from .rl.a2c import A2C
@@ -18,6 +30,7 @@ from .rl.dyna import build
 from .rl.extras import DynaWithExtras
 from .rl.model_fitting import SupervisedTrainer
 from .rl.rollout import Episodes, Floats
+from .rl.world_model import WorldModel
 from .spec import Spec, Stage
 from .tasks.environment import real_world
 from .tasks.truth import Swapped, trusted_truth
@@ -47,12 +60,14 @@ class Recorder:
             match event:
                 case events.Initialised():
                     yield self._start()
-                case events.EpisodeBegins():
-                    explored = self._dyna.exploring
-                case events.Acted(real):
-                    yield Act(episode=self.episode, real=one_of(real, 0), explored=explored)
+                case events.Acted(real, explored, episodes, steps):
+                    yield Act(
+                        episode=self.episode, real=one_of(real, 0), explored=explored, episodes=episodes, steps=steps
+                    )
                 case events.Learned():
-                    yield Learn(episode=self.episode, agent=self._agent_weights())
+                    units = self._a2c.agent.units
+                    measured = packed_units(units) if units.measured else None
+                    yield Learn(episode=self.episode, agent=self._agent_weights(), units=measured)
                 case events.ModelUpdated():
                     yield self._fit(event, stream)
                 case events.Imagined():
@@ -64,9 +79,11 @@ class Recorder:
             self._dyna.buffer.episodes[-1] = phase.real
         if isinstance(phase, Start | Learn | Plan):
             self._restore_agent(phase.agent)
+        if isinstance(phase, Learn) and phase.units is not None:
+            self._a2c.agent.units = unpacked_units(phase.units)
         if isinstance(phase, Start | Fit):
             self._model.restore(phase.model)
-            self._fitter.model.scales = unpacked(phase.scales)
+            self._fitter.model.scales = scales_of(phase)
 
     def _events(self) -> Iterator[events.Event]:
         """The loop's events, with each episode given its own seeds, and the settings of any fork before it."""
@@ -82,7 +99,7 @@ class Recorder:
             yield event
 
     def _rng(self, phase: type[Phase]) -> np.random.Generator:
-        return np.random.default_rng([self.spec.seed, self.episode, list(PHASES).index(phase.kind)])
+        return rng_of(self.spec.seed, self.episode, phase)
 
     def _build(self, stage: Stage) -> None:
         task, settings = self.spec.task, stage.settings
@@ -93,6 +110,7 @@ class Recorder:
             adam=cast(Any, LeanAdam),
             function=lambda network: Mirror(network).function,
         )
+        cast(WorldModel, parts.imagination).make_valid = task.make_valid
         dyna = (Replaying if settings.replay else DynaWithExtras)(**vars(parts))
         if settings.truths:
             dyna.imagination = Swapped(dyna.imagination, trusted_truth(task, stage.physics), settings.truths)
@@ -104,8 +122,10 @@ class Recorder:
         """New parts for the new settings, restored to where the old ones had got to."""
         old, optimizers = self._dyna, (self._a2c.optimizer, self._fitter.optimizer)
         agent, model, scales = self._agent_weights(), self._model.weights(), self._fitter.model.scales
+        units = self._a2c.agent.units
         self._build(stage)
         self._restore_agent(agent)
+        self._a2c.agent.units = units
         self._model.restore(model)
         self._fitter.model.scales, self._dyna.buffer, self._dyna.fitted = scales, old.buffer, old.fitted
         for new, before in zip((self._a2c.optimizer, self._fitter.optimizer), optimizers, strict=True):
@@ -140,8 +160,8 @@ class Recorder:
         )
 
     def _fit(self, event: events.Event, stream: Iterator[events.Event]) -> Fit:
-        settings = self._stage.settings
-        total = 0 if self._dyna.fitted else settings.first_fit_updates or settings.fit_updates
+        config = self._dyna.config
+        total = 0 if self._dyna.fitted else config.first_fit_updates or config.fit_updates
         wanted = {int(total * share) for share in EARLY_SHARES}
         losses, early = [], {}
         while isinstance(event, events.ModelUpdated):
@@ -158,13 +178,14 @@ class Recorder:
             losses=np.array(losses, np.float32),
             batch_terminals=int(self._dyna.buffer.transitions.terminal[rows].sum()),
             example=int(self._dyna.fit_rng.choice(rows)),
+            reward_bounds=self._fitter.model.scales.reward_bounds,
             batch=rows.astype(np.int32),
             early_models=np.stack(list(early.values())) if early else None,
             early_updates=np.array(list(early), np.int32) if early else None,
         )
 
     def _plan(self, event: events.Event, stream: Iterator[events.Event]) -> Plan:
-        n = self._stage.settings.n
+        n = self._dyna.config.n
         kept = np.unique(np.linspace(0, n - 1, SAMPLE_SIZE).astype(int)).tolist()
         sample: list[Episodes] = []
         done, steps, updates, total_return = 0, 0, 0, 0.0

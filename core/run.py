@@ -3,17 +3,18 @@
 from bisect import bisect_right
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from .errors import InputError, one_line
 from .recording.header import MAX_LINE
 from .recording.layers import recorded, weight_count
-from .recording.phases import Act, Fit, Learn, Phase, Plan, Start, arrays_of, unpacked
+from .recording.phases import Act, Fit, Learn, Phase, Plan, Start, arrays_of, scales_of, unpacked_units
 from .recording.status import Status
-from .rl.agent import Agent
+from .rl.agent import Agent, Units
 from .rl.buffer import ReplayBuffer
 from .rl.rollout import Floats
+from .rl.units import blind, keeping_values
 from .rl.world_model import WorldModel
 from .settings import Value
 from .spec import Spec, Stage
@@ -87,6 +88,8 @@ class Run:
         if isinstance(phase, Act):
             tally.real_episodes += 1
             tally.real_steps += phase.real.steps
+            tally.imagined_episodes += phase.episodes
+            tally.imagined_steps += phase.steps
             self.acts.append(phase)
             self.returns.append(float(phase.real.returns[0]))
             if not self.solved_at and self.spec.solved_by(self.returns):
@@ -128,24 +131,36 @@ class Run:
         weights = next(phase.agent for phase in self.phases[moment::-1] if isinstance(phase, Start | Learn | Plan))
         actor, critic, _ = self.start.networks
         split = weight_count(actor)
-        return Agent(
-            recorded(actor, weights[:split]),
-            recorded(critic, weights[split:]),
-            len(self.task.actions),
-            self.start.bounds,
-            self.spec.stages[0].settings.value_scale,
-        )
+        functions = recorded(actor, weights[:split]), recorded(critic, weights[split:])
+        return Agent(*functions, self.task.action_space, self._units_at(moment))
+
+    def agent_before(self, moment: int) -> Agent:
+        """The agent as the update at `moment` found it: the earlier weights, in any units newly measured for it."""
+        agent, new = self.agent_at(moment - 1), self._units_at(moment)
+        factor, shift = keeping_values(agent.units, new)
+        centre, scale = new.value_centre + shift * new.value_scale, factor * new.value_scale
+        return replace(agent, units=new._replace(value_centre=centre, value_scale=scale))
+
+    def _units_at(self, moment: int) -> Units:
+        settings = self.spec.stages[0].settings
+        if not settings.measure_units:
+            return Units.declared(self.start.bounds, settings.value_scale)
+        measured = (phase.units for phase in self.phases[moment::-1] if isinstance(phase, Learn))
+        return blind(self.task.state_size) if (units := next(measured, None)) is None else unpacked_units(units)
 
     def last_fit(self, moment: int) -> Start | Fit:
         """The phase that left the model as it is at `moment`."""
         return next(phase for phase in self.phases[moment::-1] if isinstance(phase, Start | Fit))
 
+    def batch_size(self, fit: Fit) -> int:
+        return self.spec.stage(fit.episode).settings.batch_size if fit.batch is None else len(fit.batch)
+
     def model_at(self, moment: int, weights: Floats | None = None) -> WorldModel:
         """`weights` replace that moment's own: they are for a fit's `early_models`."""
         fitted = self.last_fit(moment)
         network = recorded(self.start.networks.model, fitted.model if weights is None else weights)
-        model = WorldModel(network, self.task.state_size, len(self.task.actions), self.spec.stages[0].settings.config())
-        model.scales = unpacked(fitted.scales)
+        model = WorldModel(network, self.task.state_size, self.task.action_space, self.spec.stages[0].settings.config())
+        model.scales, model.make_valid = scales_of(fitted), self.task.make_valid
         return model
 
     def buffer_at(self, moment: int) -> ReplayBuffer:

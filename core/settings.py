@@ -12,7 +12,7 @@ from .rl.config import Config
 Value = bool | int | float | str
 
 MAX_SEED = 2**32 - 1
-MAX_FORKS, MAX_EPISODES, MAX_UPDATES, MAX_HORIZON = 8, 5000, 5000, 500
+MAX_FORKS, MAX_EPISODES, MAX_UPDATES, MAX_HORIZON, MAX_EFFORT = 8, 5000, 5000, 500, 8
 
 
 class Settings(BaseModel):
@@ -27,12 +27,30 @@ class Settings(BaseModel):
     rest_when_good: bool = Field(
         False, description="Skip fitting and planning after an episode that meets the solve line."
     )
+    most_effort: float = Field(
+        Config.most_effort,
+        ge=1,
+        le=MAX_EFFORT,
+        description="Where real episodes are long, make up to this many times more updates, and larger ones.",
+    )
+    settle_after: int = Field(
+        Config.settle_after,
+        ge=0,
+        le=10**7,
+        description="After this many real steps, learning rates fall as the root of the steps grows. 0 keeps them.",
+    )
     explore_hold: int = Field(
         Config.explore_hold,
         ge=0,
         le=100,
-        description="Until an ending or a change of reward has been seen, hold random actions "
+        description="While no real episode has shown any signal, hold random actions "
         "for up to this many steps. 0 always follows the policy.",
+    )
+    explore_plans: int = Field(
+        Config.explore_plans,
+        ge=0,
+        le=256,
+        description="While exploring, imagine this many plans, and follow the one that goes furthest from the data.",
     )
 
     # The agent
@@ -44,12 +62,22 @@ class Settings(BaseModel):
         Config.gae_lambda, ge=0, le=1, description="0 judges an action by the critic, 1 by the rewards that followed."
     )
     entropy: float = Field(Config.entropy, ge=0, le=10, description="Bonus for keeping the policy undecided.")
+    openness: float = Field(Config.openness, ge=0, le=10, description="Bonus for ruling no action out.")
     centre_advantages: bool = Field(
         Config.centre_advantages,
         description="When episodes share an update, judge each action against their mean advantage.",
     )
+    weigh_episodes: bool = Field(
+        Config.weigh_episodes, description="A real episode counts for as much as one episode of an imagined batch."
+    )
+    measure_units: bool = Field(
+        Config.measure_units, description="Take the scales of states, values and advantages from the data."
+    )
     value_scale: float = Field(
-        Config.value_scale, gt=0, le=1000, description="The critic's output is multiplied by this."
+        Config.value_scale,
+        gt=0,
+        le=1000,
+        description="Without measure_units, the critic's output is multiplied by this.",
     )
 
     # The world model
@@ -62,7 +90,14 @@ class Settings(BaseModel):
     fit_updates: int = Field(
         Config.fit_updates, ge=0, le=MAX_UPDATES, description="Model updates after each later episode."
     )
-    balance: bool = Field(Config.balance, description="Fill half of each batch with terminal transitions.")
+    balance: bool = Field(Config.balance, description="Fill a share of each batch with terminal transitions.")
+    terminal_share: float = Field(Config.terminal_share, gt=0, le=0.5, description="The share that balance fills.")
+    robust_beyond: float = Field(
+        Config.robust_beyond,
+        ge=0,
+        le=100,
+        description="Beyond this standardised error the model's loss grows linearly. 0 is squared error throughout.",
+    )
     target: Literal["change", "state"] = Field(
         Config.target, description="Predict the change of state, or the literal next state."
     )
@@ -89,8 +124,8 @@ class Settings(BaseModel):
         Config.trust_margin,
         ge=0,
         le=100,
-        description="End an imagined episode beyond this multiple of the remembered range of states. "
-        "0 never does, nor does any value once a negative reward has been seen.",
+        description="End an imagined episode beyond this multiple of the remembered range of states, "
+        "with the worst return seen. 0 never does.",
     )
 
     # Controls for sceptics
@@ -132,7 +167,7 @@ class Settings(BaseModel):
 OUTPUTS = ("dynamics", "reward", "termination")
 
 # These give the recorded weights their meaning, so a fork cannot change them.
-STRUCTURAL = ("agent_width", "value_scale", "model_width", "target")
+STRUCTURAL = ("agent_width", "measure_units", "value_scale", "model_width", "target")
 
 
 def by_name(kind: str, changes: Iterable[tuple[str, Value]], known: Iterable[str]) -> dict[str, Value]:

@@ -43,7 +43,7 @@ class Spec:
         seed = whole_number("A seed", str(seed))
         if not 0 <= seed <= MAX_SEED:
             raise InputError(f"A seed is a whole number from 0 to {MAX_SEED}.")
-        stage = _changed(found, Stage(0, recipe_settings(recipe, found)), 0, settings, physics)
+        stage = _changed(found, Stage(0, recipe_settings(recipe)), 0, settings, physics)
         return Spec(found, recipe, seed, (stage,))._checked()
 
     def fork(
@@ -82,9 +82,14 @@ class Spec:
     def check_memory(self) -> None:
         for settings in (stage.settings for stage in self.stages):
             steps = self.task.time_limit if settings.replay else settings.horizon or self.task.time_limit
-            if settings.episodes_per_update * steps * settings.agent_width > MOST_ACTIVATIONS:
+            name, width = max(
+                ("agent_width", settings.agent_width),
+                ("the state's size", self.task.state_size),
+                key=lambda pair: pair[1],
+            )
+            if settings.episodes_per_update * settings.most_effort**0.5 * steps * width > MOST_ACTIVATIONS:
                 raise InputError(
-                    f"episodes_per_update × the steps of an episode ({steps}) × agent_width "
+                    f"episodes_per_update × √most_effort × the steps of an episode ({steps}) × {name} "
                     f"may be at most {MOST_ACTIVATIONS:,}, so that one update fits in memory."
                 )
 
@@ -120,7 +125,7 @@ class Spec:
 
     def changes(self) -> list[str]:
         """How this differs from its recipe, as `NAME=VALUE` and `after=EPISODE` items."""
-        items, previous = [], Stage(0, recipe_settings(self.recipe, self.task))
+        items, previous = [], Stage(0, recipe_settings(self.recipe))
         for stage in self.stages:
             items += ([f"after={stage.after}"] if stage.after else []) + as_items(self.difference(stage, previous))
             previous = stage

@@ -12,14 +12,14 @@ from pydantic import ValidationError
 from .errors import InputError, explain, quoted
 from .files import writing
 from .recipes import RECIPES
-from .recording.header import FORMAT_VERSION, Header, OriginEntry, PhaseEntry, StageEntry, TaskEntry
+from .recording.described import task_entry, task_of
+from .recording.header import FORMAT_VERSION, Header, OriginEntry, PhaseEntry, StageEntry
 from .recording.migration import migrated
 from .recording.phases import PHASES, Phase, Plan, arrays_of
 from .recording.soundness import Inspector
 from .rl.rollout import Episodes
 from .run import MAX_RUN_BYTES, Origin, Run
 from .spec import Spec, Stage, checked_physics
-from .tasks import known_tasks, plain_task
 from .tasks.task import Task
 
 MAX_FILE_BYTES = MAX_RUN_BYTES + 50 * 10**6
@@ -30,17 +30,10 @@ SUFFIX = ".dreampole"
 def encode(run: Run, first: int = 0) -> bytes:
     """The run as a file's bytes. With `first`, only the phases from there on, for `extend`."""
     status, ending = run.status, run.ending  # before the phases, in case another thread is still appending
-    spec, task, origin, phases = run.spec, run.task, run.origin, run.phases[first:]
+    spec, origin, phases = run.spec, run.origin, run.phases[first:]
     header = Header(
         version=FORMAT_VERSION,
-        task=TaskEntry(
-            name=task.name,
-            state_size=task.state_size,
-            actions=len(task.actions),
-            time_limit=task.time_limit,
-            solve_return=task.solve_return,
-            solve_window=task.solve_window,
-        ),
+        task=task_entry(run.task),
         recipe=spec.recipe,
         seed=spec.seed,
         stages=_stage_entries(spec),
@@ -54,7 +47,10 @@ def encode(run: Run, first: int = 0) -> bytes:
         for moment, phase in enumerate(phases, first)
         for name, array in arrays_of(phase).items()
     }
-    described = header.model_dump() | {"phases": [entry.model_dump(exclude_unset=True) for entry in header.phases]}
+    described = header.model_dump() | {
+        "task": header.task.model_dump(exclude_defaults=True),
+        "phases": [entry.model_dump(exclude_unset=True) for entry in header.phases],
+    }
     return safetensors.numpy.save(arrays, {"dreampole": json.dumps(described)})
 
 
@@ -138,10 +134,7 @@ def _open(data: bytes) -> tuple[Header, dict[str, Any]]:
 
 
 def _spec(header: Header) -> Spec:
-    described = plain_task(**header.task.model_dump())
-    task = known_tasks().get(header.task.name, described)  # only ever looked up: a file never causes an import
-    if (task.state_size, len(task.actions)) != (described.state_size, len(described.actions)):
-        raise InputError(f"Its sizes are not those of the task {quoted(task.name)}.")
+    task = task_of(header.task)
     if header.recipe not in RECIPES:
         raise InputError(f"It names an unknown recipe, {quoted(header.recipe)}.")
     return Spec(task, header.recipe, header.seed, _stages(task, header.stages))

@@ -20,7 +20,7 @@ def test_importing_changes_nothing_global(tmp_path):
 import gc, os, sys, altair, numpy, torch, threadpoolctl
 torch.set_num_threads(2)
 def state():
-    pools = threadpoolctl.threadpool_info()
+    pools = sorted(threadpoolctl.threadpool_info(), key=str)  # they come in no fixed order
     return gc.get_threshold(), torch.get_num_threads(), pools, list(sys.path), altair.utils.schemapi.DEBUG_MODE
 before = state()
 from dreampole import Run, Spec, train, trained, load, save

@@ -4,6 +4,7 @@ import os
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
 from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.wrappers import TransformAction, TransformObservation, TransformReward
 
@@ -107,3 +108,56 @@ NOT_FINITE = task("NotFinite", lambda: TransformReward(CartPoleEnv(), lambda _: 
 TOO_FEW_VARIABLES = task("TooFew", CartPoleEnv, variables=CARTPOLE.variables[:3])
 TOO_MANY_ACTIONS = task("TooMany", CartPoleEnv, actions="abc")
 MISTYPED = Task("mistyped", "CartPol-v1", CARTPOLE.variables, CARTPOLE.actions, 200, None, 50)
+UNDECLARED = Task("undeclared", "Pendulum-v1", CARTPOLE.variables[:3], ["torque"], 200, None, 50)
+
+
+class Thruster(gymnasium.Env):
+    """A point in a plane, pushed by two numbers with unequal bounds. It refuses an action outside its space."""
+
+    observation_space = spaces.Box(-np.inf, np.inf, (2,))
+    action_space = spaces.Box(np.array([[0.0, -30]]), np.array([[1.0, 10]]), dtype=np.float64)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.point = self.np_random.normal(size=2)
+        return np.float32(self.point), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        self.point = self.point + 0.3 * (action[0] - [0.5, -10]) / [0.5, 20]
+        return np.float32(self.point), -float(np.linalg.norm(self.point)), False, False, {}
+
+
+def register(name, make, steps=200):
+    gymnasium.register(f"Unusual{name}-v0", lambda **_: make(), max_episode_steps=steps)
+
+
+def observing(name, change, space):
+    register(name, lambda: TransformObservation(CartPoleEnv(), change, space))
+
+
+def free(*shape):
+    return spaces.Box(-np.inf, np.inf, shape)
+
+
+register("Thruster", Thruster, 20)
+register("Switches", lambda: TransformAction(CartPoleEnv(), sum, spaces.MultiBinary(2)))
+register("Unbounded", lambda: TransformAction(CartPoleEnv(), sum, free(1)))
+observing("Pixels", None, spaces.Dict(camera=spaces.Box(0, 255, (84, 84, 3), np.uint8)))
+observing("Sequence", None, spaces.Sequence(free(1)))
+observing("Vast", None, spaces.Discrete(10**9))
+observing(
+    "Mixed",
+    lambda s: {"lean": int(s[2] > 0) + 3, "moving": np.int8(s[[1, 3]] > 0), "rest": (s,)},
+    spaces.Dict(lean=spaces.Discrete(2, start=3), moving=spaces.MultiBinary(2), rest=spaces.Tuple([free(4)])),
+)
+
+# CartPole in other words. Powers of two change no rounding.
+observing("Bare", lambda s: s, free(4))
+observing("Rescaled", lambda s: s * np.float32([2**30, 2**-30, 4, 1]), free(4))
+observing("Square", lambda s: s.reshape(2, 2), free(2, 2))
+observing("Named", lambda s: {"cart": s[:2], "pole": s[2:]}, spaces.Dict(cart=free(2), pole=free(2)))
+observing("Far", lambda s: np.float32([*(1000 * s + 5000), 6.4e6]), free(5))
+register("Penny", lambda: TransformReward(CartPoleEnv(), lambda reward: reward * 2**-20))
+register("Fortune", lambda: TransformReward(CartPoleEnv(), lambda reward: reward * 2**20))
+register("Punished", lambda: CartPoleEnv(sutton_barto_reward=True))

@@ -29,7 +29,10 @@ RUNS = {
         "CartPole: a weak model",
         "cartpole,paper,0,k=9,d=10,n=50,max_episodes=31,first_fit_updates=60,fit_updates=0,balance=false,target=state",
     ),
-    "stale": ("CartPole: the pole grows", "cartpole,fast,0,d=2,max_episodes=24,rest_when_good=false,after=16,length=1"),
+    "stale": (
+        "CartPole: the pole grows",
+        "cartpole,fast,0,k=1,d=2,max_episodes=24,rest_when_good=false,after=16,length=1",
+    ),
     "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),
     "pendulum": ("Pendulum (5 torque levels)", "pendulum,fast,0"),
     "acrobot": ("Acrobot", "acrobot,fast,0"),

@@ -1,24 +1,31 @@
-"""Train every row of the bundled results again. It takes about half an hour on two cores."""
+"""Train the rows of the bundled results again: all of them, or those of the recipes named.
 
+All take about half an hour on two cores.
+"""
+
+import sys
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from core.experiments.methods import by_method
 from core.experiments.paper import ROWS, trials_of
-from visualizer.bundled import RESULTS, RESULTS_FILE
+from visualizer.bundled import RESULTS, RESULTS_FILE, results_of
 from visualizer.jobs.batch import training
 
 SEEDS = range(50)
 
 
-def main() -> None:
-    with training(trials_of(ROWS, SEEDS)) as comparison:
+def main(recipes: list[str]) -> None:
+    wanted = [row for row in ROWS if not recipes or row.typed.split()[0] in recipes]
+    results = {row.method: results_of(row.method) for row in ROWS if row not in wanted}
+    with training(trials_of(wanted, SEEDS)) as comparison:
         comparison.wait(lambda done: print(f"{done} of {len(comparison.results)}", end="\r", flush=True))
     if comparison.finished < len(comparison.results):
         raise SystemExit("Some runs did not finish.")
+    results |= {method.runs[0].method: method.results for method in by_method(comparison.results)}
     with ZipFile(RESULTS_FILE, "w", ZIP_DEFLATED) as archive:
-        for method in by_method(comparison.results):
-            archive.writestr(f"{method.runs[0].method}.json", RESULTS.dump_json(method.results))
+        for method, rows in results.items():
+            archive.writestr(f"{method}.json", RESULTS.dump_json(rows))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..recording.phases import Plan
-from ..rl.rollout import Choose, Episodes, Floats, rollout
+from ..rl.rollout import Choose, Episodes, Floats, replaying, rollout
 from ..run import Run
-from ..tasks.truth import replaying
 from .checkpoint import Checkpoint, fresh_seeds
 from .remember import per_run
 

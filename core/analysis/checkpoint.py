@@ -6,6 +6,7 @@ import numpy as np
 
 from ..episodes import first_steps, side_by_side
 from ..errors import InputError
+from ..rl.actions import Continuous
 from ..rl.agent import Agent
 from ..rl.rollout import Choose, Episodes, Floats, World
 from ..run import Run
@@ -58,6 +59,18 @@ def probabilities(agent: Agent, states: Floats) -> Floats:
     logits = agent.actor(agent.inputs(states))
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
+def gaussians(agent: Agent, states: Floats) -> tuple[Floats, Floats]:
+    """(..., actions) twice: the mean and spread of a continuous action, in its own units, before it is clipped."""
+    assert isinstance(agent.actions, Continuous)
+    mean, spread = agent.actions.gaussian(agent.actor(agent.inputs(states)))
+    return agent.actions.decode(mean), spread * agent.actions.reach
+
+
+def leanings(agent: Agent, states: Floats) -> Floats:
+    """(..., actions): each discrete action's probability, or a continuous action's mean."""
+    return gaussians(agent, states)[0] if isinstance(agent.actions, Continuous) else probabilities(agent, states)
 
 
 def values(agent: Agent, states: Floats) -> Floats:

@@ -1,26 +1,12 @@
 """How error grows with the number of steps predicted."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from ..rl.rollout import Floats, Ints, Step, World, rollout
-from ..tasks.truth import replaying
+from ..rl.rollout import Endless, Floats, World, replaying, rollout
 from .checkpoint import Checkpoint
 
 NUDGE = 1e-3  # of each variable's range
 FEWEST_EPISODES = 4
-
-
-@dataclass
-class Endless:
-    """A world that goes on whatever its terminal output says."""
-
-    world: World
-
-    def step(self, states: Floats, actions: Ints) -> Step:
-        step = self.world.step(states, actions)
-        return Step(step.next_states, step.rewards, np.zeros_like(step.terminal))
 
 
 def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Floats]:
@@ -37,7 +23,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Flo
     def free_run(world: World, starts: Floats) -> Floats:
         return rollout(Endless(world), replaying(actions), starts, steps).states[1:]
 
-    one_step = checkpoint.model.step(states[:-1].reshape(-1, task.state_size), actions.ravel()).next_states
+    one_step = checkpoint.model.step(states[:-1].reshape(-1, task.state_size), np.concatenate(actions)).next_states
     predictions = {
         "free-running": free_run(checkpoint.model, states[0]),
         "one step ahead": one_step.reshape(states[1:].shape),

@@ -1,6 +1,6 @@
 """One real episode beside the model's version of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -8,14 +8,26 @@ from typing import Literal
 import numpy as np
 
 from ..errors import InputError
-from ..rl.rollout import ENDS_ABOVE, SOFT_ENDS_ABOVE, Choose, Episodes, Flags, Floats, Ints, World, rollout
+from ..rl.rollout import (
+    ENDS_ABOVE,
+    SOFT_ENDS_ABOVE,
+    Actions,
+    Choose,
+    Episodes,
+    Flags,
+    Floats,
+    Ints,
+    World,
+    replaying,
+    rollout,
+)
 from ..rl.world_model import RUNAWAY
 from ..run import Run
 from ..tasks.task import Task
-from ..tasks.truth import replaying
 from .checkpoint import Checkpoint
 
 Mode = Literal["same-actions", "one-step", "own-actions"]
+Forced = Mapping[int, int | Sequence[float]]  # by step, counted from 0: actions that overrule the agent's
 
 
 def ends_at(episode: Episodes) -> int | None:
@@ -70,9 +82,8 @@ class Pair:
 
 
 def pair(
-    checkpoint: Checkpoint, mode: Mode, seed: int, start: Floats | None = None, forced: Mapping[int, int] | None = None
+    checkpoint: Checkpoint, mode: Mode, seed: int, start: Floats | None = None, forced: Forced | None = None
 ) -> Pair:
-    """`forced` maps steps, counted from 0, to actions that overrule the agent's."""
     reality, limit = checkpoint.reality, checkpoint.task.time_limit
     choose = overruled(checkpoint.chooser(seed, limit), forced or {})
     real = reality.play(choose, [seed], limit) if start is None else rollout(reality.truth, choose, start[None], limit)
@@ -101,8 +112,9 @@ def beside(task: Task, model: World, mode: Mode, real: Episodes, choose: Choose)
     return Pair(task, mode, real, imagined)
 
 
-def overruled(choose: Choose, forced: Mapping[int, int]) -> Choose:
-    def overrule(t: int, going: Ints, states: Floats) -> Ints:
-        return np.full(len(states), forced[t]) if t in forced else choose(t, going, states)
+def overruled(choose: Choose, forced: Forced) -> Choose:
+    def overrule(t: int, going: Ints, states: Floats) -> Actions:
+        actions = choose(t, going, states)
+        return np.full_like(actions, forced[t]) if t in forced else actions
 
     return overrule

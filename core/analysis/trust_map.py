@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rl.rollout import ENDS_ABOVE, Choose, Flags, Floats, Step
-from .checkpoint import Checkpoint, probabilities, values
+from .checkpoint import Checkpoint, leanings, values
 
 MOST_STEPS = 25
 DIGITS = 6  # of a start, so that a link can hold it exactly
@@ -78,9 +78,9 @@ class Grid:
         return imagined.terminal, real.terminal
 
     def policy(self) -> Floats:
-        """The expected action, from 0 for the first to 1 for the last."""
-        chances = probabilities(self.checkpoint.agent, self.states)
-        return chances @ np.linspace(0, 1, chances.shape[1])
+        """The expected action, from 0 for the first to 1 for the last; or a continuous one's first mean."""
+        found = leanings(self.checkpoint.agent, self.states)
+        return found[:, 0] if self.checkpoint.task.action_bounds else found @ np.linspace(0, 1, found.shape[1])
 
     def value(self) -> Floats:
         return values(self.checkpoint.agent, self.states)

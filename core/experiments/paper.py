@@ -51,7 +51,7 @@ CONTROLS = (
     PERFECT,
     Row("no balancing", "paper balance=false"),
     Row("literal next state", "paper target=state"),
-    Row("fast's agent, no model", f"fast {UNFITTED} n=0"),
+    Row("fast's agent, no model", f"fast {UNFITTED} n=0 max_episodes=600"),
 )
 SLOW_TABLE = tuple(map(slowed, TABLE))
 SLOW_CONTROLS = (slowed(REPLAY), slowed(PERFECT))

@@ -1,11 +1,11 @@
 """The JSON header of a run file, with the range of everything in it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, Settings
-from ..tasks import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT
+from ..tasks.task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT
 from .layers import Networks
 from .status import Status
 
@@ -14,10 +14,20 @@ MAX_LINE, MAX_RETURN = 500, 1e30
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Line = Annotated[str, Field(max_length=MAX_LINE, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
 Return = Annotated[float, Field(ge=-MAX_RETURN, le=MAX_RETURN)]
+Bound = Annotated[float, Field(ge=-1e12, le=1e12)]
 
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class VariableEntry(Strict):
+    """How a variable is observed. Only a discrete one has a range."""
+
+    name: Line
+    kind: Literal["number", "circular", "whole", "one_hot"] = "number"
+    low: Return = 0
+    high: Return = 0
 
 
 class TaskEntry(Strict):
@@ -27,6 +37,8 @@ class TaskEntry(Strict):
     time_limit: int = Field(ge=1, le=MAX_TIME_LIMIT)
     solve_return: float | None
     solve_window: int = Field(ge=1, le=MAX_EPISODES)
+    action_bounds: list[tuple[Bound, Bound]] | None = Field(None, max_length=MAX_ACTIONS)
+    variables: list[VariableEntry] | None = Field(None, max_length=MAX_STATE_SIZE)
 
 
 class StageEntry(Strict):

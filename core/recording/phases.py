@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ..rl.agent import Units
 from ..rl.rollout import Episodes, Floats, Ints
 from ..rl.world_model import Scales
 from .layers import Networks
@@ -36,6 +37,8 @@ class Act(Phase):
     kind = "act"
     real: Episodes
     explored: bool  # random held actions, not the policy's
+    episodes: int = 0  # imagined in choosing its actions
+    steps: int = 0
 
 
 @dataclass(kw_only=True)
@@ -44,6 +47,7 @@ class Learn(Phase):
 
     kind = "learn"
     agent: Floats
+    units: Floats | None = None  # where the agent's units are measured: those that this update used
 
 
 @dataclass(kw_only=True)
@@ -60,6 +64,7 @@ class Fit(Phase):
     batch: Ints | None = None  # all the last batch's rows
     early_models: Floats | None = None  # of a run's first fit: the weights part of the way through
     early_updates: Ints | None = None  # how many updates each of those had had
+    reward_bounds: Floats | None = None  # the last of the model's `Scales`
 
 
 @dataclass(kw_only=True)
@@ -78,6 +83,16 @@ class Plan(Phase):
 PHASES: dict[str, type[Phase]] = {phase.kind: phase for phase in (Start, Act, Learn, Fit, Plan)}
 
 
+def rng_of(seed: int, episode: int, phase: type[Phase]) -> np.random.Generator:
+    """Each phase of a run has luck of its own, so a fork that changes one leaves the others' alone."""
+    return np.random.default_rng([seed, episode, list(PHASES).index(phase.kind)])
+
+
+def reset_seed(seed: int, episode: int) -> int:
+    """What a real episode's `reset` was given: the first draw of `Dyna.act`."""
+    return int(rng_of(seed, episode, Act).integers(2**32))
+
+
 def arrays_of(record: Phase | Episodes) -> dict[str, Any]:
     """Every array in a phase, by dotted name."""
     found: dict[str, Any] = {}
@@ -91,8 +106,19 @@ def arrays_of(record: Phase | Episodes) -> dict[str, Any]:
 
 def packed(scales: Scales) -> Floats:
     """(6, S + 1). The state's mean and spread have no column for the reward, so they get a 0 and a 1."""
-    return np.array([np.append(scales.state_mean, 0), np.append(scales.state_std, 1), *scales[2:]], np.float32)
+    return np.array([np.append(scales.state_mean, 0), np.append(scales.state_std, 1), *scales[2:6]], np.float32)
 
 
-def unpacked(rows: Floats) -> Scales:
-    return Scales(*rows[:2, :-1], *rows[2:])
+def scales_of(phase: Start | Fit) -> Scales:
+    rows, bounds = phase.scales, phase.reward_bounds if isinstance(phase, Fit) else None
+    return Scales(rows[0, :-1], rows[1, :-1], rows[2], rows[3], rows[4], rows[5], bounds)
+
+
+def packed_units(units: Units) -> Floats:
+    """(2, S + 1): centres and scales, with the value's last."""
+    centres, scales = np.append(units.state_centre, units.value_centre), np.append(units.state_scale, units.value_scale)
+    return np.array([centres, scales], np.float32)
+
+
+def unpacked_units(rows: Floats) -> Units:
+    return Units(rows[0, :-1], rows[1, :-1], float(rows[0, -1]), float(rows[1, -1]), measured=True)

@@ -8,11 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from ..errors import InputError
+from ..rl.actions import Continuous
 from ..rl.rollout import Episodes
-from ..settings import MAX_HORIZON, MAX_UPDATES
+from ..settings import MAX_EFFORT, MAX_HORIZON, MAX_UPDATES
 from ..tasks.task import Task
 from .layers import Layers, weight_count
-from .phases import Act, Fit, Phase, Plan, Start, arrays_of
+from .phases import Act, Fit, Learn, Phase, Plan, Start, arrays_of
 
 FOLLOWS: dict[str, set[str | None]] = {
     "start": {None},
@@ -24,9 +25,8 @@ FOLLOWS: dict[str, set[str | None]] = {
 DTYPES = {  # all others are float32
     **dict.fromkeys(["model", "early_models"], np.float16),
     **dict.fromkeys(["lengths", "batch", "early_updates"], np.int32),
-    "actions": np.int8,
 }
-ABSURD = 1e15
+ABSURD, NO_SPREAD = 1e15, 1e-20
 MOST_LAYERS, WIDEST, MOST_EARLY_MODELS = 16, 1024, 16
 
 
@@ -39,7 +39,7 @@ def largest(array: np.ndarray) -> float:
 
 class Inspector:
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task, self._dtypes = task, DTYPES | ({} if task.action_bounds else {"actions": np.int8})
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._previous: str | None = None
         self._moment = self._episodes = self._steps = 0
@@ -51,14 +51,16 @@ class Inspector:
         if isinstance(phase, Start):
             self._check_networks(phase)
         for name, array in arrays_of(phase).items():
-            if array.dtype != DTYPES.get(name.rpartition(".")[2], np.float32):
+            if array.dtype != self._dtypes.get(name.rpartition(".")[2], np.float32):
                 self._refuse(f"has {name} of the wrong type")
             if not array.size or array.shape != self._shapes.get(name, array.shape):
                 self._refuse(f"has {name} of the wrong shape")
             if array.dtype.kind == "f" and not largest(array) < (np.inf if name == "losses" else ABSURD):
                 self._refuse(f"has numbers in {name} that are absurd or not finite")
         if isinstance(phase, Start | Fit):
-            self._require((phase.scales[[1, 3]] > 1e-9).all(), "has a spread that is not positive")
+            self._require((phase.scales[[1, 3]] >= NO_SPREAD).all(), "has a spread that is not positive")
+        if isinstance(phase, Learn) and phase.units is not None:
+            self._require((phase.units[1] >= NO_SPREAD).all(), "has a scale that is not positive")
         if isinstance(phase, Act):
             self._check_episodes(phase.real, most=1, longest=self._task.time_limit)
             self._steps += phase.real.steps
@@ -77,18 +79,23 @@ class Inspector:
             )
 
         self._require(start.networks, "does not describe its networks")
-        (actor, critic, model), size, actions = start.networks, self._task.state_size, len(self._task.actions)
-        sized = fits(actor, size, actions) and fits(critic, size, 1) and fits(model, size + actions, size + 2)
-        self._require(sized, "has networks of the wrong shape")
+        (actor, critic, model), size, actions = start.networks, self._task.state_size, self._task.action_space
+        sized = fits(actor, size, actions.actor_outputs) and fits(critic, size, 1)
+        self._require(sized and fits(model, size + actions.size, size + 2), "has networks of the wrong shape")
         self._shapes = {
             "bounds": (2, size),
             "agent": (weight_count(actor) + weight_count(critic),),
             "model": (weight_count(model),),
             "scales": (6, size + 1),
+            "units": (2, size + 1),
+            "reward_bounds": (2, 2),
         }
 
     def _check_fit(self, fit: Fit) -> None:
-        self._require(fit.losses.shape[1:] == (3,) and len(fit.losses) <= MAX_UPDATES, "has losses of the wrong shape")
+        self._require(
+            fit.losses.shape[1:] == (3,) and len(fit.losses) <= MAX_EFFORT * MAX_UPDATES,
+            "has losses of the wrong shape",
+        )
         rows = np.array([fit.example]) if fit.batch is None else fit.batch
         inside = rows.ndim == 1 and rows.min() >= 0 and max(rows.max(), fit.example) < self._steps
         self._require(inside, "points outside the replay buffer")
@@ -104,21 +111,24 @@ class Inspector:
             )
 
     def _check_episodes(self, episodes: Episodes, most: int, longest: int) -> None:
-        task, shape = self._task, episodes.actions.shape
+        task, shape = self._task, episodes.rewards.shape
         self._require(
             len(shape) == 2
             and shape[0] <= longest
             and shape[1] <= most
             and episodes.states.shape == (shape[0] + 1, shape[1], task.state_size)
-            and episodes.rewards.shape == episodes.terminal.shape == shape
+            and episodes.actions.shape == ((*shape, len(task.actions)) if task.action_bounds else shape)
+            and episodes.terminal.shape == shape
             and episodes.lengths.shape == shape[1:]
             and episodes.lengths.min() >= 1
             and episodes.lengths.max() == shape[0],
             "has episodes of an impossible shape",
         )
-        self._require(
-            0 <= episodes.actions.min() <= episodes.actions.max() < len(task.actions), "has an unknown action"
-        )
+        if isinstance(space := task.action_space, Continuous):
+            taken = episodes.actions[episodes.taken]
+            self._require(((space.low <= taken) & (taken <= space.high)).all(), "has an action out of bounds")
+        else:
+            self._require(0 <= episodes.actions.min() <= episodes.actions.max() < space.size, "has an unknown action")
         self._require(0 <= episodes.terminal.min() <= episodes.terminal.max() <= 1, "has an impossible probability")
 
     def _require(self, holds: object, complaint: str) -> None:

@@ -16,20 +16,21 @@ class LeanAdam:
     def __init__(self, parameters: Iterable[Any], lr: float = 1e-3) -> None:
         listed = list(parameters)
         groups: list[Any] = listed if isinstance(listed[0], dict) else [{"params": listed, "lr": lr}]
-        self._groups = [(list(group["params"]), group["lr"]) for group in groups]
+        self.param_groups = [{"params": list(group["params"]), "lr": group["lr"]} for group in groups]
         self.averages = [
             ([*map(torch.zeros_like, tensors)], [*map(torch.zeros_like, tensors)], [torch.zeros(()) for _ in tensors])
-            for tensors, _ in self._groups
+            for tensors in (group["params"] for group in self.param_groups)
         ]
 
     def zero_grad(self) -> None:
-        for tensors, _ in self._groups:
-            for tensor in tensors:
+        for group in self.param_groups:
+            for tensor in group["params"]:
                 tensor.grad = None
 
     @torch.no_grad()
     def step(self) -> None:
-        for (tensors, rate), (means, squares, steps) in zip(self._groups, self.averages, strict=True):
+        for group, (means, squares, steps) in zip(self.param_groups, self.averages, strict=True):
+            tensors, rate = group["params"], group["lr"]
             adam(
                 tensors, [tensor.grad for tensor in tensors], means, squares, [], steps,
                 fused=True, amsgrad=False, maximize=False, lr=rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0,

@@ -5,13 +5,14 @@ from typing import Protocol
 
 import torch
 from torch import nn
-from torch.distributions import Categorical
 
 from .advantages import advantages
-from .agent import Agent
+from .agent import Agent, Units
 from .config import Config
+from .distributions import distribution
 from .losses import policy_gradient_loss, value_loss
 from .rollout import Episodes
+from .units import keeping_values
 
 
 class AgentTrainer(Protocol):
@@ -43,14 +44,33 @@ class A2C:
         if config.centre_advantages and len(episodes) > 1:
             # Extra. While the critic lags, every action looks good, or every action bad. Only differences matter.
             advantage = advantage - (weights * advantage).sum()
+        if config.measure_units:
+            # Extra. Neither loss should depend on the size of the rewards.
+            scale = self.agent.units.value_scale
+            critic_loss = critic_loss / scale**2
+            advantage = advantage / ((weights * advantage**2).sum().sqrt() + scale / 1000)
 
         # The actor moves towards the actions that had an advantage.
-        policy = Categorical(logits=self.actor(inputs[:-1]), validate_args=False)
-        actor_loss = policy_gradient_loss(policy.log_prob(torch.from_numpy(episodes.actions)), advantage, weights)
+        policy = distribution(self.agent.actions, self.actor(inputs[:-1]))
+        actor_loss = policy_gradient_loss(policy.log_probability(episodes.actions), advantage, weights)
         if config.entropy:  # Extra
             actor_loss = actor_loss - config.entropy * (weights * policy.entropy()).sum()
+        if config.openness:  # Extra
+            actor_loss = actor_loss - config.openness * (weights * policy.openness()).sum()
 
         loss = actor_loss + critic_loss
+        if config.weigh_episodes and len(episodes) < config.episodes_per_update:
+            # Extra. One real episode is noisy, and should not undo what a whole batch of imagined ones has taught.
+            loss = loss * len(episodes) / config.episodes_per_update
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
+
+    @torch.no_grad()
+    def change_units(self, new: Units) -> None:
+        """Extra. The critic's last layer is adjusted so that its outputs keep their meaning."""
+        factor, shift = keeping_values(self.agent.units, new)
+        *_, weight, bias = self.critic.parameters()
+        weight.mul_(factor)
+        bias.mul_(factor).add_(shift)
+        self.agent.units = new

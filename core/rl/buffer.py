@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .rollout import Episodes, Floats, Ints
+from .rollout import Actions, Episodes, Floats, Ints
 
 
 class Transitions(NamedTuple):
     """Single steps, a row each, with no regard to which episode they came from."""
 
     states: Floats
-    actions: Ints
+    actions: Actions
     rewards: Floats
     next_states: Floats
     terminal: Floats
@@ -57,8 +57,8 @@ def uniform_sample(rng: np.random.Generator, terminal: Floats, batches: int, siz
     return rng.integers(len(terminal), size=(batches, size))
 
 
-def balanced_sample(rng: np.random.Generator, terminal: Floats, batches: int, size: int) -> Ints:
-    """Row numbers (batches, size), drawn with replacement so that P(terminal) = 1/2.
+def balanced_sample(rng: np.random.Generator, terminal: Floats, batches: int, size: int, share: float = 0.5) -> Ints:
+    """Row numbers (batches, size), drawn with replacement so that P(terminal) = `share`, which is usually 1/2.
 
     Terminals are so rare that a model which never predicts one is nearly always right. So we oversample them.
     The price is a model that overrates them. `terminal` is (transitions,).
@@ -67,5 +67,5 @@ def balanced_sample(rng: np.random.Generator, terminal: Floats, batches: int, si
     ends, others = np.flatnonzero(terminal), np.flatnonzero(terminal == 0)
     if not len(ends) or not len(others):
         return uniform_sample(rng, terminal, batches, size)
-    half = size // 2
-    return np.hstack([rng.choice(ends, (batches, half)), rng.choice(others, (batches, size - half))])
+    count = max(int(size * share), 1)
+    return np.hstack([rng.choice(ends, (batches, count)), rng.choice(others, (batches, size - count))])

@@ -35,9 +35,17 @@ class Config:
     start_anywhere: bool = False  # imagine from any remembered state, not only from the first of an episode
     soft_endings: bool = False  # see `Episodes.continues`
     entropy: float = 0  # a bonus for keeping the policy undecided
+    openness: float = 0  # a bonus for ruling no action out
     centre_advantages: bool = False  # see `A2C.update`
+    weigh_episodes: bool = False  # the same
+    terminal_share: float = 0.5  # of a balanced batch
+    robust_beyond: float = 0  # see `robust_loss`
 
-    # Extras that only `DynaWithExtras` reads
+    # Extras that need `DynaWithExtras`
+    measure_units: bool = False  # see units.py
     trust_margin: float = 0  # see `Pessimistic`
-    explore_hold: int = 0  # see `HeldRandomActions`
+    explore_hold: int = 0  # this and the next: see `Explorer`
+    explore_plans: int = 0
+    most_effort: float = 1  # see `DynaWithExtras.effort`
+    settle_after: int = 0  # see `DynaWithExtras._settle`
     rest_above: float = math.inf  # neither fit nor plan after a real episode with this return

@@ -5,6 +5,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from statistics import fmean
 
@@ -14,7 +15,8 @@ import torch
 from torch import nn
 
 from .a2c import A2C, AgentTrainer
-from .agent import Agent, Policy, bounds_of
+from .actions import actions_of
+from .agent import Agent, Policy, Units, bounds_of
 from .buffer import ReplayBuffer, Sampler, balanced_sample, uniform_sample
 from .config import Config
 from .events import Acted, EpisodeBegins, Event, Fitted, Imagined, Initialised, Learned, ModelUpdated, Planned
@@ -112,22 +114,22 @@ def build(
     adam: Callable[..., torch.optim.Optimizer] = torch.optim.Adam,
     function: Callable[[nn.Module], Callable[[Floats], Floats]] = as_function,
 ) -> Dyna:
-    """The usual parts, for an environment whose states are vectors and whose actions are 0, 1, 2, ...
+    """The usual parts, for an environment whose states are vectors.
 
     Ignore `adam` and `function`: through them the app passes quicker equivalents.
     """
-    bounds, action_count = bounds_of(reality.env.observation_space), int(reality.env.action_space.n)
+    bounds, actions = bounds_of(reality.env.observation_space), actions_of(reality.env.action_space)
     state_size = bounds.shape[1]
 
-    actor = MLP(state_size, config.agent_width, action_count, nn.Tanh)
+    actor = MLP(state_size, config.agent_width, actions.actor_outputs, nn.Tanh)
     critic = MLP(state_size, config.agent_width, 1, nn.Tanh)
-    network = MLP(state_size + action_count, config.model_width, state_size + 2, nn.ReLU)
+    network = MLP(state_size + actions.size, config.model_width, state_size + 2, nn.ReLU)
     initialise(actor, rng, output_scale=0.1)  # start undecided
     initialise(critic, rng, output_scale=0.1)
     initialise(network, rng)
 
-    agent = Agent(function(actor), function(critic), action_count, bounds, config.value_scale)
-    model = WorldModel(function(network), state_size, action_count, config)
+    agent = Agent(function(actor), function(critic), actions, Units.declared(bounds, config.value_scale))
+    model = WorldModel(function(network), state_size, actions, config)
     groups = [
         {"params": actor.parameters(), "lr": config.actor_rate},
         {"params": critic.parameters(), "lr": config.critic_rate},
@@ -139,8 +141,8 @@ def build(
         imagination=model,
         policy=agent,
         agent_trainer=A2C(agent, actor, critic, adam(groups), config),
-        model_trainer=SupervisedTrainer(model, network, adam(network.parameters(), lr=config.model_rate)),
-        sample=balanced_sample if config.balance else uniform_sample,
+        model_trainer=SupervisedTrainer(model, network, adam(network.parameters(), lr=config.model_rate), config),
+        sample=partial(balanced_sample, share=config.terminal_share) if config.balance else uniform_sample,
         act_rng=act_rng,
         fit_rng=fit_rng,
         plan_rng=plan_rng,

@@ -19,6 +19,9 @@ class EpisodeBegins(Event):
 @dataclass
 class Acted(Event):
     real: Episodes
+    explored: bool = False  # Extra: the actor did not choose these actions
+    imagined_episodes: int = 0  # Extra: what was imagined in choosing them
+    imagined_steps: int = 0
 
 
 class Learned(Event): ...

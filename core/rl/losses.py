@@ -34,3 +34,9 @@ def reward_loss(predicted: Tensor, target: Tensor) -> Tensor:
 def terminal_loss(logits: Tensor, terminal: Tensor) -> Tensor:
     """Cross-entropy over (B,): -mean(terminal * log(p) + (1 - terminal) * log(1 - p)), where p = sigmoid(logit)."""
     return functional.binary_cross_entropy_with_logits(logits, terminal)
+
+
+def robust_loss(predicted: Tensor, target: Tensor, beyond: float) -> Tensor:
+    """Extra. Squared error up to an error of `beyond`, and linear from there, so that a rare jolt cannot bend the
+    whole model. It is twice Huber's (1964) loss."""
+    return 2 * functional.huber_loss(predicted, target, delta=beyond)

@@ -8,7 +8,8 @@ import torch
 from torch import nn
 
 from .buffer import Transitions
-from .losses import reward_loss, state_loss, terminal_loss
+from .config import Config
+from .losses import reward_loss, robust_loss, state_loss, terminal_loss
 from .rollout import Ints
 from .world_model import WorldModel, heads
 
@@ -23,6 +24,7 @@ class SupervisedTrainer:
     model: WorldModel  # imagines with the same network
     network: nn.Module
     optimizer: torch.optim.Optimizer
+    config: Config
 
     def fit(self, seen: Transitions, batches: Ints) -> Iterator[tuple[float, float, float]]:
         self.model.rescale(seen)
@@ -31,7 +33,11 @@ class SupervisedTrainer:
             inputs = torch.from_numpy(self.model.inputs(batch.states, batch.actions))
             state, reward, logit = heads(self.network(inputs))
             true_state, true_reward, terminal = map(torch.from_numpy, heads(self.model.targets(batch)))
-            losses = state_loss(state, true_state), reward_loss(reward, true_reward), terminal_loss(logit, terminal)
+            if beyond := self.config.robust_beyond:  # Extra
+                errors = robust_loss(state, true_state, beyond), robust_loss(reward, true_reward, beyond)
+            else:
+                errors = state_loss(state, true_state), reward_loss(reward, true_reward)
+            losses = *errors, terminal_loss(logit, terminal)
 
             loss = losses[0] + losses[1] + losses[2]
             self.optimizer.zero_grad()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+Actions = NDArray[Any]  # whole numbers; or, if they are continuous, floats with one more axis
 
 ENDS_ABOVE = 0.5  # the terminal probability at which an episode ends
 SOFT_ENDS_ABOVE = 0.99  # Extra: the same, with soft endings
@@ -25,7 +26,7 @@ class Step(NamedTuple):
 
 
 class World(Protocol):
-    def step(self, states: Floats, actions: Ints) -> Step: ...
+    def step(self, states: Floats, actions: Actions) -> Step: ...
 
 
 class RealWorld:
@@ -38,7 +39,7 @@ class RealWorld:
         state, _ = self.env.reset(seed=seed)
         return np.array([state], np.float32)
 
-    def step(self, states: Floats, actions: Ints) -> Step:  # noqa: ARG002 - it knows its own state
+    def step(self, states: Floats, actions: Actions) -> Step:  # noqa: ARG002 - it knows its own state
         state, reward, terminated, truncated, _ = self.env.step(actions[0])
         rewards, terminal = np.array([reward], np.float32), np.array([terminated], np.float32)
         return Step(np.array([state], np.float32), rewards, terminal, np.array([True]) if truncated else None)
@@ -49,7 +50,7 @@ class Episodes:
     """N episodes side by side, real or imagined. Those shorter than T steps are padded with zeros."""
 
     states: Floats  # (T + 1, N, S)
-    actions: Ints  # (T, N)
+    actions: Actions  # (T, N)
     rewards: Floats  # (T, N)
     terminal: Floats  # (T, N)
     lengths: Ints  # (N,)
@@ -87,7 +88,7 @@ class Episodes:
 
 
 # choose(t, which of the N episodes are still going, their states) -> their actions
-Choose = Callable[[int, Ints, Floats], Ints]
+Choose = Callable[[int, Ints, Floats], Actions]
 
 
 def rollout(world: World, choose: Choose, starts: Floats, horizon: int, soft: bool = False) -> Episodes:
@@ -120,3 +121,19 @@ def rollout(world: World, choose: Choose, starts: Floats, horizon: int, soft: bo
                 break
     longest = lengths.max()
     return Episodes(states[: longest + 1], actions[:longest], rewards[:longest], terminal[:longest], lengths, soft)
+
+
+def replaying(actions: Actions) -> Choose:
+    """Takes these (T, N) actions whatever it sees."""
+    return lambda t, going, _: actions[t, going]
+
+
+@dataclass
+class Endless:
+    """A world that goes on whatever its terminal output says."""
+
+    world: World
+
+    def step(self, states: Floats, actions: Actions) -> Step:
+        step = self.world.step(states, actions)
+        return Step(step.next_states, step.rewards, np.zeros_like(step.terminal))

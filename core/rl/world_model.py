@@ -5,15 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .actions import ActionSpace
 from .buffer import Transitions
 from .config import Config
-from .rollout import Floats, Ints, Step
+from .rollout import Actions, Floats, Step
 
-RUNAWAY = 1e6  # an imagined state this large has stopped meaning anything
+RUNAWAY = 1e13  # an imagined state this large has stopped meaning anything
+HUGE, TINY = 1e14, 1e-18
 
 
 class Scales(NamedTuple):
-    """The sizes of things in the replay buffer. The last four have S columns, and one more for the reward."""
+    """The sizes of things in the replay buffer. The middle four have S columns, and one more for the reward."""
 
     state_mean: Floats
     state_std: Floats
@@ -21,6 +23,7 @@ class Scales(NamedTuple):
     target_std: Floats
     low: Floats  # the smallest and largest next state and reward seen
     high: Floats
+    reward_bounds: Floats | None = None  # (2, 2): the low and high of steps that go on, and of terminal ones
 
 
 def heads(outputs: Any) -> tuple[Any, Any, Any]:
@@ -28,27 +31,31 @@ def heads(outputs: Any) -> tuple[Any, Any, Any]:
     return outputs[..., :-2], outputs[..., -2], outputs[..., -1]
 
 
-def mean_and_std(rows: Floats) -> tuple[Floats, Floats]:
+def mean_and_std(rows: Floats, if_constant: float) -> tuple[Floats, Floats]:
+    """A constant has no spread to divide by. A huge one hides it as an input, and a tiny one fixes it as an output."""
     columns = np.ascontiguousarray(rows.T)
-    std = columns.std(axis=1)
-    return columns.mean(axis=1), np.where(std > 1e-6, std, 1)  # a constant has no spread to divide by
+    varies = np.ptp(columns, axis=1) > TINY
+    std = np.where(varies, np.maximum(columns.std(axis=1), TINY), np.float32(if_constant))
+    return np.where(varies, columns.mean(axis=1), columns[:, 0]), std
 
 
 class WorldModel:
     """A network as a `World`. It learns best from numbers with mean 0 and spread 1, so its inputs are scaled."""
 
-    def __init__(self, network: Callable[[Floats], Floats], state_size: int, action_count: int, config: Config) -> None:
-        self.network = network
-        self._one_hot = np.eye(action_count, dtype=np.float32)
+    def __init__(
+        self, network: Callable[[Floats], Floats], state_size: int, actions: ActionSpace, config: Config
+    ) -> None:
+        self.network, self.actions = network, actions
+        self.make_valid: Callable[[Floats], None] | None = None  # for states with discrete parts: it rounds them
         # A state barely changes in one step. Asked for the next state, a network spends itself on copying.
         self._predicts_change = config.target == "change"
         zeros, ones = np.zeros(state_size + 1, np.float32), np.ones(state_size + 1, np.float32)
         self.scales = Scales(zeros[:-1], ones[:-1], zeros, ones, low=-RUNAWAY * ones, high=RUNAWAY * ones)  # none yet
 
-    def inputs(self, states: Floats, actions: Ints) -> Floats:
-        """(B, S + number of actions): the standardised state, then the action as one-hot."""
+    def inputs(self, states: Floats, actions: Actions) -> Floats:
+        """(B, S + number of actions): the standardised state, then the action, one-hot if it is discrete."""
         standard = (states - self.scales.state_mean) / self.scales.state_std
-        return np.concatenate([standard, self._one_hot[actions]], axis=-1, dtype=np.float32)
+        return np.concatenate([standard, self.actions.encode(actions)], axis=-1, dtype=np.float32)
 
     def targets(self, seen: Transitions) -> Floats:
         """(B, S + 2): what the network should output."""
@@ -61,24 +68,33 @@ class WorldModel:
 
     def rescale(self, seen: Transitions) -> None:
         """Measure the buffer again. Changes are tiny, so they are scaled up; a literal next state is left as it is."""
-        state_mean, state_std = mean_and_std(seen.states)
+        state_mean, state_std = mean_and_std(seen.states, if_constant=HUGE)
         target_mean, target_std = self.scales.target_mean, self.scales.target_std
         if self._predicts_change:
-            target_mean, target_std = mean_and_std(self._state_and_reward(seen))
+            target_mean, target_std = mean_and_std(self._state_and_reward(seen), if_constant=TINY)
         outcomes = np.vstack([seen.next_states.T, seen.rewards])
-        self.scales = Scales(state_mean, state_std, target_mean, target_std, outcomes.min(axis=1), outcomes.max(axis=1))
+        low, high, bounds = outcomes.min(axis=1), outcomes.max(axis=1), None
+        if low[-1] < high[-1] and np.ptp(seen.terminal):
+            bounds = np.array([(r.min(), r.max()) for r in (seen.rewards[seen.terminal == end] for end in (0, 1))])
+        self.scales = Scales(state_mean, state_std, target_mean, target_std, low, high, bounds)
 
-    def step(self, states: Floats, actions: Ints) -> Step:
+    def step(self, states: Floats, actions: Actions) -> Step:
         """Imagine one step: the network's outputs, back in the world's own units."""
         scales, outputs = self.scales, self.network(self.inputs(states, actions))
         outputs[:, :-1] = outputs[:, :-1] * scales.target_std + scales.target_mean
         state, rewards, logits = heads(outputs)
         next_states = states + state if self._predicts_change else state
+        if self.make_valid:
+            self.make_valid(next_states)
         terminal = 0.5 + 0.5 * np.tanh(0.5 * logits)  # the sigmoid, in a form that cannot overflow
 
         # Far from its data a network predicts anything. Rewards stay within those seen, and a runaway is truncated.
-        rewards = np.fmin(np.fmax(rewards, scales.low[-1]), scales.high[-1])
+        low, high = scales.low[-1], scales.high[-1]
+        if scales.reward_bounds is not None:  # a likely ending must not dodge the reward that endings have had
+            low, high = scales.reward_bounds.T @ np.array([1 - terminal, terminal])
+        rewards = np.fmin(np.fmax(rewards, low), high)
         if np.abs(next_states).max() < RUNAWAY:
             return Step(next_states, rewards, terminal)
         next_states = np.nan_to_num(next_states, nan=RUNAWAY).clip(-RUNAWAY, RUNAWAY)
-        return Step(next_states, rewards, np.nan_to_num(terminal), (np.abs(next_states) >= RUNAWAY).any(axis=1))
+        rewards, terminal = np.nan_to_num(rewards), np.nan_to_num(terminal)
+        return Step(next_states, rewards, terminal, (np.abs(next_states) >= RUNAWAY).any(axis=1))

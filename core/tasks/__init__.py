@@ -14,25 +14,24 @@ from ..settings import MAX_EPISODES
 from .acrobot import ACROBOT
 from .cartpole import CARTPOLE, CARTPOLE_500
 from .faults import their_code
-from .mountaincar import MOUNTAINCAR
-from .pendulum import PENDULUM
-from .task import Task, Variable
+from .mountaincar import MOUNTAINCAR, MOUNTAINCAR_CONTINUOUS
+from .pendulum import PENDULUM, PENDULUM_CONTINUOUS
+from .task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT, Task, Variable
 
 TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT, MOUNTAINCAR)}
 
 BUILT_IN = tuple(TASKS)
-MAX_STATE_SIZE, MAX_ACTIONS, MAX_TIME_LIMIT = 128, 64, 2000
 DEFAULT_TIME_LIMIT, DEFAULT_WINDOW = 500, 50
 # Gymnasium's ids for the built-in tasks. They have the same picture, and the id's own time limit and solve line.
 TWINS = {
-    name: replace(task, name=name, time_limit=limit, solve_return=line, solve_window=DEFAULT_WINDOW, tuning={})
+    name: replace(task, name=name, time_limit=limit, solve_return=line, solve_window=DEFAULT_WINDOW)
     for name, task, limit, line in (
         ("CartPole-v0", CARTPOLE, 200, 195),
         ("CartPole-v1", CARTPOLE, 500, 475),
         ("Acrobot-v1", ACROBOT, 500, -100),
         ("MountainCar-v0", MOUNTAINCAR, 200, -110),
     )
-}
+} | {task.name: task for task in (PENDULUM_CONTINUOUS, MOUNTAINCAR_CONTINUOUS)}
 
 
 def known_tasks() -> dict[str, Task]:
@@ -45,14 +44,21 @@ def find_task(name: str) -> Task:
 
 
 def plain_task(
-    name: str, state_size: int, actions: int, time_limit: int, solve_return: float | None, solve_window: int
+    name: str,
+    variables: Sequence[Variable],
+    actions: int,
+    action_bounds: Sequence[tuple[float, float]] | None,
+    time_limit: int,
+    solve_return: float | None,
+    solve_window: int,
 ) -> Task:
-    """A task of which only the sizes are known: it has charts, and no picture."""
+    """A task of which only the spaces and rules are known: it has no scene, and no state that can be set."""
     return Task(
         name=name,
         gym_id=None,
-        variables=[Variable(f"observation {i}", "", -math.inf, math.inf) for i in range(state_size)],
+        variables=variables,
         actions=[f"action {i}" for i in range(actions)],
+        action_bounds=action_bounds,
         time_limit=time_limit,
         solve_return=solve_return,
         solve_window=solve_window,
@@ -101,14 +107,14 @@ def _registered(task: Task) -> Task:
 def _describe(gym_id: str) -> Task:
     import gymnasium
 
-    from .environment import commands_of, make
+    from .environment import make
+    from .spaces import action_bounds_of, action_count_of, variables_of
 
     if gym_id not in gymnasium.registry:
         known: Sequence[str] = [*TASKS, *gymnasium.registry] if "-v" in gym_id else [*TASKS]
         gym_id = pick("task", gym_id, known)
     with make(gym_id) as env:
-        size, actions, spec = env.observation_space.shape[0], len(commands_of(gym_id, env)), gymnasium.spec(gym_id)
-    task = plain_task(
-        gym_id, size, actions, spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, DEFAULT_WINDOW
-    )
-    return replace(task, gym_id=gym_id)
+        variables, bounds = variables_of(env.observation_space), action_bounds_of(gym_id, env.action_space)
+        actions, spec = action_count_of(env.action_space), gymnasium.spec(gym_id)
+    rules = spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, DEFAULT_WINDOW
+    return replace(plain_task(gym_id, variables, actions, bounds, *rules), gym_id=gym_id)

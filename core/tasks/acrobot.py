@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from .shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow, turned
-from .task import DEGREES, NONLINEAR, Constant, Task, Variable
+from .task import DEGREES, Constant, Task, Variable
 
 
 def draw(state: Sequence[float], action: int | None, _: Physics) -> list[Shape]:
@@ -43,18 +43,5 @@ ACROBOT = Task(
     constants={
         "LINK_MASS_1": Constant(1.0, 0.1, 10, "the upper link's mass (kg)"),
         "LINK_MASS_2": Constant(1.0, 0.1, 10, "the lower link's mass (kg)"),
-    },
-    tuning={
-        "fast": NONLINEAR
-        | {
-            "n": 9600,
-            "horizon": 16,
-            "discount": 0.99,
-            "entropy": 0.02,
-            "actor_rate": 3e-3,
-            "balance": False,
-            "explore_hold": 14,
-            "max_episodes": 60,
-        }
     },
 )

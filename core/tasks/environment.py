@@ -1,59 +1,68 @@
 """A task's Gymnasium environment, with all its wrappers, held to what the task says of it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, flatdim, flatten, flatten_space
 
 from ..errors import InputError, pick, quoted
 from ..rl.rollout import Floats, RealWorld
 from .faults import TaskError, blamed, their_code
 from .shapes import Physics
+from .spaces import action_bounds_of, action_count_of, check_observations
 from .task import Task
 
 LARGEST = 1e12  # beyond this a network's arithmetic overflows
 OLD_GYM = "That is the old Gym interface: see Gymnasium's migration guide."
 
 
-def make(gym_id: str) -> Any:
+def make(gym_id: str, **options: Any) -> Any:
     """Without a time limit of Gymnasium's, since every rollout has its own horizon."""
     if gym_id not in gymnasium.registry and ":" not in gym_id and "-v" in gym_id:
         gym_id = pick("Gymnasium id", gym_id, gymnasium.registry)
     with their_code(f"Cannot make {quoted(gym_id)}"):
-        env = gymnasium.make(gym_id, max_episode_steps=-1, disable_env_checker=True)
-        if not isinstance(env.observation_space, Box) or len(env.observation_space.shape) != 1:
-            raise InputError(f"{gym_id} observes {env.observation_space}. Dreampole needs a vector (a flat Box).")
+        env = gymnasium.make(gym_id, max_episode_steps=-1, disable_env_checker=True, **options)
+        check_observations(gym_id, env.observation_space)
     return env
 
 
-def commands_of(gym_id: str, env: Any) -> range:
-    if not isinstance(space := env.action_space, Discrete):
-        raise InputError(f"{gym_id} takes actions from {space}. Dreampole needs Discrete actions.")
-    return range(space.start, space.start + space.n)
-
-
 class Environment:
-    """Takes actions 0, 1, 2, ..., and answers with plain numbers or a `TaskError`."""
+    """Takes actions 0, 1, 2, ... or vectors, and answers with plain vectors and numbers, or a `TaskError`."""
 
-    def __init__(self, task: Task, physics: Physics) -> None:
+    def __init__(self, task: Task, physics: Physics, **options: Any) -> None:
         if task.gym_id is None:
             raise InputError(
                 f"This needs the environment {task.name!r}, and a run file never loads code. "
                 "If you trust it, name it again with --task."
             )
-        self.wrapped, self._shape = make(task.gym_id), (task.state_size,)
-        self._commands = task.commands or commands_of(task.gym_id, self.wrapped)
-        self.observation_space, self.action_space = self.wrapped.observation_space, Discrete(len(task.actions))
+        self.wrapped, self._shape = make(task.gym_id, **options), (task.state_size,)
+        observed, taken = self.wrapped.observation_space, self.wrapped.action_space
+        self.observation_space: Any = flatten_space(observed)
+        self._nested = None if isinstance(observed, Box) and len(observed.shape) == 1 else observed
+
+        bounds = None if task.commands else action_bounds_of(task.gym_id, taken)
         sizes = {
-            "observations": (task.state_size, self.observation_space.shape[0]),
-            "actions": (len(task.actions), len(self._commands)),
+            "observations": (task.state_size, flatdim(observed)),
+            "actions": (len(task.actions), len(task.commands) if task.commands else action_count_of(taken)),
         }
         for what, (described, found) in sizes.items():
             if described != found:
                 raise TaskError(
                     f"The task {quoted(task.name)} describes {described} {what}, but {task.gym_id} has {found}."
                 )
+        given, wanted = np.ravel(task.action_bounds or []), np.ravel(bounds or [])
+        if given.shape != wanted.shape or not np.allclose(given, wanted):
+            raise TaskError(f"The task {quoted(task.name)} needs action_bounds={quoted(bounds)}, as {task.gym_id} has.")
+        self._command: Callable[[Any], Any]
+        if bounds:
+            self.action_space: Any = Box(*np.array(bounds, np.float32).T)
+            self._command = lambda action: np.array(action, taken.dtype).reshape(taken.shape)
+        else:
+            self.action_space = Discrete(len(task.actions))
+            self._command = (task.commands or range(taken.start, taken.start + taken.n)).__getitem__
+
         vars(self.wrapped.unwrapped).update(physics)
         if task.derive:
             with their_code("The task's derive failed"):
@@ -70,9 +79,9 @@ class Environment:
             raise TaskError(f"The environment's reset must return (observation, info). {OLD_GYM}")
         return self._observed(answer[0]), None
 
-    def step(self, action: int) -> tuple[Floats, float, bool, bool, None]:
+    def step(self, action: Any) -> tuple[Floats, float, bool, bool, None]:
         try:
-            answer = self.wrapped.step(self._commands[action])
+            answer = self.wrapped.step(self._command(action))
         except Exception as error:  # their code can raise anything
             raise blamed("The environment's step failed", error) from error
         if not isinstance(answer, tuple) or len(answer) != 5:
@@ -93,9 +102,9 @@ class Environment:
 
     def _observed(self, observation: Any) -> Floats:
         try:
-            state = np.asarray(observation, np.float32)
-        except (TypeError, ValueError):
-            raise TaskError(f"The environment observed {quoted(observation)}, which is not a vector.") from None
+            state = np.asarray(observation if self._nested is None else flatten(self._nested, observation), np.float32)
+        except (TypeError, ValueError, LookupError):
+            raise TaskError(f"The environment observed {quoted(observation)}, which is not in its space.") from None
         if state.shape != self._shape:
             raise TaskError(f"The environment gave an observation of shape {state.shape}, not {self._shape}.")
         if not sum(map(abs, state.tolist())) < LARGEST:

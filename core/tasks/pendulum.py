@@ -1,19 +1,21 @@
-"""Pendulum: swing a weak motor's arm upright. Its torque is cut into five levels."""
+"""Pendulum: swing a weak motor's arm upright. Its torque is cut into five levels, or left continuous."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from .shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow
-from .task import DEGREES, NONLINEAR, Constant, Task, Variable
+from .shapes import Physics, Scene, Shape, Taken, circle, label, line, rod, torque_arrow
+from .task import DEGREES, Constant, Task, Variable
 
 TORQUES = (-2, -1, 0, 1, 2)
 
 
-def draw(state: Sequence[float], action: int | None, _: Physics) -> list[Shape]:
+def draw(state: Sequence[float], action: Taken, _: Physics) -> list[Shape]:
     shapes = [rod((0, 0), state[0], 1, 0.2), circle("body", (0, 0), 0.1)]
-    return shapes + torque_arrow((0, 0), 0 if action is None else TORQUES[action] / 2)
+    torque = 0 if action is None else TORQUES[action] if isinstance(action, int) else action[0]
+    return shapes + torque_arrow((0, 0), torque / 2)
 
 
 PENDULUM = Task(
@@ -38,16 +40,7 @@ PENDULUM = Task(
         "g": Constant(10.0, 0, 100, "gravity (m/s²)"),
         "m": Constant(1.0, 0.05, 20, "the arm's mass (kg)"),
     },
-    tuning={
-        "fast": NONLINEAR
-        | {
-            "n": 19_200,
-            "horizon": 10,
-            "discount": 0.95,
-            "entropy": 0.3,
-            "value_scale": 50,
-            "rest_when_good": False,
-            "max_episodes": 40,
-        }
-    },
 )
+
+# Gymnasium registers no solve line for it, so it keeps ours.
+PENDULUM_CONTINUOUS = replace(PENDULUM, name="Pendulum-v1", actions=("torque",), action_bounds=[(-2, 2)], commands=None)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, bottom, right, top
 Physics = Mapping[str, float]
+Taken = int | Sequence[float] | None  # the action about to be taken: discrete, continuous, or none at the end
 
 # A painter colours `body` and `limb` by the world they are in; the rest look alike in both.
 Part = Literal["body", "limb", "action", "ground", "guide", "limit"]
@@ -23,11 +24,11 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
-    """How a task looks. `state` is the task's variables, in their order."""
+    """How a task looks. `draw` is given the task's variables, in their order, and the action `Taken`."""
 
     view: Callable[[Physics], Box]
     backdrop: Callable[[Physics], list[Shape]]
-    draw: Callable[[Sequence[float], int | None, Physics], list[Shape]]
+    draw: Callable[[Sequence[float], Any, Physics], list[Shape]]
     close_up: Callable[[Sequence[float], Physics], Box] | None = None  # the part to follow
 
 

@@ -3,28 +3,20 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..rl.rollout import Flags, Floats, Ints
-from ..settings import Value
+from ..rl.actions import ActionSpace, Continuous, Discrete
+from ..rl.rollout import Actions, Flags, Floats
 from .shapes import Physics, Scene
 
 DEGREES = 180 / math.pi
+MAX_STATE_SIZE, MAX_ACTIONS, MAX_TIME_LIMIT = 512, 64, 2000
 
 # (states, actions) -> (next states, rewards, terminated)
-StepMany = Callable[[Floats, Ints], tuple[Floats, Floats, Flags]]
-
-# What recipe `fast` changes for tasks whose dynamics are less nearly linear than CartPole's.
-NONLINEAR: dict[str, Value] = {
-    "k": 0,
-    "episodes_per_update": 64,
-    "model_rate": 3e-3,
-    "batch_size": 128,
-    "first_fit_updates": 600,
-    "fit_updates": 300,
-}
+StepMany = Callable[[Floats, Actions], tuple[Floats, Floats, Flags]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +30,25 @@ class Variable:
     tolerance: float = math.inf  # two worlds have parted once they differ by more
     shown: float = 1
     circular: bool = False  # an angle, observed as its cosine and then its sine
+    whole: bool = False  # it takes only whole values
+    one_hot: bool = False  # a whole value, observed as a column for each possibility from `low` to `high`
+
+    @property
+    def columns(self) -> int:
+        return round(self.high - self.low) + 1 if self.one_hot else 1 + self.circular
+
+    def read(self, columns: Floats) -> Floats:
+        if self.one_hot:
+            return np.asarray(columns.argmax(axis=-1) + self.low, columns.dtype)
+        # atan2 ignores the radius, so an imagined cosine and sine may leave the unit circle.
+        return np.arctan2(columns[..., 1], columns[..., 0]) if self.circular else columns[..., 0]
+
+    def observe(self, values: Floats) -> Floats:
+        if self.one_hot or self.whole:
+            values = values.round().clip(self.low, self.high)
+        if self.one_hot:
+            return np.asarray(values[..., None] == self.low + np.arange(self.columns), values.dtype)
+        return np.stack([np.cos(values), np.sin(values)], axis=-1) if self.circular else values[..., None]
 
     @property
     def at_rest(self) -> float:
@@ -75,7 +86,7 @@ class Task:
     name: str
     gym_id: str | None  # None for a task known only from a run file: its code is never loaded
     variables: Sequence[Variable]
-    actions: Sequence[str]
+    actions: Sequence[str]  # the name of each, or of each number in a continuous one
     time_limit: int
     solve_return: float | None  # solved once the last `solve_window` returns average this
     solve_window: int
@@ -91,31 +102,40 @@ class Task:
     many_at_once: Callable[[Physics], StepMany] | None = None  # a vectorised environment, for analysis
     sound_anywhere: bool = False  # whether its physics may be stepped outside its observation space
     step_budget: int = 5000  # true steps that one view may spend, without `many_at_once`
-    tuning: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)  # by recipe
+    action_bounds: Sequence[tuple[float, float]] | None = None  # makes actions continuous: each number's low and high
 
-    @property
+    @cached_property
     def state_size(self) -> int:
-        return sum(2 if variable.circular else 1 for variable in self.variables)
+        return sum(variable.columns for variable in self.variables)
+
+    @cached_property
+    def action_space(self) -> ActionSpace:
+        return Continuous(*np.transpose(self.action_bounds)) if self.action_bounds else Discrete(len(self.actions))
+
+    @cached_property
+    def _columns(self) -> list[tuple[Variable, slice]]:
+        ends = np.cumsum([variable.columns for variable in self.variables]).tolist()
+        return [(v, slice(end - v.columns, end)) for v, end in zip(self.variables, ends, strict=True)]
+
+    @cached_property
+    def _discrete_columns(self) -> list[tuple[Variable, slice]]:
+        return [(variable, at) for variable, at in self._columns if variable.whole or variable.one_hot]
 
     def physics(self, changes: Physics) -> dict[str, float]:
         return {name: changes.get(name, constant.default) for name, constant in self.constants.items()}
 
     def read(self, states: Floats) -> Floats:
         """Observations (..., state size) as variables (..., variables)."""
-        # atan2 ignores the radius, so an imagined cosine and sine may leave the unit circle.
-        columns, at = [], 0
-        for variable in self.variables:
-            first = states[..., at]
-            columns.append(np.arctan2(states[..., at + 1], first) if variable.circular else first)
-            at += 2 if variable.circular else 1
-        return np.stack(columns, axis=-1)
+        return np.stack([variable.read(states[..., at]) for variable, at in self._columns], axis=-1)
 
     def observe(self, values: Floats) -> Floats:
         """The inverse of `read`."""
-        columns = []
-        for variable, column in zip(self.variables, np.moveaxis(values, -1, 0), strict=True):
-            columns += [np.cos(column), np.sin(column)] if variable.circular else [column]
-        return np.stack(columns, axis=-1)
+        return np.concatenate([v.observe(values[..., index]) for index, v in enumerate(self.variables)], axis=-1)
+
+    def make_valid(self, states: Floats) -> None:
+        """Move each discrete variable to its nearest possible value. That follows from the observation space alone."""
+        for variable, at in self._discrete_columns:
+            states[..., at] = variable.observe(variable.read(states[..., at]))
 
     def error(self, predicted: Floats, true: Floats) -> Floats:
         """Signed error per variable, angles going the short way round."""

@@ -10,8 +10,7 @@ from gymnasium.wrappers import TimeLimit
 from ..episodes import side_by_side
 from ..errors import InputError
 from ..rl.buffer import Transitions
-from ..rl.rollout import Choose, Episodes, Floats, Ints, Step, World, rollout
-from ..rl.world_model import RUNAWAY
+from ..rl.rollout import Actions, Choose, Episodes, Floats, Step, World, replaying, rollout
 from .environment import Environment, real_world
 from .faults import TaskError, their_code
 from .shapes import Physics
@@ -19,6 +18,7 @@ from .task import Task
 
 LARGE_BATCH = 6  # from here a vectorised environment beats a loop
 MOST_EPISODES_CHECKED = 30
+UNBOUNDED = 1e6
 
 
 class Truth:
@@ -37,23 +37,25 @@ class Truth:
         self._env.reset(seed=0)
 
         space = self._env.observation_space
-        ranges = np.array([(v.low, v.high) for v in task.variables for _ in range(1 + v.circular)]).T
-        wide = (ranges + np.diff(ranges, axis=0) * [[-10], [10]]).clip(-RUNAWAY, RUNAWAY)
+        ranges = np.array(
+            [(0, 1) if v.one_hot else (v.low, v.high) for v in task.variables for _ in range(v.columns)]
+        ).T
+        wide = (ranges + np.diff(ranges, axis=0) * [[-10], [10]]).clip(-UNBOUNDED, UNBOUNDED)
         bounds = np.array([space.low, space.high], np.float64)
-        self._low, self._high = np.where((np.abs(bounds) < RUNAWAY) & (not task.sound_anywhere), bounds, wide)
+        self._low, self._high = np.where((np.abs(bounds) < UNBOUNDED) & (not task.sound_anywhere), bounds, wide)
 
     def start(self, seed: int) -> Floats:
         """Where `reset(seed=seed)` begins, at full precision."""
         self._env.reset(seed=seed)
         return self._task.observe(np.asarray(self._task.get_state(self._inner), np.float64))
 
-    def step(self, states: Floats, actions: Ints) -> Step:
+    def step(self, states: Floats, actions: Actions) -> Step:
         if self._step_many and len(states) >= LARGE_BATCH:
             next_states, rewards, terminated = self._step_many(self._possible(states), actions)
             return Step(next_states, rewards, terminated.astype(np.float32))
         return self.step_singly(states, actions)
 
-    def step_singly(self, states: Floats, actions: Ints) -> Step:
+    def step_singly(self, states: Floats, actions: Actions) -> Step:
         values = self._task.read(self._possible(states)).astype(np.float64)
         rewards, terminal, truncated = np.zeros((3, len(states)), np.float32)
         for row, action in enumerate(actions):
@@ -71,13 +73,8 @@ class Truth:
         return states
 
 
-def replaying(actions: Ints) -> Choose:
-    """Takes these (T, N) actions whatever it sees."""
-    return lambda t, going, _: actions[t, going]
-
-
 def random_actions(task: Task, seed: int) -> Choose:
-    return replaying(np.random.default_rng(seed).integers(len(task.actions), size=(task.time_limit, 1)))
+    return replaying(task.action_space.random(np.random.default_rng(seed), task.time_limit, 1))
 
 
 def obstacle(task: Task, physics: Physics, recorded: Sequence[Episodes] = ()) -> str:
@@ -138,7 +135,7 @@ class Swapped:
     truth: World
     outputs: frozenset[str]
 
-    def step(self, states: Floats, actions: Ints) -> Step:
+    def step(self, states: Floats, actions: Actions) -> Step:
         imagined, true = self.model.step(states, actions), self.truth.step(states, actions)
         dynamics = true if "dynamics" in self.outputs else imagined
         return Step(

@@ -13,10 +13,9 @@ from core.analysis.horizon import error_by_horizon
 from core.analysis.pairing import Mode, pair
 from core.analysis.surprise import one_step_errors
 from core.analysis.trust_map import MOST_STEPS, Grid
-from core.rl.rollout import Step, rollout
+from core.rl.rollout import Step, replaying, rollout
 from core.settings import OUTPUTS
 from core.storage import encode
-from core.tasks.truth import replaying
 from visualizer import bundled
 
 DRIFT = 0.03  # metres a step. Position does not affect the physics, so this simply adds up.

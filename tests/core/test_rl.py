@@ -132,16 +132,16 @@ def test_the_models_step_undoes_its_scaling():
     assert (step.next_states.tolist(), step.rewards, step.terminal) == ([[4, 2, 2, 0]], 4, pytest.approx(0.75))
 
     model.scales = model.scales._replace(low=0 * ones)  # the range is 0 to 4, so 1.5 times it is -1 to 5
-    pessimist = Pessimistic(model, 1.5)
+    pessimist = Pessimistic(model, 1.5, worst=-7)
     assert pessimist.step(np.full((1, 4), 2, np.float32), np.array([0])).terminal == pytest.approx(0.75)
-    assert pessimist.step(np.full((1, 4), 2.1, np.float32), np.array([0])).terminal == 1
+    assert pessimist.step(np.full((1, 4), 2.1, np.float32), np.array([0]))[1:3] == (-7, 1)
 
 
 def test_a_runaway_is_truncated():
     model = dyna().imagination
     model.network = lambda inputs: np.hstack([99 * inputs[:, :4], [[1, -20]]], dtype=np.float32)
     dream = rollout(model, lambda *_: np.zeros(1, int), np.ones((1, 4), np.float32), 200)
-    assert (dream.steps, dream.states.max(), dream.terminal.max() < 0.5) == (3, 1e6, True)
+    assert (dream.steps, dream.states.max(), dream.terminal.max() < 0.5) == (7, np.float32(1e13), True)
 
 
 def test_the_loop_alone_follows_its_schedule():

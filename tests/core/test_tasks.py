@@ -6,7 +6,7 @@ from core.errors import InputError
 from core.tasks import TASKS, load_task
 from core.tasks.truth import Truth
 
-BUILT_IN = ["cartpole", "cartpole-500", "pendulum", "acrobot", "mountaincar"]
+BUILT_IN = ["cartpole", "cartpole-500", "pendulum", "acrobot", "mountaincar", "Pendulum-v1", "MountainCarContinuous-v0"]
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -29,8 +29,9 @@ def test_many_steps_at_once_equal_one_at_a_time():
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_physical_constants_are_gymnasiums(name):
-    env = gymnasium.make(TASKS[name].gym_id).unwrapped
-    assert {constant: getattr(env, constant) for constant in TASKS[name].constants} == TASKS[name].physics({})
+    task = load_task(name)
+    env = gymnasium.make(task.gym_id).unwrapped
+    assert {constant: getattr(env, constant) for constant in task.constants} == task.physics({})
 
 
 def test_angles_wrap_even_off_the_unit_circle():
@@ -42,8 +43,12 @@ def test_angles_wrap_even_off_the_unit_circle():
 @pytest.mark.parametrize(
     ("name", "complaint"),
     [
-        ("Pendulum-v1", "needs Discrete actions"),
-        ("FrozenLake-v1", "needs a vector"),
+        ("tests.unusual:UnusualPixels-v0", "observes images"),
+        ("tests.unusual:UnusualSequence-v0", "cannot flatten"),
+        ("tests.unusual:UnusualVast-v0", "has 1000000000 observations"),
+        ("tests.unusual:UnusualSwitches-v0", "needs Discrete, or a Box of floats"),
+        ("tests.unusual:UnusualUnbounded-v0", "needs a finite low"),
+        ("tests.unusual:UNDECLARED", "needs action_bounds"),
         ("no_such_module:Thing-v0", "Cannot import"),
         ("cartpol", "Did you mean 'cartpole'"),
     ],

@@ -67,7 +67,7 @@ def test_every_step_of_the_real_physics_is_counted(monkeypatch, recipe, changes)
 
 def test_training_leaves_the_callers_threads_and_luck_alone(tiny_spec):
     def globals_now():
-        pools = [pool["num_threads"] for pool in threadpool_info()]
+        pools = {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}
         return torch.get_num_threads(), pools, torch.get_rng_state().tolist(), np.random.get_state()[1].tolist()
 
     with threadpool_limits(2):

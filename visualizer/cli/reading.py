@@ -80,7 +80,7 @@ def export(run: Run, episode: int | None, seed: int, mode: str, out: Path, force
 
 
 def settings(task: Task) -> None:
-    recipes = {recipe: recipe_settings(recipe, task) for recipe in RECIPES}
+    recipes = {recipe: recipe_settings(recipe) for recipe in RECIPES}
     for name, field in Settings.model_fields.items():
         values = ", ".join(f"{recipe} {str(getattr(chosen, name)).lower()}" for recipe, chosen in recipes.items())
         ends = [

@@ -11,6 +11,7 @@ from core.experiments.results import Result
 from core.run import Run
 from visualizer.export.documents import charts, standalone_html
 from visualizer.export.tables import results_csv, view_csv
+from visualizer.jobs.film import with_film
 from visualizer.state.session import Session
 from visualizer.views.place import Place
 from visualizer.views.table import incomplete
@@ -80,7 +81,7 @@ def available(figure: Figure) -> list[str]:
 
 
 def export(figure: Figure, kind: str) -> bytes:
-    view = figure.view
+    view = with_film(figure.view, wait=True) if kind in ("gif", "html") else figure.view
     if kind not in available(figure):
         raise InputError(f"There is nothing here to export as {kind.upper()}. A GIF needs an episode.")
     if kind == "gif":

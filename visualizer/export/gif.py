@@ -1,5 +1,6 @@
 """The player's panels as an animated GIF, painted with pygame. No window is ever opened."""
 
+import base64
 import io
 import math
 from collections.abc import Sequence
@@ -98,7 +99,14 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
     surface, close_ups = pygame.Surface((width, PANEL_HEIGHT)), player.tracks[panel.followed].close_ups
     surface.fill(PANEL)
     box = now(close_ups, step) if close_ups else player.box
-    surface.blit(paint_world(player, panel, step, box, (width, PANEL_HEIGHT - 62)), (0, 32))
+    room = pygame.Rect(0, 32, width, PANEL_HEIGHT - 62)
+    if player.film and list(panel.layers) == [("real", False)]:
+        frame = player.film.at(step, len(player.tracks["real"].frames) - 1)
+        picture = pygame.image.load(io.BytesIO(base64.b64decode(frame)))
+        fitted = picture.get_rect().fit(room.inflate(0, 12).move(0, 12))
+        surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
+    else:
+        surface.blit(paint_world(player, panel, step, box, room.size), room)
     if close_ups:
         surface.blit(paint_world(player, panel, step, player.box, (140, 46), small=True), (12, 38))
     status = write(surface, now(player.tracks[panel.role].status, step), 22, INK, topright=(width - 12, 12))
@@ -136,7 +144,8 @@ def paint_frame(player: Player, step: int, caption: str, sentence_height: int) -
 
 
 def gif(player: Player, caption: str) -> bytes:
-    stride = -(-player.steps // MOST_FRAMES)
+    every = player.film.stride if player.film else 1  # only steps that the film has
+    stride = every * -(-player.steps // (every * MOST_FRAMES))
     steps = [*range(0, player.steps, stride), player.steps]
     with _painting:
         pygame.font.init()

@@ -12,15 +12,17 @@ from visualizer.jobs import wire
 from visualizer.paths import ROOT
 
 
+def launch(module: str, *arguments: str, **variables: str) -> subprocess.Popen[bytes]:
+    # -P: a folder called `core` in the current directory must not stand in for ours.
+    command, pipe = [sys.executable, "-P", "-m", module, *arguments], subprocess.PIPE
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path} | variables
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
+
+
 class WorkerProcess:
     def __init__(self, tasks: Sequence[str]) -> None:
-        # -P: a folder called `core` in the current directory must not stand in for ours.
-        command = [sys.executable, "-P", "-m", "visualizer.jobs.worker", *tasks]
-        path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-        pipe = subprocess.PIPE
-        self.popen = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, env=os.environ | {"PYTHONPATH": path}
-        )
+        self.popen = launch("visualizer.jobs.worker", *tasks)
         self._last_words = ""
         self._listener = Thread(target=self._pass_on_output, daemon=True)
         self._listener.start()

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from core.analysis.checkpoint import probabilities, values
+from core.analysis.checkpoint import values
 from core.recording.layers import recorded
 from core.recording.phases import Act, Fit, Learn, Plan
-from core.rl.agent import Agent
 from core.rl.buffer import Transitions
-from core.rl.rollout import Episodes, Floats, Ints
+from core.rl.rollout import Actions, Episodes, Floats
 from core.run import Run
 from visualizer.pages.caveats import model_is_untrained
+from visualizer.pages.policy import readings
 from visualizer.views import scene
 from visualizer.views.diagram import AgentBox, AgentStep, BoxName, BufferBox, Diagram, Flow, ModelBox, ModelStep
-from visualizer.views.wording import counted, fixed, number, percent
+from visualizer.views.wording import action_words, counted, decimals_of, fixed, number, percent
 
 MOST_VARIABLES, MOST_ACTIONS, UNITS_SHOWN = 4, 5, 8
 # kind of phase: (title, busy, learning, flows)
@@ -50,6 +50,7 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
         at_rest = task.observe(np.array([[v.at_rest for v in task.variables]], np.float32))
         steps, states, actions = None, at_rest, np.zeros(0, int)
 
+    idle = np.mean(task.action_bounds, axis=1)[None] if task.action_bounds else np.zeros(1, int)
     last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
     resting = scene.still(task, stage.physics, last, "waiting")
     return Diagram(
@@ -57,7 +58,7 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
         environment=resting,
         buffer=buffer_box(run, moment, seen),
         agent=agent_box(run, moment, states, actions),
-        model=model_box(run, moment, steps or Transitions(states, np.zeros(1, int), *[np.zeros(0)] * 3), imagining),
+        model=model_box(run, moment, steps or Transitions(states, idle, *[np.zeros(0)] * 3), imagining),
     )
 
 
@@ -72,7 +73,7 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
     ]
     box = BufferBox(list(zip(counts, words, strict=True)), terminals.tolist())
     if isinstance(phase, Fit):
-        size = run.stage_at(moment).settings.batch_size
+        size = run.batch_size(phase)
         box.drawn = () if phase.batch is None else phase.batch.tolist()
         box.batch, box.batch_text = (
             (phase.batch_terminals, size),
@@ -81,25 +82,21 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
     return box
 
 
-def agent_box(run: Run, moment: int, states: Floats, actions: Ints) -> AgentBox:
-    phase, names = run.phases[moment], run.task.actions[:MOST_ACTIONS]
-
-    def readings(agent: Agent) -> tuple[list[list[float]], list[float]]:
-        return probabilities(agent, states)[:, :MOST_ACTIONS].tolist(), values(agent, states).tolist()
-
-    def step(t: int) -> AgentStep:
-        chances = [(round(chance, 3), f"{chance:.0%}") for chance in now[t]]
-        value = number(worth[t])
-        if learning:
-            chances = [(round(new, 3), f"{old:.1%} → {new:.1%}") for old, new in zip(before[t], now[t], strict=True)]
-            value = f"{number(was_worth[t])} → {value}"
-        return AgentStep(chances, int(actions[t]) if t < len(actions) else None, value)
-
-    learning, (now, worth) = isinstance(phase, Learn | Plan), readings(run.agent_at(moment))
-    before, was_worth = readings(run.agent_at(moment - 1)) if learning else (now, worth)
+def agent_box(run: Run, moment: int, states: Floats, actions: Actions) -> AgentBox:
+    task, phase, agent = run.task, run.phases[moment], run.agent_at(moment)
+    names, before = task.actions[:MOST_ACTIONS], run.agent_before(moment) if isinstance(phase, Learn | Plan) else None
+    worth = [number(value) for value in values(agent, states).tolist()]
+    if before:
+        worth = [f"{number(old)} → {new}" for old, new in zip(values(before, states).tolist(), worth, strict=True)]
+    chosen = [] if task.action_bounds else actions.tolist()
+    steps = [
+        AgentStep(chances, chosen[t] if t < len(chosen) else None, worth[t])
+        for t, chances in enumerate(readings(task, agent, before, states, MOST_ACTIONS))
+    ]
+    heading = ("mean action" if before else "mean ± spread") if task.action_bounds else "chance of each action"
     note = "exploring" if isinstance(phase, Act) and phase.explored else ""
     note = note or (f"first {len(names)}" if len(names) < len(run.task.actions) else "")
-    return AgentBox(names, [step(t) for t in range(len(states))], note)
+    return AgentBox(f"Actor: {heading}", names, steps, note)
 
 
 def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> ModelBox:
@@ -108,7 +105,7 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
 
     def cells(states: Floats, rewards: Floats | None = None, terminal: Floats | None = None) -> list[list[str]]:
         rows = [
-            [fixed(value * v.shown, 2 if v.shown > 1 else 3) for v, value in zip(variables, row, strict=False)]
+            [fixed(value * v.shown, decimals_of(v)) for v, value in zip(variables, row, strict=False)]
             for row in task.read(states).tolist()
         ]
         if rewards is None or terminal is None:
@@ -127,7 +124,7 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
         )
         rows = zip(cells(steps.states), steps.actions.tolist(), units, cells(*guess[:3]), strict=True)
         return [
-            ModelStep([*state, task.actions[action]], active, outputs, targets[t] if targets else [])
+            ModelStep([*state, action_words(task, action)], active, outputs, targets[t] if targets else [])
             for t, (state, action, active, outputs) in enumerate(rows)
         ]
 

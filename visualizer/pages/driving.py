@@ -1,24 +1,25 @@
 """Taking the controls on Watch: the start state, forced actions, and borrowed truths."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from core.analysis.pairing import Pair
+from core.analysis.pairing import Forced, Pair
 from core.analysis.reality import Reality
 from core.analysis.trust_map import DIGITS
 from core.errors import InputError
 from core.rl.rollout import Floats
 from core.settings import OUTPUTS
+from core.tasks.shapes import Taken
 from core.tasks.task import Task
 from visualizer.views.actions import Action, Command, go
 from visualizer.views.controls import button, choice
-from visualizer.views.place import Place
+from visualizer.views.place import MAX_FORCED, Place
 from visualizer.views.view import Control
-from visualizer.views.wording import amount
+from visualizer.views.wording import action_amount, action_words, amount, counted
 
-HANDS_OFF = {"start": "", "forced": "", "truth": "none"}
+HANDS_OFF = {"start": "", "forced": "", "push": "", "truth": "none"}
 
 
 def start_of(task: Task, place: Place) -> Floats | None:
@@ -34,17 +35,35 @@ def start_text(values: Floats) -> str:
     return ",".join(f"{value:z.{DIGITS}g}".replace("+", "") for value in values)
 
 
-def forced_of(task: Task, place: Place) -> dict[int, int]:
-    forced = {int(step): int(action) for step, action in (item.split(":") for item in place.forced.split(",") if item)}
-    if forced and max(forced.values()) >= len(task.actions):
-        raise InputError(f"{task.name} has no action {max(forced.values())}.")
-    return forced
+def _action(task: Task, numbers: Sequence[str]) -> Taken:
+    if not task.action_bounds:
+        if len(numbers) > 1 or not numbers[0].isdecimal() or int(numbers[0]) >= len(task.actions):
+            raise InputError(f"{task.name} has no action {':'.join(numbers[:3])}.")
+        return int(numbers[0])
+    if len(numbers) != len(task.actions):
+        raise InputError(f"An action of {task.name} has {counted(len(task.actions), 'number')}, not {len(numbers)}.")
+    return [min(max(float(text), low), high) for text, (low, high) in zip(numbers, task.action_bounds, strict=True)]
 
 
-def _forcing(forced: Mapping[int, int], step: int, command: Command | None = None) -> Action:
-    return Action(
-        {"forced": ",".join(f"{at}:{action}" for at, action in sorted(forced.items())), "step": step}, command
+def forced_of(task: Task, place: Place) -> dict[int, Any]:
+    items = (item.split(":") for item in place.forced.split(",") if item)
+    return {int(step): _action(task, numbers) for step, *numbers in items}
+
+
+def push_of(task: Task, place: Place) -> Any:
+    """The continuous action that the sliders hold."""
+    return (
+        _action(task, place.push.split(","))
+        if place.push
+        else [(low + high) / 2 for low, high in task.action_bounds or []]
     )
+
+
+def _forcing(forced: Forced, step: int, command: Command | None = None) -> Action:
+    text = ",".join(f"{at}:{start_text(np.ravel(action)).replace(',', ':')}" for at, action in sorted(forced.items()))
+    if len(text) > MAX_FORCED:
+        raise InputError("That is as many actions as a link can hold. Step back, or hand back to the agent.")
+    return Action({"forced": text, "step": step}, command)
 
 
 def switch(task: Task, place: Place) -> Control:
@@ -68,7 +87,7 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
         text, label = amount(variable, start[index]), f"Start {variable.name}"
         return Control(f"start{index}", "slider", label, act, value=float(start[index]), span=span, text=text)
 
-    def before(step: int) -> dict[int, int]:
+    def before(step: int) -> dict[int, Any]:
         """From a step that was rewound to, later pushes are forgotten."""
         return {at: action for at, action in forced.items() if at < step}
 
@@ -77,42 +96,82 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
             raise InputError(f"The real episode is over at step {pair.real.steps}. Step back to drive again.")
         return step
 
-    def push(action: int) -> Control:
+    def push(name: str, label: str, action: Any, *keys: str) -> Control:
         def act(_: Any, step: int) -> Action:
             return _forcing(before(step) | {playable(step): action}, step + 1)
 
+        return Control(name, "button", label, act, keys, "Take this action in both worlds, and step on.")
+
+    def numbered(action: int) -> Control:
         ends = {0: ["a"], len(task.actions) - 1: ["d"]}.get(action, [])
-        keys = [*ends, str(action + 1)] if action < 9 else ends
-        hint = "Take this action in both worlds, and step on."
-        return Control(f"action{action}", "button", task.actions[action].capitalize(), act, keys, hint)
+        digit = [str(action + 1)] if action < 9 else []
+        return push(f"action{action}", task.actions[action].capitalize(), action, *ends, *digit)
 
     def flip(clicked: Any, step: int) -> Action:
         at = playable(int(step if clicked is None else clicked))
-        return _forcing(forced | {at: (int(pair.real.actions[at, 0]) + 1) % len(task.actions)}, at)
+        taken = pair.real.actions[at, 0]
+        other = (
+            np.sum(task.action_bounds, axis=1) - taken if task.action_bounds else (int(taken) + 1) % len(task.actions)
+        )
+        return _forcing(forced | {at: other}, at)
 
     def hand_back(_: Any, step: int) -> Action:
         return _forcing(before(step), step, Command.PLAY)
 
+    if task.action_bounds:
+        low, high = np.transpose(task.action_bounds)
+        sliders = _push_sliders(task, place)
+        pushes = [
+            push("lowest", "Lowest", low, "a"),
+            push("push", f"Take {action_words(task, push_of(task, place))}", push_of(task, place), "1"),
+            push("highest", "Highest", high, "d"),
+        ]
+    else:
+        sliders, pushes = [], [numbered(action) for action in range(len(task.actions))]
     driving = [
-        *(push(action) for action in range(len(task.actions))),
+        *pushes,
         Control("flip", "button", "Flip this action", flip, ["f"], "Or click any action on the timeline."),
         Control("resume", "button", "Hand back to the agent", hand_back, ["h"]),
     ]
     if reality.obstacle:
-        return [driving]
+        return [sliders, driving]
     truths = {"none": "no swap"} | {output: f"true {output}" for output in OUTPUTS}
-    sliders = [
+    starts = [
         start_slider(index)
         for index, variable in enumerate(task.variables)
         if np.isfinite(variable.high - variable.low)
     ]
-    return [sliders, [*driving, choice("truth", "Swap in the truth", place.truth, truths, "w", kind="menu")]]
+    return [
+        [*starts, *sliders],
+        [*driving, choice("truth", "Swap in the truth", place.truth, truths, "w", kind="menu")],
+    ]
+
+
+def _push_sliders(task: Task, place: Place) -> list[Control]:
+    held = push_of(task, place)
+
+    def slider(index: int, low: float, high: float) -> Control:
+        def act(value: Any, step: int) -> Action:
+            return go(push=start_text(np.where(np.arange(len(held)) == index, float(value), held)), step=step)
+
+        label, text = task.actions[index].capitalize(), action_amount(task, index, held[index])
+        span = (low, high, (high - low) / 40)
+        return Control(f"push{index}", "slider", label, act, value=held[index], span=span, text=text)
+
+    return [slider(index, *bounds) for index, bounds in enumerate(task.action_bounds or [])]
 
 
 def timeline(pair: Pair, place: Place) -> list[tuple[float, bool]]:
-    forced, top = forced_of(pair.task, place), max(len(pair.task.actions) - 1, 1)
-    return [(action / top, step in forced) for step, action in enumerate(pair.real.actions[:, 0].tolist())]
+    task, taken = pair.task, pair.real.actions[:, 0]
+    if task.action_bounds:
+        levels = (task.action_space.encode(taken)[:, 0] + 1) / 2
+    else:
+        levels = taken / max(len(task.actions) - 1, 1)
+    forced = forced_of(task, place)
+    return [(round(level, 3), step in forced) for step, level in enumerate(levels.tolist())]
 
 
 def timeline_label(task: Task) -> str:
-    return f"Actions: “{task.actions[-1]}” is high, “{task.actions[0]}” low, and yours are red. Click one to flip it."
+    names = task.actions
+    scale = f"the height is “{names[0]}”" if task.action_bounds else f"“{names[-1]}” is high, “{names[0]}” low"
+    return f"Actions: {scale}, and yours are red. Click one to flip it."

@@ -4,19 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.analysis.horizon import Endless
 from core.analysis.surprise import one_step_errors
 from core.recording.phases import Fit
-from core.rl.rollout import rollout
+from core.rl.rollout import Endless, replaying, rollout
 from core.run import Run
-from core.tasks.truth import replaying
 from visualizer.pages.diagram import fit_stages
 from visualizer.views.pair_plots import sane_range, trace
 from visualizer.views.playback import Player
 from visualizer.views.plot import Plot, Series, extent
 from visualizer.views.theme import Role
 from visualizer.views.view import Meter, Table, View
-from visualizer.views.wording import amount, counted, number, percent
+from visualizer.views.wording import action_words, amount, counted, number, percent
 
 LOSS_POINTS, PATH_STEPS = 300, 20
 LOSSES: dict[str, Role] = {"state": "imagined", "reward": "olive", "terminal": "danger"}
@@ -72,12 +70,12 @@ def fit(run: Run, moment: int, phase: Fit) -> View:
 
     recent, variable = seen.rows(slice(-2000, None)), task.variables[task.featured]
     before, after = (amount(variable, one_step_errors(task, m, recent)[:, task.featured].mean()) for m in models)
-    ends, total, size, updates = int(seen.terminal.sum()), len(seen.terminal), settings.batch_size, len(phase.losses)
+    ends, total, size, updates = int(seen.terminal.sum()), len(seen.terminal), run.batch_size(phase), len(phase.losses)
     paths, captions = path_plots(run, moment), [f"update {done} of {updates}" for done in fit_stages(run, moment)]
     return View(
         "train",
         player=Player(f"fit {moment}", len(paths) - 1, 3, None, [], {}, [], captions=captions, plots=paths),
-        table=Table([f"input: {task.actions[one.actions[0]]}", "state", "before", "after", "truth"], rows),
+        table=Table([f"input: {action_words(task, one.actions[0])}", "state", "before", "after", "truth"], rows),
         meters=[
             Meter("Terminals in the buffer", ends / total, f"{ends:,} of {total:,}", "danger"),
             Meter("Terminals in a batch", phase.batch_terminals / size, f"{phase.batch_terminals} of {size}", "danger"),
@@ -89,9 +87,12 @@ def fit(run: Run, moment: int, phase: Fit) -> View:
         ),
         notes=[
             "loss = state + reward + terminal. On the last batch: " + " + ".join(map(number, phase.losses[-1])) + ".",
-            "The first two are squared errors, and the third is cross-entropy. "
+            "The first two are squared errors"
+            + (f", linear beyond {settings.robust_beyond:g}" if settings.robust_beyond else "")
+            + ", and the third is cross-entropy. "
             + (
-                "The change of state is standardised, so a state loss of 1 is no better than guessing the mean."
+                "The change of state is standardised"
+                + ("." if settings.robust_beyond else ", so a state loss of 1 is no better than guessing the mean.")
                 if settings.target == "change"
                 else "The state loss is on the literal next state, in its own units."
             ),

@@ -4,16 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.analysis.checkpoint import probabilities, values
+from core.analysis.checkpoint import values
 from core.episodes import one_of
 from core.recording.layers import weight_count
-from core.recording.phases import Act, Fit, Learn, Plan
+from core.recording.phases import Act, Fit, Learn, Plan, reset_seed
 from core.rl.advantages import advantages
-from core.rl.agent import Agent
-from core.rl.buffer import Transitions
 from core.rl.rollout import Episodes
 from core.run import Run
 from visualizer.pages.fitting import fit
+from visualizer.pages.policy import actor_plot, largest_move, policy_slice
 from visualizer.pages.returns import learning_curve
 from visualizer.views import scene
 from visualizer.views.controls import choice
@@ -21,7 +20,7 @@ from visualizer.views.pair_plots import sane_range, trace
 from visualizer.views.place import Place
 from visualizer.views.playback import Player
 from visualizer.views.plot import Plot, Series
-from visualizer.views.theme import CATEGORIES, Role
+from visualizer.views.theme import Role
 from visualizer.views.view import Table, View
 from visualizer.views.wording import counted, number
 
@@ -43,8 +42,9 @@ def phase_view(run: Run, moment: int, place: Place) -> tuple[View, Episodes | No
 
 
 def real_player(run: Run, moment: int, place: Place, real: Episodes) -> Player:
-    physics = run.stage_at(moment).physics
-    return scene.player(run.task, physics, f"{place.run} {moment}", {"real": real}, [scene.real_panel()])
+    physics, seed = run.stage_at(moment).physics, reset_seed(run.spec.seed, run.phases[moment].episode)
+    shot = scene.shot(run.task, physics, seed, real)
+    return scene.player(run.task, physics, f"{place.run} {moment}", {"real": real}, [scene.real_panel()], shot=shot)
 
 
 def start(run: Run) -> View:
@@ -66,15 +66,7 @@ def start(run: Run) -> View:
 def act(run: Run, moment: int, phase: Act, place: Place) -> View:
     task, real, agent = run.task, phase.real, run.agent_at(moment)
     states, steps = real.states[:, 0], np.arange(real.steps + 1)
-    policy, critic = (
-        probabilities(agent, states),
-        Series("value", "line", "agent", steps, values(agent, states), legend=False),
-    )
-    chances = [
-        Series(name, "line", role, steps, policy[:, index])
-        for index, (name, role) in enumerate(zip(task.actions, CATEGORIES[1:], strict=False))
-    ]
-    chances = chances[1:] if len(chances) == 2 else chances  # the other is its mirror image
+    critic = Series("value", "line", "agent", steps, values(agent, states), legend=False)
     outcome = (
         f"ended in a {task.ending}"
         if real.terminal[-1, 0]
@@ -82,16 +74,15 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
         if real.steps == task.time_limit
         else "was cut off"
     )
-    who = (
-        "Nothing has told actions apart yet, so random ones were held"
-        if phase.explored
-        else "The actor chose each action"
-    )
+    who = "The actor chose each action"
+    if phase.explored:
+        who = "There was no signal yet, so random actions were held"
+        who += f", chosen to go far by imagining {phase.episodes:,} plans" if phase.episodes else ""
     return View(
         "train",
         player=real_player(run, moment, place, real),
         plots=[
-            Plot("Actor", "step", "probability", chances, y_range=(0, 1), cursor="step", name="actor"),
+            actor_plot(task, agent, states),
             Plot("Critic", "step", "value", [critic], cursor="step", name="critic"),
         ],
         sentence=(
@@ -104,14 +95,10 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
 
 def learn(run: Run, moment: int, place: Place) -> View:
     real, settings = run.acts[run.phases[moment].episode - 1].real, run.stage_at(moment).settings
-    before, after = run.agent_at(moment - 1), run.agent_at(moment)
+    before, after = run.agent_before(moment), run.agent_at(moment)
     worth, steps = values(before, real.states), np.arange(real.steps, dtype=float)
     advantage = advantages(real, worth, settings.discount, settings.gae_lambda)[:, 0]
     expected = worth[:-1, 0]
-    old, new = (
-        probabilities(a, real.states[:-1, 0])[np.arange(real.steps), real.actions[:, 0]] for a in (before, after)
-    )
-    most = np.abs(new - old).argmax()
     estimates = [
         Series("return", "line", "real", steps, expected + advantage),
         Series("critic", "line", "agent", steps, expected),
@@ -131,8 +118,7 @@ def learn(run: Run, moment: int, place: Place) -> View:
         ],
         sentence=(
             f"{(advantage > 0).sum()} of {counted(real.steps, 'action')} turned out better than the critic expected. "
-            f"One update follows the advantages, and moves step {most}'s action most: "
-            f"from {old[most]:.1%} to {new[most]:.1%}."
+            f"One update follows the advantages, and moves {largest_move(run.task, before, after, real)}."
         ),
         notes=[
             f"TD error = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "
@@ -142,21 +128,6 @@ def learn(run: Run, moment: int, place: Place) -> View:
             "All steps share one network and pull against each other, so a good action's chance can still fall.",
             "After a terminal the next value is 0. After a time limit it is the critic's guess.",
         ],
-    )
-
-
-def policy_slice(run: Run, seen: Transitions, before: Agent, after: Agent) -> Plot:
-    """The last action's probability along the featured variable, the others at their remembered median."""
-    task, variable = run.task, run.task.variables[run.task.featured]
-    remembered = task.read(seen.states)
-    along = remembered[:, task.featured]
-    states = np.tile(np.median(remembered, axis=0), (60, 1))
-    states[:, task.featured] = x = np.linspace(along.min(), along.max(), 60)
-    old, new = (probabilities(agent, task.observe(states))[:, -1] for agent in (before, after))
-    x = x * variable.shown
-    series = [Series("before", "line", "neutral", x, old), Series("after", "line", "agent", x, new)]
-    return Plot(
-        f"Chance of “{task.actions[-1]}”", variable.title, "probability", series, y_range=(-0.03, 1.03), name="policy"
     )
 
 
@@ -194,7 +165,7 @@ def plan(run: Run, moment: int, phase: Plan, place: Place, chosen: int) -> View:
                 cursor="step",
                 name="episodes",
             ),
-            policy_slice(run, run.buffer_at(moment).transitions, run.agent_at(moment - 1), run.agent_at(moment)),
+            policy_slice(task, run.buffer_at(moment).transitions, run.agent_before(moment), run.agent_at(moment)),
         ],
         sentence=(
             f"The agent took {counted(phase.updates, 'update')} on {counted(phase.episodes, kind + ' episode')} "

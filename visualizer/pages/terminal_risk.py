@@ -50,13 +50,14 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
         sentence += f": {facts['bias']} times the truth"
     balanced = run.stage_at(moment).settings.balance and run.tallies[moment].model_updates
     if balanced and found.expected_endings > 1.2 * endings > 0:
-        sentence += f". Half-terminal batches teach it that a {ending} is commoner than it is"
+        kind = "Half-terminal" if run.stage_at(moment).settings.terminal_share == 0.5 else "Terminal-rich"
+        sentence += f". {kind} batches teach it that a {ending} is commoner than it is"
     unit = (-0.03, 1.03)
     most = max(endings, found.expected_endings, 1)
     last_fit = next((phase for phase in run.phases[moment::-1] if isinstance(phase, Fit)), None)
     shares = [Meter(f"{plural(ending)} in fresh steps", endings / total, f"{endings:,} of {total:,}", "real")]
     if last_fit:
-        drawn, size = last_fit.batch_terminals, run.spec.stage(last_fit.episode).settings.batch_size
+        drawn, size = last_fit.batch_terminals, run.batch_size(last_fit)
         shares.append(Meter(f"{plural(ending)} in a training batch", drawn / size, f"{drawn} of {size}", "danger"))
     return View(
         "inspect",

@@ -24,8 +24,11 @@ def schedule(run: Run, moment: int) -> Schedule:
     if not settings.n:
         return Schedule(len(run.acts), 0, rounds, "", "no planning, since n = 0")
     when = f"every d = {settings.d}" + (" until it does well" if settings.rest_when_good else "")
-    what = f"replay n = {settings.n:,}" if settings.replay else f"plan on n = {settings.n:,} imagined"
-    return Schedule(len(run.acts), settings.k, rounds, f"warm-up k = {settings.k}", f"{when}, {what}")
+    n = f"n = {settings.n:,}" + (" or more" if settings.most_effort > 1 else "")
+    what = f"replay {n}" if settings.replay else f"plan on {n} imagined"
+    return Schedule(
+        len(run.acts), settings.k, rounds, f"warm-up k = {settings.k}" if settings.k else "", f"{when}, {what}"
+    )
 
 
 def to_episode(run: Run, position: float) -> int:

@@ -92,8 +92,9 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         share = percent(float(np.mean((values > ENDS_ABOVE) == ends)))
         sentence = f"In {share} of cells the model is right about whether the next step ends the episode."
     elif place.layer == "policy":
-        values, cell_range = grid.policy(), (0, 1)
-        title = f"Policy: 0 is “{task.actions[0]}”, 1 is “{task.actions[-1]}”"
+        values, cell_range = grid.policy(), task.action_bounds[0] if task.action_bounds else (0, 1)
+        names = task.actions
+        title = f"Policy: mean “{names[0]}”" if task.action_bounds else f"Policy: 0 is “{names[0]}”, 1 is “{names[-1]}”"
         sentence = "The colour is the action that the actor takes on average."
     else:
         values = grid.value()

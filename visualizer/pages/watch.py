@@ -108,12 +108,14 @@ def watch(run: Run, moment: int, place: Place) -> View:
         driving.switch(task, place),
         variable_menu(task, charted, offer_all=True),
     ]
-    if not task.scene:
+    if not task.scene and len(task.variables) > 1:
         toolbar += axis_menus(task, *axes(task, place.across, place.up))
     toolbars = [toolbar]
     if place.drive and task.gym_id:
         toolbars += driving.toolbars(pair, place, reality)
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
+    elif not place.overlay:
+        player.shot = scene.shot(task, reality.physics, place.seed, pair.real)
 
     labels = [truth_label(frozenset([place.truth])) if place.truth != "none" and not reality.obstacle else ""]
     labels += ["untrained model"] if model_is_untrained(run, moment) else []

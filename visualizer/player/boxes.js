@@ -63,12 +63,13 @@ export class BufferBox {
 
 export class AgentBox {
   constructor() {
-    [this.actions, this.value] = [element("div", "actions"), element("b")];
+    [this.heading, this.actions, this.value] = [element("p"), element("div", "actions"), element("b")];
     const critic = element("p", "value", element("span", "", "Critic: return to expect"), this.value);
-    this.node = element("div", "inside", element("p", "", "Actor: chance of each action"), this.actions, critic);
+    this.node = element("div", "inside", this.heading, this.actions, critic);
   }
 
   load(box) {
+    setText(this.heading, box.heading);
     this.rows = box.actions.map((name) => {
       const [bar, reading] = [element("i"), element("b")];
       return { bar, reading, node: element("div", "", bar, element("span", "", name), reading) };

@@ -40,6 +40,9 @@ export class Panel {
     this.node.style.setProperty("--world", `var(--${panel.role})`);
     this.node.dataset.role = panel.role;
     this.gauge.hidden = !panel.gauge.length;
+    this.film = panel.layers.length === 1 && panel.role === "real" ? player.film : null;
+    this.pictures = [];
+    this.node.dataset.film = Boolean(this.film);
   }
 
   draw(step) {
@@ -55,6 +58,7 @@ export class Panel {
     const pen = this.canvas.getContext("2d");
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
+    if (this.film) return this.project(pen, step);
     const world = (box, size, small) => {
       this.paint(pen, player.backdrop, "neutral", false, box, size, small);
       for (const [role, ghost] of panel.layers)
@@ -75,6 +79,29 @@ export class Panel {
     pen.fill();
     pen.clip();
     world(player.box, size, true);
+  }
+
+  // The environment's own picture. A long episode has one only every few steps, and then says which it is.
+  project(pen, step) {
+    const { frames, stride } = this.film;
+    const last = this.player.tracks.real.frames.length - 1;
+    const index = step >= last ? frames.length - 1 : Math.floor(step / stride);
+    for (let at = index; at < Math.min(index + 8, frames.length); at++)
+      this.pictures[at] ??= Object.assign(new Image(), {
+        src: `data:image/jpeg;base64,${frames[at]}`,
+        onload: () => this.awaited === at && this.draw(this.step),
+      });
+    this.awaited = this.pictures[index].complete ? null : index;
+    if (this.awaited === null) this.picture = this.pictures[index];
+    if (!this.picture) return;
+    const [[width, height], picture] = [this.size, this.picture];
+    const top = 0.3 * this.em;
+    const scale = Math.min(width / picture.width, (height - top) / picture.height);
+    const [left, across, down] = [(width - picture.width * scale) / 2, picture.width * scale, picture.height * scale];
+    pen.drawImage(picture, left, top + (height - top - down) / 2, across, down);
+    if (step >= last || stride === 1) return;
+    Object.assign(pen, { font: `${0.8 * this.em}px ${this.look.font}`, fillStyle: this.look.colours.neutral });
+    pen.fillText(`picture of step ${index * stride}`, left + 0.5 * this.em, (height + down) / 2 - 0.5 * this.em);
   }
 
   paint(pen, shapes, role, ghost, [left, bottom, right, top], [width, height], small) {

@@ -48,7 +48,7 @@ def arrive(link: str, visitor: Visitor, lessons: Path | None) -> tuple[Place, li
         ignored.append(f"moment={place.moment} (the run ends at {len(run.phases) - 1})")
         place = place.changed({"moment": None})
     try:
-        driving.start_of(run.task, place), driving.forced_of(run.task, place)
+        driving.start_of(run.task, place), driving.forced_of(run.task, place), driving.push_of(run.task, place)
     except InputError as error:
         ignore("the start and the forced actions", error)
         place = place.changed(driving.HANDS_OFF)

@@ -34,13 +34,14 @@ class BufferBox:
 
 
 class AgentStep(NamedTuple):
-    chances: Sequence[tuple[float, str]]  # of each action, and that in words
+    chances: Sequence[tuple[float, str]]  # of each action, or where a continuous one's mean lies; and words
     chosen: int | None
     value: str
 
 
 @dataclass
 class AgentBox:
+    heading: str
     actions: Sequence[str]
     steps: Sequence[AgentStep]
     note: str

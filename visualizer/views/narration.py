@@ -4,7 +4,7 @@ import numpy as np
 
 from core.analysis.pairing import Mode, Pair, meaningful
 from visualizer.views.view import Option
-from visualizer.views.wording import amount, counted, fixed, percent
+from visualizer.views.wording import amount, counted, decimals_of, fixed, percent
 
 MODE_OPTIONS: dict[Mode, Option] = {
     "same-actions": Option("same-actions", "Same actions", "The model runs free on the real actions: errors compound."),
@@ -79,7 +79,7 @@ def numbers(pair: Pair) -> list[list[list[str]]]:
     rows = [
         (
             variable.title,
-            [column(table[:, i], 2 if variable.shown > 1 else 3) for table in (real, imagined, pair.errors * shown)],
+            [column(table[:, i], decimals_of(variable)) for table in (real, imagined, pair.errors * shown)],
         )
         for i, variable in enumerate(task.variables[:MOST_ROWS])
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.rl.rollout import Floats
 from core.tasks.shapes import Box, Shape, circle, label, line
-from core.tasks.task import Task
+from core.tasks.task import Task, Variable
 from visualizer.views.plot import Range, extent
 from visualizer.views.wording import number
 
@@ -22,11 +22,14 @@ class Paths:
     ranges: Sequence[Range]
 
     @staticmethod
-    def around(task: Task, axes: tuple[int, int], states: Floats) -> "Paths":
-        return Paths(task, axes, [extent([task.read(states)[:, index]], margin=0.05) for index in axes])
+    def around(task: Task, axes: tuple[int, int], states: Floats, steps: int) -> "Paths":
+        """A task's only variable is drawn against the step."""
+        across, up = (extent([task.read(states)[:, index]], margin=0.05) for index in axes)
+        return Paths(task, axes, [(0, steps) if axes[0] == axes[1] else across, up])
 
     def backdrop(self) -> list[Shape]:
         across, up = (self.task.variables[index] for index in self.axes)
+        across = Variable("step", "", *self.ranges[0]) if across is up else across
         shapes = [
             line("ground", (0, 1), (0, 0), (WIDTH, 0)),
             label((WIDTH / 2, -0.1), across.title),
@@ -39,9 +42,16 @@ class Paths:
 
     def frames(self, states: Floats) -> list[list[Shape]]:
         low, high = np.transpose(self.ranges)
-        scaled = (np.nan_to_num(self.task.read(states)[:, self.axes]) - low) / (high - low) * [WIDTH, 1]
-        points = [(x, y) for x, y in scaled.clip(-9, 9).tolist()]
+        values = np.nan_to_num(self.task.read(states)[:, self.axes])
+        if self.axes[0] == self.axes[1]:
+            values[:, 0] = np.arange(len(values))
+        points = [(x, y) for x, y in ((values - low) / (high - low) * [WIDTH, 1]).clip(-9, 9).round(3).tolist()]
+        # A long episode keeps every few steps of its trail, so that the trail still covers some ground.
+        stride = -(-len(points) // (6 * TRAIL))
         return [
-            [line("limb", *points[max(step - TRAIL, 0) : step + 1], point), circle("body", point, 0.035)]
+            [
+                line("limb", *points[max(step // stride - TRAIL, 0) * stride : step + 1 : stride], point),
+                circle("body", point, 0.035),
+            ]
             for step, point in enumerate(points)
         ]

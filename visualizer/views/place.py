@@ -10,6 +10,7 @@ from core.analysis.pairing import Mode
 from core.errors import quoted
 from core.experiments.results import Cost
 from core.settings import MAX_SEED
+from core.tasks.task import MAX_STATE_SIZE
 from visualizer import bundled
 
 Page = Literal["watch", "train", "inspect", "compare", "lessons"]
@@ -18,7 +19,8 @@ Layer = Literal["error", "parting", "terminal", "policy", "value"]
 Group = Literal["recipes", "pace", "table", "slow", "controls", "yours", "class"]
 
 NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,12})?(e-?[0-9]{1,2})?"
-MAX_LINK = 20_000
+FORCED = rf"[0-9]{{1,4}}(:{NUMBER})+"  # a step, then its action or that action's numbers
+MAX_LINK, MAX_FORCED = 20_000, 16_000
 OWN_COMPARISON = ("task", "methods", "seeds")  # the fields of a place that describe it
 
 
@@ -34,11 +36,12 @@ class Place(BaseModel):
     # Watch
     mode: Mode = "same-actions"
     seed: int = Field(0, ge=0, le=MAX_SEED)  # of the start state and the agent's luck
-    variable: int | None = Field(None, ge=-1, le=127)  # None is the task's featured one; -1 is all
+    variable: int | None = Field(None, ge=-1, lt=MAX_STATE_SIZE)  # None is the task's featured one; -1 is all
     overlay: bool = False
     drive: bool = False
     start: str = Field("", pattern=rf"^({NUMBER}(,{NUMBER})*)?$", max_length=2000)
-    forced: str = Field("", pattern=r"^([0-9]{1,4}:[0-9]{1,2}(,[0-9]{1,4}:[0-9]{1,2})*)?$", max_length=16_000)
+    forced: str = Field("", pattern=rf"^({FORCED}(,{FORCED})*)?$", max_length=MAX_FORCED)
+    push: str = Field("", pattern=rf"^({NUMBER}(,{NUMBER})*)?$", max_length=2000)  # a continuous action, ready to take
     truth: Literal["none", "dynamics", "reward", "termination"] = "none"
 
     # Train and Inspect
@@ -46,8 +49,8 @@ class Place(BaseModel):
     code: bool = False
     view: Inspection = "horizon"
     layer: Layer = "error"
-    across: int | None = Field(None, ge=0, le=127)
-    up: int | None = Field(None, ge=0, le=127)
+    across: int | None = Field(None, ge=0, lt=MAX_STATE_SIZE)
+    up: int | None = Field(None, ge=0, lt=MAX_STATE_SIZE)
 
     # Compare
     group: Group = "recipes"
@@ -113,5 +116,5 @@ def place_at(link: str) -> tuple[Place, list[str]]:
 # What belongs to one run, and is dropped on moving to another.
 RUN_DEFAULTS = {
     name: Place.model_fields[name].default
-    for name in ("moment", "variable", "start", "forced", "truth", "drive", "dream", "across", "up")
+    for name in ("moment", "variable", "start", "forced", "push", "truth", "drive", "dream", "across", "up")
 }

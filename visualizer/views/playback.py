@@ -1,6 +1,6 @@
 """Something that plays, step by step: the frames of one or two worlds, and all that follows the step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -34,6 +34,17 @@ class Panel:
 
 
 @dataclass
+class Film:
+    """The environment's own pictures of the real episode: one every `stride` steps, and the last."""
+
+    frames: Sequence[str]  # JPEG, in base64
+    stride: int
+
+    def at(self, step: int, last_step: int) -> str:
+        return self.frames[-1 if step >= last_step else step // self.stride]
+
+
+@dataclass
 class Player:
     identity: str  # changes when the episode does
     steps: int
@@ -51,6 +62,8 @@ class Player:
     timeline_label: str = ""
     captions: Sequence[str] = ()  # what each step is, where it is not a step of an episode
     plots: Sequence[Plot] = ()  # the view's first plot, as it stands at each step
+    shot: Callable[[], str] | None = None  # how to play the real episode again, for a film of it
+    film: Film | None = None  # shown in any panel that has only the real world
 
 
 def now(items: Sequence[Item], step: int) -> Item:

@@ -1,6 +1,7 @@
 """Episodes as frames of shapes, ready for any painter."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from visualizer.views.controls import axes as usual_axes
 from visualizer.views.paths import BOX, Paths
 from visualizer.views.playback import Panel, Player, Track
 from visualizer.views.theme import Role
-from visualizer.views.wording import percent
+from visualizer.views.wording import action_words, percent
 
 OUT_OF_RANGE = "its numbers are no longer finite"
 OFF_SCREEN = "has left the scene"
@@ -35,13 +36,27 @@ def player(
     first, *others = (episode.states[:, 0] for episode in worlds.values())
     low, high = first.min(axis=0), first.max(axis=0)  # a runaway must not shrink the first world's path to a dot
     picture = Picture(
-        task, changes, np.vstack([first, *(other.clip(2 * low - high, 2 * high - low) for other in others)]), axes
+        task,
+        changes,
+        np.vstack([first, *(other.clip(2 * low - high, 2 * high - low) for other in others)]),
+        axes,
+        steps,
     )
     tracks = {
         role: picture.track(e.states[:, 0], e.actions[:, 0].tolist(), closing(task, e, role == "real", steps))
         for role, e in worlds.items()
     }
     return Player(identity, steps, task.steps_per_second, picture.box, picture.backdrop, tracks, panels, **details)
+
+
+def shot(task: Task, physics: Physics, seed: int, real: Episodes) -> Callable[[], str] | None:
+    """For a task with no scene, whose environment may have pictures of its own."""
+
+    def described() -> str:
+        script = {"actions": real.actions[:, 0].tolist(), "end": real.states[-1, 0].tolist()}
+        return json.dumps({"task": task.name, "physics": physics, "seed": seed, **script})
+
+    return described if task.gym_id and not task.scene else None
 
 
 def still(task: Task, changes: Physics, states: Floats, status: str) -> Player:
@@ -69,29 +84,31 @@ def closing(task: Task, episode: Episodes, real: bool, longest: int) -> str:
 class Picture:
     """The task's own scene, or else paths in a frame that fits `states`."""
 
-    def __init__(self, task: Task, changes: Physics, states: Floats, axes: tuple[int, int] | None = None) -> None:
+    def __init__(
+        self, task: Task, changes: Physics, states: Floats, axes: tuple[int, int] | None = None, steps: int = 1
+    ) -> None:
         self._task, self._physics = task, task.physics(changes)
         if task.scene:
             with their_code("The task's scene failed"):
                 self.box, self.backdrop = task.scene.view(self._physics), task.scene.backdrop(self._physics)
         else:
-            self._paths = Paths.around(task, axes or usual_axes(task, None, None), states)
+            self._paths = Paths.around(task, axes or usual_axes(task, None, None), states, steps)
             self.box, self.backdrop = BOX, self._paths.backdrop()
 
-    def track(self, states: Floats, actions: Sequence[int], last_words: str) -> Track:
+    def track(self, states: Floats, actions: Sequence[Any], last_words: str) -> Track:
         finite = meaningful(states).tolist()
         frames, close_ups = (
             self._drawn(states, actions, finite) if self._task.scene else (self._paths.frames(states), [])
         )
-        words = [*(self._task.actions[action] for action in actions), last_words]
+        words = [*(action_words(self._task, action) for action in actions), last_words]
         status = [
             OUT_OF_RANGE if not is_finite else said if visible(shapes, self.box) else OFF_SCREEN
             for shapes, said, is_finite in zip(frames, words, finite, strict=True)
         ]
-        return Track([[rounded(shape) for shape in shapes] for shapes in frames], status, close_ups)
+        return Track(frames, status, close_ups)
 
     def _drawn(
-        self, states: Floats, actions: Sequence[int], finite: Sequence[bool]
+        self, states: Floats, actions: Sequence[Any], finite: Sequence[bool]
     ) -> tuple[list[list[Shape]], list[Box]]:
         scene, physics, frames, close_ups = self._task.scene, self._physics, [], []
         assert scene
@@ -99,7 +116,7 @@ class Picture:
             for values, action, is_finite in zip(
                 self._task.read(states).tolist(), [*actions, None], finite, strict=True
             ):
-                frames.append(scene.draw(values, action, physics) if is_finite else [])
+                frames.append([rounded(shape) for shape in scene.draw(values, action, physics)] if is_finite else [])
                 if scene.close_up:
                     left, bottom, right, top = scene.close_up(values, physics) if is_finite else self.box
                     close_ups.append((round(left, 3), round(bottom, 3), round(right, 3), round(top, 3)))

@@ -47,9 +47,10 @@ def step_rows(pair: Pair) -> list[list[Any]]:
                 f"{prefix} {variable.name} {variable.unit.replace('°', 'deg').replace('/', ' per ')}".split()
             )
             columns[f"{name}_{index}" if name in columns else name] = column(table[:, index])
+    for name, world in (("action", pair.real), ("imagined_action", pair.imagined)):
+        actions = world.actions.reshape(world.steps, -1).T
+        columns |= {f"{name}_{i}" if len(actions) > 1 else name: column(values) for i, values in enumerate(actions)}
     columns |= {
-        "action": column(pair.real.actions[:, 0]),
-        "imagined_action": column(pair.imagined.actions[:, 0]),
         "reward": column(pair.real.rewards[:, 0], 1),
         "imagined_reward": column(pair.imagined.rewards[:, 0], 1),
         "terminated": column(pair.real.terminal[:, 0] > 0, 1),

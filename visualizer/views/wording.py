@@ -5,13 +5,17 @@ import re
 import zlib
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 from core.recipes import TITLES
 from core.rl.world_model import RUNAWAY
 from core.settings import Value
 from core.spec import Spec, Stage
 from core.storage import SUFFIX
-from core.tasks.task import Variable
+from core.tasks.task import Task, Variable
+
+MOST_NUMBERS = 3  # of a continuous action, in words
+TOO_LONG = 1e6  # for a column
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -28,7 +32,13 @@ def number(value: float, digits: int = 3) -> str:
 
 def fixed(value: float, decimals: int) -> str:
     """For a column that changes as an episode plays, and should not jitter."""
-    return f"{value:z.{decimals}f}" if abs(value) < RUNAWAY * 0.999 else "out of range"
+    if not abs(value) < RUNAWAY * 0.999:
+        return "out of range"
+    return f"{value:z.{decimals}f}" if abs(value) < TOO_LONG else f"{value:.2e}"
+
+
+def decimals_of(variable: Variable) -> int:
+    return 0 if variable.whole or variable.one_hot else 2 if variable.shown > 1 else 3
 
 
 def amount(variable: Variable, value: float) -> str:
@@ -37,6 +47,22 @@ def amount(variable: Variable, value: float) -> str:
         return "out of range"
     gap = "" if variable.unit.startswith("°") or not variable.unit else " "
     return f"{number(value * variable.shown, 2)}{gap}{variable.unit}"
+
+
+def action_words(task: Task, action: Any) -> str:
+    """A discrete action's name, or a continuous one's numbers."""
+    if not task.action_bounds:
+        return task.actions[int(action)]
+    numbers = [action_amount(task, index, value) for index, value in enumerate(action[:MOST_NUMBERS])]
+    name = task.actions[0] if len(action) == 1 else "action"
+    return f"{name} {', '.join(numbers)}{'…' if len(action) > MOST_NUMBERS else ''}"
+
+
+def action_amount(task: Task, index: int, value: float, sign: str = "+") -> str:
+    """To about a hundredth of its range."""
+    assert task.action_bounds
+    low, high = task.action_bounds[index]
+    return f"{value:{sign}z.{max(2 - math.floor(math.log10(high - low)), 0)}f}"
 
 
 def percent(share: float) -> str:

@@ -35,7 +35,9 @@ def attempt() -> Iterator[None]:
 
 
 def task_menu(current: str) -> str:
-    names = list(dict.fromkeys([*TASKS, *({current} & set(TWINS))]))
+    names = list(
+        dict.fromkeys([*TASKS, *(name for name, twin in TWINS.items() if twin.action_bounds or name == current)])
+    )
     return st.selectbox("Task", names, index=names.index(current) if current in names else 0)
 
 

@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
+from visualizer.jobs.film import with_film
 from visualizer.player.payload import payload, script, style, vega
 from visualizer.state.session import Session
 from visualizer.web.server import server, warm_up
@@ -77,7 +78,7 @@ def main() -> None:
     session.catch_up()
     tab.has_vega = tab.has_vega or bool(st.session_state.get("vega", {}).get("loaded"))
 
-    view = session.view()
+    view = with_film(session.view())
     data = payload(
         view,
         with_charts=tab.has_vega,  # the picture comes first

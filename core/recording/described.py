@@ -1,0 +1,51 @@
+"""A task as a run file describes it, which is enough to show the run without the task's code."""
+
+import math
+
+from ..errors import InputError, one_line, quoted
+from ..tasks import known_tasks, plain_task
+from ..tasks.task import Task, Variable
+from .header import MAX_LINE, MAX_RETURN, TaskEntry, VariableEntry
+
+
+def task_entry(task: Task) -> TaskEntry:
+    return TaskEntry(
+        name=task.name,
+        state_size=task.state_size,
+        actions=len(task.actions),
+        time_limit=task.time_limit,
+        solve_return=task.solve_return,
+        solve_window=task.solve_window,
+        action_bounds=list(task.action_bounds) if task.action_bounds else None,
+        variables=[_variable_entry(variable) for variable in task.variables],
+    )
+
+
+def task_of(entry: TaskEntry) -> Task:
+    """A known task is only ever looked up: a file never causes an import."""
+    listed = entry.variables or [VariableEntry(name=f"observation {i}") for i in range(entry.state_size)]
+    bounds = entry.action_bounds
+    rules = entry.time_limit, entry.solve_return, entry.solve_window
+    described = plain_task(entry.name, [_variable(variable) for variable in listed], entry.actions, bounds, *rules)
+    if described.state_size != entry.state_size or any(variable.low > variable.high for variable in listed):
+        raise InputError("Its variables do not add up to its state.")
+    if bounds is not None and (len(bounds) != entry.actions or not (described.action_space.reach > 0).all()):  # type: ignore[union-attr]
+        raise InputError("Its actions have impossible bounds.")
+    task = known_tasks().get(entry.name, described)
+    if (task.state_size, len(task.actions), not task.action_bounds) != (entry.state_size, entry.actions, not bounds):
+        raise InputError(f"Its sizes are not those of the task {quoted(task.name)}.")
+    return task
+
+
+def _variable_entry(variable: Variable) -> VariableEntry:
+    name = one_line(variable.name, MAX_LINE)
+    if variable.one_hot or variable.whole:
+        low, high = max(variable.low, -MAX_RETURN), min(variable.high, MAX_RETURN)
+        return VariableEntry(name=name, kind="one_hot" if variable.one_hot else "whole", low=low, high=high)
+    return VariableEntry(name=name, kind="circular" if variable.circular else "number")
+
+
+def _variable(entry: VariableEntry) -> Variable:
+    if entry.kind in ("whole", "one_hot"):
+        return Variable(entry.name, "", entry.low, entry.high, 0.5, **{entry.kind: True})
+    return Variable(entry.name, "", -math.inf, math.inf, circular=entry.kind == "circular")

@@ -1,0 +1,77 @@
+"""Gymnasium's spaces as a task's variables and actions."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..errors import InputError, one_line, quoted
+from .task import MAX_ACTIONS, MAX_STATE_SIZE, Variable
+
+MAX_NAME = 60
+
+
+def check_observations(gym_id: str, space: Any) -> None:
+    """Refuse what cannot be a vector of modest size, before anything that large is built."""
+    for _, part in _leaves(space, ""):
+        shape = part.shape if isinstance(part, spaces.Box) else ()
+        if len(shape) > 1 and (size := math.prod(shape)) > 64 and (part.dtype == np.uint8 or size > MAX_STATE_SIZE):
+            raise InputError(
+                f"{gym_id} observes images, of shape {shape}. Dreampole's world model predicts a few numbers, "
+                "not pixels: observe positions and velocities instead."
+            )
+    if not space.is_np_flattenable:
+        raise InputError(f"{gym_id} observes {quoted(space)}, which Gymnasium cannot flatten into a vector.")
+    if (size := spaces.flatdim(space)) > MAX_STATE_SIZE:
+        raise InputError(f"{gym_id} has {size} observations once flattened; the limit is {MAX_STATE_SIZE}.")
+
+
+def variables_of(space: Any) -> list[Variable]:
+    """In the order of Gymnasium's `flatten`."""
+    return [variable for name, part in _leaves(space, "") for variable in _variables(name or "observation", part)]
+
+
+def _leaves(space: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+        for key, part in parts:
+            yield from _leaves(part, f"{name or 'observation'} {key}" if isinstance(key, int) else f"{name} {key}")
+    else:
+        yield one_line(name, MAX_NAME).strip(), space
+
+
+def _variables(name: str, space: Any) -> list[Variable]:
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        lows = np.ravel(space.start)
+        highs = lows + np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec) - 1
+        kind = {"one_hot": True}
+    elif np.issubdtype((flat := spaces.flatten_space(space)).dtype, np.floating):
+        lows, highs = np.full((2, spaces.flatdim(space)), [[-math.inf], [math.inf]])
+        kind = {}
+    else:
+        lows, highs, kind = flat.low, flat.high, {"whole": True}  # type: ignore[union-attr]
+    names = [f"{name} {index}" for index in range(len(lows))] if space.shape else [name] * len(lows)
+    tolerance = 0.5 if kind else math.inf
+    return [
+        Variable(own, "", float(low), float(high), tolerance, **kind)
+        for own, low, high in zip(names, lows, highs, strict=True)
+    ]
+
+
+def action_bounds_of(gym_id: str, space: Any) -> list[tuple[float, float]] | None:
+    """None for discrete actions."""
+    if isinstance(space, spaces.Discrete):
+        return None
+    if not (isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating)):
+        raise InputError(f"{gym_id} takes actions from {quoted(space)}. Dreampole needs Discrete, or a Box of floats.")
+    if space.low.size > MAX_ACTIONS:
+        raise InputError(f"{gym_id} has {space.low.size} actions; the limit is from 1 to {MAX_ACTIONS}.")
+    if not (np.maximum(-space.low, space.high) < 1e12).all() or not (space.low < space.high).all():
+        raise InputError(f"{gym_id} takes actions from {quoted(space)}. Each needs a finite low and a higher high.")
+    return list(zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True))
+
+
+def action_count_of(space: Any) -> int:
+    return int(space.n if isinstance(space, spaces.Discrete) else space.low.size)
