@@ -95,7 +95,7 @@ export class Panel {
     if (this.awaited === null) this.picture = this.pictures[index];
     if (!this.picture) return;
     const [[width, height], picture] = [this.size, this.picture];
-    const top = 0.3 * this.em;
+    const top = 1.3 * this.em;
     const scale = Math.min(width / picture.width, (height - top) / picture.height);
     const [left, across, down] = [(width - picture.width * scale) / 2, picture.width * scale, picture.height * scale];
     pen.drawImage(picture, left, top + (height - top - down) / 2, across, down);
