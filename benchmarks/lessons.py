@@ -1,6 +1,7 @@
 """Does each lesson's effect appear on other seeds? The tests ask the same of the bundled runs."""
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -39,7 +40,9 @@ class Evidence:
             return dict(compare([result for result in results if self.seed in (None, result.seed)], place).facts)
         run = self.runs(name)
         return dict(
-            RUN_PAGES[place.page](run, len(run.phases) - 1 if place.moment is None else place.moment, place).facts
+            RUN_PAGES[place.page](run, len(run.phases) - 1 if place.moment is None else place.moment, place)
+            .finished()
+            .facts
         )
 
 
@@ -56,6 +59,13 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
     "7-data-and-compute": lambda fact: fact("seconds_1") < fact("seconds_3") and fact("median_3") < fact("median_1"),
     "9-pace": lambda fact: fact("slow_model") < 2 / 3 * fact("slow_a2c") and fact("slow_replay") < fact("slow_a2c"),
     "8-staleness": lambda fact: fact("factor") > 5 and fact("last_error") > fact("usual_error"),
+    "10-doubt": lambda fact: 0.3 <= fact("correlation") <= 0.9,
+    "11-two-uncertainties": lambda fact: (
+        fact("disagreement_share") < 0.75
+        and fact("disagreement") < fact("noise") / 3
+        and 0.7 < fact("noise") / fact("error") < 1.4
+    ),
+    "12-planner": lambda fact: fact("planner_return") < fact("policy_return"),
 }
 
 
@@ -63,23 +73,21 @@ def bundled_evidence(name: str) -> Evidence:
     return Evidence(read_lesson(lesson_files()[name]).place, bundled.run)
 
 
-def effects_on(seed: int) -> dict[str, bool]:
+def effects_on(seed: int, names: list[str]) -> dict[str, bool]:
     @cache
     def retrained(name: str) -> Run:
         run = Run(replace(bundled.run(name).spec, seed=seed))
         list(islice(train(run), PHASES_NEEDED))
         return run
 
-    return {
-        name: effect(replace(bundled_evidence(name), runs=retrained, seed=seed)) for name, effect in EFFECTS.items()
-    }
+    return {name: EFFECTS[name](replace(bundled_evidence(name), runs=retrained, seed=seed)) for name in names}
 
 
-def main() -> None:
-    found = Parallel(-1)(delayed(effects_on)(seed) for seed in SEEDS)
-    for name in EFFECTS:
+def main(names: list[str]) -> None:
+    found = Parallel(-1)(delayed(effects_on)(seed, names) for seed in SEEDS)
+    for name in names:
         print(f"{name:20}{sum(row[name] for row in found)} of {len(SEEDS)} seeds (target 8)")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or list(EFFECTS))

@@ -168,7 +168,7 @@ class Recorder:
             losses.append(event.losses)
             if len(losses) in wanted:
                 early[len(losses)] = self._model_weights()
-            rows, event = event.rows, next(stream)
+            rows, event = np.atleast_2d(event.rows)[0], next(stream)  # of an ensemble's batches, the first member's
         if not np.isfinite(losses).all():
             raise DivergedError("The world model's losses blew up. Lower model_rate.")
         return Fit(

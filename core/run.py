@@ -95,7 +95,7 @@ class Run:
             if not self.solved_at and self.spec.solved_by(self.returns):
                 self.solved_at = phase.episode
         elif isinstance(phase, Learn):
-            tally.agent_updates += 1
+            tally.agent_updates += self.spec.stage(phase.episode).settings.trains_agent
         elif isinstance(phase, Fit):
             tally.model_updates += len(phase.losses)
         elif isinstance(phase, Plan):
@@ -151,9 +151,6 @@ class Run:
     def last_fit(self, moment: int) -> Start | Fit:
         """The phase that left the model as it is at `moment`."""
         return next(phase for phase in self.phases[moment::-1] if isinstance(phase, Start | Fit))
-
-    def batch_size(self, fit: Fit) -> int:
-        return self.spec.stage(fit.episode).settings.batch_size if fit.batch is None else len(fit.batch)
 
     def model_at(self, moment: int, weights: Floats | None = None) -> WorldModel:
         """`weights` replace that moment's own: they are for a fit's `early_models`."""

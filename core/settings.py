@@ -13,6 +13,7 @@ Value = bool | int | float | str
 
 MAX_SEED = 2**32 - 1
 MAX_FORKS, MAX_EPISODES, MAX_UPDATES, MAX_HORIZON, MAX_EFFORT = 8, 5000, 5000, 500, 8
+MAX_MEMBERS, MAX_CANDIDATES, MAX_LOOKAHEAD, MAX_ROUNDS = 8, 512, 100, 8
 
 
 class Settings(BaseModel):
@@ -31,7 +32,7 @@ class Settings(BaseModel):
         Config.most_effort,
         ge=1,
         le=MAX_EFFORT,
-        description="Where real episodes are long, make up to this many times more updates, and larger ones.",
+        description="Where real episodes are long, make up to this many times more updates.",
     )
     settle_after: int = Field(
         Config.settle_after,
@@ -101,6 +102,13 @@ class Settings(BaseModel):
     target: Literal["change", "state"] = Field(
         Config.target, description="Predict the change of state, or the literal next state."
     )
+    first_layer_scale: float = Field(
+        Config.first_layer_scale, gt=0, le=1, description="The model's first random weights are multiplied by this."
+    )
+    ensemble: int = Field(
+        Config.ensemble, ge=1, le=MAX_MEMBERS, description="World models, whose mean is the prediction."
+    )
+    gaussian: bool = Field(Config.gaussian, description="Also predict the next state's spread, trained by likelihood.")
 
     # Planning
     episodes_per_update: int = Field(
@@ -127,6 +135,26 @@ class Settings(BaseModel):
         description="End an imagined episode beyond this multiple of the remembered range of states, "
         "with the worst return seen. 0 never does.",
     )
+    pessimism: float = Field(
+        Config.pessimism, ge=0, le=100, description="Penalty in planning for an ensemble's disagreement."
+    )
+    curiosity: float = Field(
+        Config.curiosity, ge=0, le=100, description="Bonus in planning for an ensemble's disagreement."
+    )
+
+    # Choosing each action by imagining
+    planner: bool = Field(Config.planner, description="Choose each real action by imagining plans, not by the actor.")
+    candidates: int = Field(
+        Config.candidates, ge=2, le=MAX_CANDIDATES, description="Plans in each of the planner's rounds."
+    )
+    lookahead: int = Field(Config.lookahead, ge=1, le=MAX_LOOKAHEAD, description="The planner's horizon, in steps.")
+    hold: int = Field(Config.hold, ge=1, le=MAX_LOOKAHEAD, description="Steps for which a plan holds each action.")
+    cem_rounds: int = Field(
+        Config.cem_rounds, ge=1, le=MAX_ROUNDS, description="1 is random shooting; more refine the plans by CEM."
+    )
+    critic_at_horizon: bool = Field(
+        Config.critic_at_horizon, description="Add the critic's value of a plan's last state."
+    )
 
     # Controls for sceptics
     replay: bool = Field(False, description="Plan on replayed real episodes instead of imagined ones.")
@@ -143,6 +171,11 @@ class Settings(BaseModel):
     @property
     def fits_model(self) -> bool:
         return bool(self.first_fit_updates or self.fit_updates)
+
+    @property
+    def trains_agent(self) -> bool:
+        """Whether a real episode leads to an A2C update."""
+        return self.critic_at_horizon or not self.planner
 
     @property
     def truths(self) -> frozenset[str]:
@@ -167,7 +200,16 @@ class Settings(BaseModel):
 OUTPUTS = ("dynamics", "reward", "termination")
 
 # These give the recorded weights their meaning, so a fork cannot change them.
-STRUCTURAL = ("agent_width", "measure_units", "value_scale", "model_width", "target")
+STRUCTURAL = (
+    "agent_width",
+    "measure_units",
+    "value_scale",
+    "model_width",
+    "target",
+    "first_layer_scale",
+    "ensemble",
+    "gaussian",
+)
 
 
 def by_name(kind: str, changes: Iterable[tuple[str, Value]], known: Iterable[str]) -> dict[str, Value]:

@@ -67,11 +67,17 @@ class Spec:
         settings = self.stages[-1].settings
         if settings.replay and settings.truths:
             raise InputError("replay plans on remembered episodes, so there is no model output to swap for the truth.")
+        if (settings.pessimism or settings.curiosity) and settings.ensemble < 2:
+            raise InputError("pessimism and curiosity measure how far models disagree, so set ensemble to 2 or more.")
+        if settings.planner and (settings.truths or settings.replay):
+            raise InputError("The planner imagines only in the learned model, so it takes no replay or true_* setting.")
         ends = [stage.after for stage in self.stages[1:]]
         was_fitted = any(
             s.settings.fits_model and s.settings.k < end for s, end in zip(self.stages, ends, strict=False)
         )
         needs_model = settings.n and not settings.replay and len(settings.truths) < len(OUTPUTS)
+        if settings.planner and not (settings.fits_model or was_fitted):
+            raise InputError("The planner needs a trained world model. Raise first_fit_updates or fit_updates.")
         if needs_model and not (settings.fits_model or was_fitted):
             raise InputError(
                 f"With n={settings.n}, recipe {self.recipe} would plan in a world model that it never trains, "
@@ -87,9 +93,9 @@ class Spec:
                 ("the state's size", self.task.state_size),
                 key=lambda pair: pair[1],
             )
-            if settings.episodes_per_update * settings.most_effort**0.5 * steps * width > MOST_ACTIVATIONS:
+            if settings.episodes_per_update * steps * width > MOST_ACTIVATIONS:
                 raise InputError(
-                    f"episodes_per_update × √most_effort × the steps of an episode ({steps}) × {name} "
+                    f"episodes_per_update × the steps of an episode ({steps}) × {name} "
                     f"may be at most {MOST_ACTIVATIONS:,}, so that one update fits in memory."
                 )
 

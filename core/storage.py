@@ -59,7 +59,7 @@ def decode(data: bytes) -> Run:
     run = Run(_spec(header))
     if header.origin:
         run.origin = Origin(replace(run.spec, stages=_stages(run.task, header.origin.stages)), header.origin.returns)
-    _append(run, header, arrays, Inspector(run.task))
+    _append(run, header, arrays, Inspector(run.task, run.spec.stages[0].settings))
     return run
 
 

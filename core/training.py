@@ -40,7 +40,8 @@ def _record(run: Run) -> Iterator[Phase]:
     run.spec.check_memory()
     with torch.random.fork_rng(devices=[]):  # making a layer draws from torch's own generator
         recorder = Recorder(run.spec)
-    phases, recorded, inspector = recorder.phases(), iter(run.phases.copy()), Inspector(run.task)
+    phases, recorded = recorder.phases(), iter(run.phases.copy())
+    inspector = Inspector(run.task, run.spec.stages[0].settings)
     while True:
         began = perf_counter()
         with one_thread(), torch.enable_grad(), np.errstate(over="ignore", invalid="ignore"):

@@ -63,6 +63,9 @@ def test_the_lab_sheets_answers_are_on_the_linked_pages(session_at):
 
 
 def test_the_papers_table_is_the_bundled_one():
-    tables = [comparison_table(by_method(bundled_group(group))) for group in ("recipes", "table", "slow", "controls")]
+    tables = [
+        comparison_table(by_method(bundled_group(group)))
+        for group in ("recipes", "table", "slow", "controls", "planning")
+    ]
     for row in (row for table in [*tables, pace(bundled_group("pace")).table] for row in table.rows):
         assert "| " + " | ".join(row) + " |" in TEXT["results.md"]

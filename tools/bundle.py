@@ -14,6 +14,10 @@ from core.training import trained
 from visualizer.bundled import INDEX_FILE, RUNS_FOLDER
 
 BRIEF = "cartpole,paper,0,k=15,max_episodes=17,first_fit_updates=60"
+GUSTY = (
+    "k=1,d=2,max_episodes=24,rest_when_good=false,most_effort=1,settle_after=100,model_width=24,batch_size=256,"
+    "first_fit_updates=300,fit_updates=80,terminal_share=0.03,robust_beyond=0,ensemble=5,gaussian=true,wind=3"
+)
 RUNS = {
     "paper-slow": (
         "CartPole: the paper's method, slowed agent",
@@ -36,12 +40,18 @@ RUNS = {
     "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),
     "pendulum": ("Pendulum (5 torque levels)", "pendulum,fast,0"),
     "acrobot": ("Acrobot", "acrobot,fast,0"),
+    "doubt": ("CartPole: five models", "cartpole,fast,0,ensemble=5,max_episodes=8"),
+    "windy": ("CartPole: gusts of wind", f"cartpole,fast,0,{GUSTY}"),
+    "mpc": ("CartPole: planning at each step", "cartpole,mpc,0,max_episodes=10"),
+    "mpc-pendulum": ("Pendulum: planning at each step", "Pendulum-v1,mpc,0"),
     "mountaincar": ("MountainCar", "mountaincar,fast,0"),
 }
 
 
 def opening(run: Run) -> str:
     """The moment and start at which the model tracks reality for longest, then parts from it in plain sight."""
+    if run.spec.stages[0].settings.planner:  # the model that played the best episode
+        return f"moment={run.moment_after(max(run.returns.index(max(run.returns)), 1))}"
     variable, best, link = run.task.variables[run.task.featured], 0.0, ""
     fits = list(run.moments(Fit).values())
     for fit, seed in product(fits[:8], range(40)):

@@ -7,17 +7,18 @@ import sys
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from core.experiments.methods import by_method
-from core.experiments.paper import ROWS, trials_of
+from core.experiments.paper import MPC, ROWS, trials_of
 from visualizer.bundled import RESULTS, RESULTS_FILE, results_of
 from visualizer.jobs.batch import training
 
-SEEDS = range(50)
+SEEDS, SLOW_SEEDS = range(50), range(10)  # a run of `mpc` takes most of a minute
 
 
 def main(recipes: list[str]) -> None:
     wanted = [row for row in ROWS if not recipes or row.typed.split()[0] in recipes]
     results = {row.method: results_of(row.method) for row in ROWS if row not in wanted}
-    with training(trials_of(wanted, SEEDS)) as comparison:
+    trials = [trial for row in wanted for trial in trials_of([row], SLOW_SEEDS if row is MPC else SEEDS)]
+    with training(trials) as comparison:
         comparison.wait(lambda done: print(f"{done} of {len(comparison.results)}", end="\r", flush=True))
     if comparison.finished < len(comparison.results):
         raise SystemExit("Some runs did not finish.")

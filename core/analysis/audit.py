@@ -10,7 +10,7 @@ from ..run import Run
 from .checkpoint import Checkpoint, fresh_seeds
 from .remember import per_run
 
-FRESH_EPISODES = 16
+FRESH_EPISODES, PLANNED_EPISODES = 16, 2
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Audit:
     def at(run: Run, moment: int) -> "Audit":
         phase, settings = run.phases[moment], run.stage_at(moment).settings
         checkpoint = Checkpoint.at(run, moment)
+        if checkpoint.planner:
+            return Audit(checkpoint, checkpoint.planner.config.lookahead, True, None)
         planned = phase if isinstance(phase, Plan) and not settings.replay else None
         # A round's own starts serve only if reality can be put in them.
         sample = planned.sample if planned and not checkpoint.reality.obstacle else None
@@ -61,7 +63,8 @@ class Audit:
         Replayed actions topple an unstable system even under a good model. A policy that reacts does not,
         so a gap here is the model's fault.
         """
-        checkpoint, count = self.checkpoint, len(self.sample or range(FRESH_EPISODES))
+        checkpoint = self.checkpoint
+        count = len(self.sample or range(PLANNED_EPISODES if checkpoint.planner else FRESH_EPISODES))
         choose = checkpoint.chooser(0, self.horizon, count)
         real = self._in_reality(choose, count, self.horizon)
         return rollout(checkpoint.model, choose, real.states[0], self.horizon, self.soft), real
@@ -90,5 +93,7 @@ def audited(run: Run, moment: int) -> tuple[float, float]:
 
 
 def imagined_rounds(run: Run) -> list[int]:
-    """The moments of planning rounds, leaving out those that replayed real episodes."""
-    return [moment for moment in run.moments(Plan) if not run.stage_at(moment).settings.replay]
+    """The moments of planning rounds, leaving out those that replayed real episodes or trained no actor that acts."""
+    return [
+        moment for moment in run.moments(Plan) if not ((used := run.stage_at(moment).settings).replay or used.planner)
+    ]

@@ -12,6 +12,7 @@ from ..rl.rollout import Choose, Episodes, Floats, World
 from ..run import Run
 from ..tasks.task import Task
 from ..tasks.truth import Swapped
+from .deliberation import Remembering, planner_at
 from .reality import Reality
 
 FIRST_FRESH_SEED = 10**6
@@ -23,29 +24,32 @@ class Checkpoint:
     agent: Agent
     model: World  # any world can stand here, which is how the measures are tested
     reality: Reality
+    planner: Remembering | None = None  # on a run whose real actions are planned, it acts in place of the agent
 
     @staticmethod
     def at(run: Run, moment: int) -> "Checkpoint":
-        return Checkpoint(run.task, run.agent_at(moment), run.model_at(moment), Reality.at(run, moment))
+        planner = planner_at(run, moment) if run.stage_at(moment).settings.planner else None
+        return Checkpoint(run.task, run.agent_at(moment), run.model_at(moment), Reality.at(run, moment), planner)
 
     def with_truths(self, outputs: frozenset[str]) -> "Checkpoint":
         return replace(self, model=Swapped(self.model, self.reality.truth, outputs)) if outputs else self
 
     def chooser(self, seed: int, horizon: int, count: int = 1) -> Choose:
-        return self.agent.chooser(np.random.default_rng(seed), horizon, count)
+        return (self.planner or self.agent).chooser(np.random.default_rng(seed), horizon, count)
 
     def fresh_episodes(self, count: int, horizon: int) -> Episodes:
         """Real episodes that the model has never seen."""
-        if self.task.gym_id is None:
-            if not self.reality.unseen:
-                raise InputError("The model has trained on every recorded episode. Slide back, or see --task.")
+        if self.reality.unseen:
             return first_steps(side_by_side(self.reality.unseen[:count]), horizon)
+        if self.task.gym_id is None:
+            raise InputError("The model has trained on every recorded episode. Slide back, or see --task.")
+        count = 1 if self.planner else count
         return self.reality.play(self.chooser(0, horizon, count), fresh_seeds(count), horizon)
 
     def whole_episodes(self, most: int = 100) -> Episodes:
         """As many fresh ones as fit in the time that a view may take."""
         task, limit = self.task, self.task.time_limit
-        if self.reality.obstacle and task.gym_id:
+        if self.reality.obstacle and task.gym_id and not self.planner:
             return self.reality.play(self.chooser(0, limit, most), fresh_seeds(most), limit, task.step_budget / 2)
         return self.fresh_episodes(self.reality.affordable(limit, most), limit)
 
@@ -74,4 +78,4 @@ def leanings(agent: Agent, states: Floats) -> Floats:
 
 
 def values(agent: Agent, states: Floats) -> Floats:
-    return np.asarray(agent.to_values(agent.critic(agent.inputs(states))))
+    return agent.values(states)

@@ -21,10 +21,11 @@ from ..rl.rollout import (
     replaying,
     rollout,
 )
-from ..rl.world_model import RUNAWAY
+from ..rl.world_model import RUNAWAY, WorldModel
 from ..run import Run
 from ..tasks.task import Task
 from .checkpoint import Checkpoint
+from .doubt import member_futures
 
 Mode = Literal["same-actions", "one-step", "own-actions"]
 Forced = Mapping[int, int | Sequence[float]]  # by step, counted from 0: actions that overrule the agent's
@@ -47,6 +48,7 @@ class Pair:
     mode: Mode
     real: Episodes
     imagined: Episodes
+    members: Episodes | None = None  # of an ensemble, whose mean is `imagined`: each one's own version
 
     @property
     def steps(self) -> int:
@@ -67,6 +69,21 @@ class Pair:
         """The first step at which a variable is off by more than its tolerance, and that variable."""
         found = np.argwhere(self.task.parted(*self._shared))
         return (int(found[0, 0]), int(found[0, 1])) if len(found) else None
+
+    @cached_property
+    def member_range(self) -> Floats:
+        """(2, steps + 1, variables): the lowest and highest member, less the imagined episode."""
+        assert self.members
+        gaps = self.task.error(self.members.states, self.imagined.states)
+        return np.array([gaps.min(axis=1), gaps.max(axis=1)])
+
+    @cached_property
+    def disagrees_at(self) -> int | None:
+        """The first step at which two members have parted, by the same tolerances as the two worlds."""
+        if not self.members:
+            return None
+        apart = (np.ptp(self.member_range, axis=0) > [v.tolerance for v in self.task.variables]).any(axis=1)
+        return int(apart.argmax()) if apart.any() else None
 
     @property
     def parts_at(self) -> int | None:
@@ -109,6 +126,8 @@ def beside(task: Task, model: World, mode: Mode, real: Episodes, choose: Choose)
         imagined = rollout(model, replaying(real.actions), real.states[0], real.steps)
     else:
         imagined = rollout(model, choose, real.states[0], task.time_limit)
+    if isinstance(model, WorldModel) and model.members > 1:
+        return Pair(task, mode, real, imagined, member_futures(model, imagined, real if mode == "one-step" else None))
     return Pair(task, mode, real, imagined)
 
 

@@ -27,18 +27,21 @@ class Reality:
     physics: Physics
     obstacle: str  # why its state cannot be set; empty if it can
     random: bool  # whether one start and one list of actions can turn out in several ways
-    unseen: Sequence[Episodes] = ()  # if it is not loaded: recorded episodes that the model had not been trained on
+    unseen: Sequence[
+        Episodes
+    ] = ()  # recorded ones that the model had not trained on, where new ones cannot be had or are slow
 
     @staticmethod
     def at(run: Run, moment: int) -> "Reality":
-        stage = run.stage_at(moment)
-        if run.task.gym_id is None:
+        stage, unseen = run.stage_at(moment), []
+        if run.task.gym_id is None or stage.settings.planner:
             fitted = max((fit.episode for at, fit in run.moments(Fit).items() if at <= moment), default=0)
             unseen = [act.real for act in run.acts[fitted:] if run.spec.stage(act.episode).physics == stage.physics]
+        if run.task.gym_id is None:
             return Reality(run.task, stage.physics, "its environment is not loaded", False, unseen)
         # A run that is growing is examined again each time that it has doubled.
         found = _examined(run, (run.spec.stages.index(stage), len(run.acts).bit_length()))
-        return Reality(run.task, stage.physics, *found)
+        return Reality(run.task, stage.physics, *found, unseen)
 
     @cached_property
     def truth(self) -> Truth:

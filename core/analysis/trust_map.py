@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..rl.rollout import ENDS_ABOVE, Choose, Flags, Floats, Step
+from ..rl.rollout import ENDS_ABOVE, Actions, Choose, Flags, Floats, Step
 from .checkpoint import Checkpoint, leanings, values
 
 MOST_STEPS = 25
@@ -31,6 +31,8 @@ class Grid:
         """
         variables = checkpoint.task.variables
         size = int(checkpoint.reality.affordable(steps_each, 64**2) ** 0.5) if steps_each else 64
+        if checkpoint.planner:  # each cell costs whole decisions
+            size = min(size, max(int((3 * checkpoint.planner.affordable / max(steps_each, 1)) ** 0.5), 4))
         centres = (np.arange(size) + 0.5) / size
         x, y = (
             np.array([float(f"{v.low + centre * (v.high - v.low):.{DIGITS}g}") for centre in centres])
@@ -52,6 +54,10 @@ class Grid:
         """Both worlds take the action that the agent chooses in the real one."""
         actions = self.choose(t, np.zeros(1, int), real)
         return self.checkpoint.model.step(imagined, actions), self.checkpoint.reality.truth.step(real, actions)
+
+    @property
+    def actions(self) -> Actions:
+        return self.choose(0, np.zeros(1, int), self.states)
 
     def one_step_error(self, variable: int) -> Floats:
         imagined, real = self._both_steps(0, self.states, self.states)
@@ -79,8 +85,14 @@ class Grid:
 
     def policy(self) -> Floats:
         """The expected action, from 0 for the first to 1 for the last; or a continuous one's first mean."""
+        if self.checkpoint.planner:
+            task, taken = self.checkpoint.task, self.actions
+            return np.asarray(taken[:, 0] if task.action_bounds else taken / max(len(task.actions) - 1, 1))
         found = leanings(self.checkpoint.agent, self.states)
         return found[:, 0] if self.checkpoint.task.action_bounds else found @ np.linspace(0, 1, found.shape[1])
 
     def value(self) -> Floats:
+        """The critic's, or a planner's best score."""
+        if planner := self.checkpoint.planner:
+            return np.array([list(planner.deliberate(state, 0, 0))[-1].scores[0] for state in self.states])
         return values(self.checkpoint.agent, self.states)

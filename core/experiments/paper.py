@@ -43,6 +43,7 @@ TABLE = (
     Row("paper k=64 d=40 n=100", "paper k=64 d=40 n=100", 136),
 )
 FAST = Row("fast", "fast")
+MPC = Row("mpc", "mpc")
 REPLAY = Row("A2C with replay", f"paper {UNFITTED} replay=true")
 PERFECT = Row("plan in the truth", f"paper {UNFITTED} true_dynamics=true true_reward=true true_termination=true")
 CONTROLS = (
@@ -70,6 +71,6 @@ PACED = {
 }
 ROWS = tuple(
     dict.fromkeys(
-        [*TABLE, FAST, *CONTROLS, *SLOW_TABLE, *SLOW_CONTROLS, *(row for rows in PACED.values() for row in rows)]
+        [*TABLE, FAST, MPC, *CONTROLS, *SLOW_TABLE, *SLOW_CONTROLS, *(row for rows in PACED.values() for row in rows)]
     )
 )

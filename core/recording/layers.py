@@ -17,6 +17,7 @@ class Layer(NamedTuple):
     inputs: int
     outputs: int
     activation: Literal["tanh", "relu"] | None
+    members: int = 1  # of an ensemble: each has weights of its own, and the outputs gain a first axis
 
 
 Layers = tuple[Layer, ...]
@@ -29,15 +30,19 @@ class Networks(NamedTuple):
 
 
 def weight_count(layers: Layers) -> int:
-    return sum((layer.inputs + 1) * layer.outputs for layer in layers)
+    return sum(layer.members * (layer.inputs + 1) * layer.outputs for layer in layers)
 
 
 def unflatten(layers: Layers, weights: Floats) -> list[tuple[Floats, Floats]]:
     """A flat array of weights as each layer's matrix (inputs, outputs) and bias."""
-    arrays, rest = [], weights.astype(np.float32)
-    for rows, columns, _ in layers:
-        matrix, bias, rest = rest[: rows * columns], rest[rows * columns :][:columns], rest[(rows + 1) * columns :]
-        arrays.append((matrix.reshape(rows, columns), bias))
+    arrays: list[tuple[Floats, Floats]] = []
+    rest = weights.astype(np.float32)
+    for rows, columns, _, members in layers:
+        matrix, bias, rest = np.split(rest, [members * rows * columns, members * (rows + 1) * columns])
+        if members > 1:
+            arrays.append((matrix.reshape(members, rows, columns), bias.reshape(members, 1, columns)))
+        else:
+            arrays.append((matrix.reshape(rows, columns), bias))
     return arrays
 
 
@@ -53,7 +58,7 @@ def evaluator(layers: Layers, arrays: Sequence[tuple[Floats, Floats]]) -> Functi
 
     def evaluate(signal: Floats) -> Floats:
         for matrix, bias, activation in steps:
-            signal = signal.dot(matrix) if signal.ndim == 2 else signal @ matrix  # dot starts faster
+            signal = signal.dot(matrix) if signal.ndim == matrix.ndim == 2 else signal @ matrix  # dot starts faster
             signal += bias
             if activation:
                 signal = activation(signal)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from torch import nn
 
+from ..rl.networks import EnsembleLinear
 from ..rl.rollout import Floats
 from .layers import Layer, Layers, evaluator, flatten, unflatten
 
@@ -15,8 +16,12 @@ class Mirror:
 
     def __init__(self, network: nn.Module) -> None:
         self.layers = describe(network)
-        linears = (module for module in network.modules() if isinstance(module, nn.Linear))
-        self._arrays = [(linear.weight.detach().numpy().T, linear.bias.detach().numpy()) for linear in linears]
+        self._arrays = [
+            (weight.T if weight.ndim == 2 else weight, linear.bias.detach().numpy())
+            for linear in network.modules()
+            if isinstance(linear, nn.Linear | EnsembleLinear)
+            for weight in [linear.weight.detach().numpy()]
+        ]
         self.function = evaluator(self.layers, self._arrays)
 
     def weights(self) -> Floats:
@@ -32,6 +37,9 @@ def describe(network: nn.Module) -> Layers:
     for module in network.modules():
         if isinstance(module, nn.Linear):
             layers.append(Layer(module.in_features, module.out_features, None))
+        elif isinstance(module, EnsembleLinear):
+            members, inputs, outputs = module.weight.shape
+            layers.append(Layer(inputs, outputs, None, members))
         elif type(module) in NAMES and layers and not layers[-1].activation:
             layers[-1] = layers[-1]._replace(activation=NAMES[type(module)])
         elif not list(module.children()):

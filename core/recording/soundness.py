@@ -10,7 +10,8 @@ import numpy as np
 from ..errors import InputError
 from ..rl.actions import Continuous
 from ..rl.rollout import Episodes
-from ..settings import MAX_EFFORT, MAX_HORIZON, MAX_UPDATES
+from ..rl.world_model import output_count
+from ..settings import MAX_EFFORT, MAX_HORIZON, MAX_UPDATES, Settings
 from ..tasks.task import Task
 from .layers import Layers, weight_count
 from .phases import Act, Fit, Learn, Phase, Plan, Start, arrays_of
@@ -38,7 +39,8 @@ def largest(array: np.ndarray) -> float:
 
 
 class Inspector:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, settings: Settings) -> None:
+        self._config = settings.config()
         self._task, self._dtypes = task, DTYPES | ({} if task.action_bounds else {"actions": np.int8})
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._previous: str | None = None
@@ -71,17 +73,19 @@ class Inspector:
         self._previous, self._moment = phase.kind, self._moment + 1
 
     def _check_networks(self, start: Start) -> None:
-        def fits(layers: Layers, inputs: int, outputs: int) -> bool:
+        def fits(layers: Layers, inputs: int, outputs: int, members: int = 1) -> bool:
             return (
                 0 < len(layers) <= MOST_LAYERS
                 and (layers[0].inputs, layers[-1].outputs) == (inputs, outputs)
+                and all(layer.members == members for layer in layers)
                 and all(0 < layer.outputs == following.inputs <= WIDEST for layer, following in pairwise(layers))
             )
 
         self._require(start.networks, "does not describe its networks")
         (actor, critic, model), size, actions = start.networks, self._task.state_size, self._task.action_space
         sized = fits(actor, size, actions.actor_outputs) and fits(critic, size, 1)
-        self._require(sized and fits(model, size + actions.size, size + 2), "has networks of the wrong shape")
+        sized &= fits(model, size + actions.size, output_count(size, self._config), self._config.ensemble)
+        self._require(sized, "has networks of the wrong shape")
         self._shapes = {
             "bounds": (2, size),
             "agent": (weight_count(actor) + weight_count(critic),),

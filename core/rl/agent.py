@@ -56,6 +56,9 @@ class Agent:
         """The critic's one output, as the state's value. For an array or a tensor."""
         return critic_outputs[..., 0] * self.units.value_scale + self.units.value_centre
 
+    def values(self, states: Floats) -> Floats:
+        return np.asarray(self.to_values(self.critic(self.inputs(states))))
+
     def chooser(self, rng: np.random.Generator, horizon: int, count: int = 1) -> Choose:
         """Draws each action at random, from the distribution that the actor outputs."""
         noise = self.actions.noise(rng, horizon, count)

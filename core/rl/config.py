@@ -40,6 +40,9 @@ class Config:
     weigh_episodes: bool = False  # the same
     terminal_share: float = 0.5  # of a balanced batch
     robust_beyond: float = 0  # see `robust_loss`
+    first_layer_scale: float = 1  # a model that starts by ignoring its inputs learns to heed only those that matter
+    ensemble: int = 1  # world models, whose mean is the prediction
+    gaussian: bool = False  # each also predicts the spread of the next state
 
     # Extras that need `DynaWithExtras`
     measure_units: bool = False  # see units.py
@@ -49,3 +52,11 @@ class Config:
     most_effort: float = 1  # see `DynaWithExtras.effort`
     settle_after: int = 0  # see `DynaWithExtras._settle`
     rest_above: float = math.inf  # neither fit nor plan after a real episode with this return
+    pessimism: float = 0  # this and the next: see `Doubting`
+    curiosity: float = 0
+    planner: bool = False  # this and the rest: see planning.py
+    candidates: int = 64
+    lookahead: int = 32
+    hold: int = 4
+    cem_rounds: int = 2
+    critic_at_horizon: bool = False

@@ -21,9 +21,9 @@ from .buffer import ReplayBuffer, Sampler, balanced_sample, uniform_sample
 from .config import Config
 from .events import Acted, EpisodeBegins, Event, Fitted, Imagined, Initialised, Learned, ModelUpdated, Planned
 from .model_fitting import ModelTrainer, SupervisedTrainer
-from .networks import MLP, as_function, initialise
+from .networks import MLP, as_function, ensemble, initialise
 from .rollout import Episodes, Floats, RealWorld, World, rollout
-from .world_model import WorldModel
+from .world_model import WorldModel, output_count
 
 
 @dataclass
@@ -85,7 +85,11 @@ class Dyna:
             updates = config.first_fit_updates  # from random weights there is more to learn
         if updates:
             seen = self.buffer.transitions
-            batches = self.sample(self.fit_rng, seen.terminal, updates, config.batch_size)  # row numbers
+            batches = self.sample(
+                self.fit_rng, seen.terminal, updates * config.ensemble, config.batch_size
+            )  # row numbers
+            if config.ensemble > 1:  # Extra: each member has batches of its own
+                batches = batches.reshape(updates, config.ensemble, -1)
             for update, losses in enumerate(self.model_trainer.fit(seen, batches)):
                 yield ModelUpdated(batches[update], losses)
             self.fitted = True
@@ -123,10 +127,14 @@ def build(
 
     actor = MLP(state_size, config.agent_width, actions.actor_outputs, nn.Tanh)
     critic = MLP(state_size, config.agent_width, 1, nn.Tanh)
-    network = MLP(state_size + actions.size, config.model_width, state_size + 2, nn.ReLU)
+    model_sizes = state_size + actions.size, config.model_width, output_count(state_size, config)
+    network: nn.Module = MLP(*model_sizes, nn.ReLU)
     initialise(actor, rng, output_scale=0.1)  # start undecided
     initialise(critic, rng, output_scale=0.1)
     initialise(network, rng)
+    if config.ensemble > 1:  # Extra
+        network = ensemble(config.ensemble, *model_sizes, rng)
+    next(network.parameters()).detach().mul_(config.first_layer_scale)  # Extra
 
     agent = Agent(function(actor), function(critic), actions, Units.declared(bounds, config.value_scale))
     model = WorldModel(function(network), state_size, actions, config)

@@ -12,27 +12,13 @@ from .dyna import Dyna
 from .events import Acted, Event, Learned
 from .exploration import Explorer, has_signal
 from .model_fitting import SupervisedTrainer
-from .rollout import Actions, Floats, Step
+from .pessimism import Pessimistic, world_to_plan_in
+from .planning import Planner
+from .rollout import Floats
 from .world_model import WorldModel
 
-SHORT_EPISODE = 90  # steps
+SHORT_EPISODE = 85  # steps
 MOST_EXPLORING = 20  # episodes, where the rewards differ but only by the action
-
-
-@dataclass
-class Pessimistic:
-    """The model, but an episode that strays beyond `margin` times the range of states seen ends, and ends badly."""
-
-    model: WorldModel
-    margin: float
-    worst: float = 0  # the lowest return that has followed any real step. Where steps cost, ending alone is a prize.
-
-    def step(self, states: Floats, actions: Actions) -> Step:
-        step, low, high = self.model.step(states, actions), self.model.scales.low, self.model.scales.high
-        centre, reach = (low + high)[:-1] / 2, (high - low)[:-1] * (self.margin / 2)
-        strayed = ((np.abs(step.next_states - centre) > reach) & (reach > 0)).any(axis=1)
-        rewards = np.where(strayed, self.worst, step.rewards)
-        return Step(step.next_states, rewards, np.maximum(step.terminal, strayed), step.truncated)
 
 
 @dataclass
@@ -45,9 +31,8 @@ class DynaWithExtras(Dyna):
         )
         self._returns: list[Floats] = []  # from each step of each real episode
         self._has_signal = False
-        self._pessimist = Pessimistic(self._model, self.config.trust_margin)
-        if self.config.trust_margin:
-            self.imagination = self._pessimist
+        self.imagination = world_to_plan_in(self._model, self.config, worst=0)
+        self._pessimist = self.imagination
         if self.config.measure_units:
             self._a2c.agent.units = units.blind(len(self._a2c.agent.units.state_centre))
 
@@ -69,16 +54,23 @@ class DynaWithExtras(Dyna):
     def effort(self) -> float:
         """Longer episodes bring more to learn, so fits and planning rounds grow with them."""
         mean_steps = len(self.buffer.transitions.rewards) / len(self.buffer.episodes)
-        return min(max((mean_steps / SHORT_EPISODE) ** 2, 1), self.config.most_effort)
+        return min(max((mean_steps / SHORT_EPISODE) ** 3, 1), self.config.most_effort)
 
     def act(self) -> Acted:
-        if not self.exploring:
+        config, stand_in = self.config, cast(Explorer | Planner | None, None)
+        if self.exploring:
+            stand_in = Explorer(self._model, config.explore_hold, config.explore_plans if self.fitted else 0)
+        elif config.planner and not self.fitted:
+            stand_in = Explorer(self._model, longest_hold=1, candidates=0)  # plain random actions
+        elif config.planner:
+            value = self._a2c.agent.values if config.critic_at_horizon else None
+            stand_in = Planner(self.imagination, self._model.actions, config, value)
+        if stand_in is None:
             return super().act()
-        explorer = Explorer(self._model, self.config.explore_hold, self.config.explore_plans if self.fitted else 0)
-        policy, self.policy = self.policy, explorer
+        policy, self.policy = self.policy, stand_in
         real = super().act().real
         self.policy = policy
-        return Acted(real, True, explorer.imagined_episodes, explorer.imagined_steps)
+        return Acted(real, isinstance(stand_in, Explorer), stand_in.imagined_episodes, stand_in.imagined_steps)
 
     def learn(self) -> Learned:
         config = self._usual
@@ -88,17 +80,14 @@ class DynaWithExtras(Dyna):
             self._settle()
         if (config.measure_units or config.trust_margin) and (len(self.buffer.episodes) == 1 or not self.resting):
             self._measure()
-        return super().learn()
+        return super().learn() if config.critic_at_horizon or not config.planner else Learned()
 
     def _scale_work(self) -> None:
-        """The number of updates grows as the effort, and their size as its square root."""
         usual, effort = self._usual, self.effort
-        together = int(usual.episodes_per_update * effort**0.5)
+        together = usual.episodes_per_update
         self.config = replace(
             usual,
-            n=int(usual.n * effort * together / usual.episodes_per_update),
-            episodes_per_update=together,
-            batch_size=int(usual.batch_size * effort**0.5),
+            n=usual.n + int(usual.n * (effort - 1) / together) * together,  # in whole batches
             first_fit_updates=int(usual.first_fit_updates * effort),
             fit_updates=int(usual.fit_updates * effort),
         )
@@ -118,7 +107,8 @@ class DynaWithExtras(Dyna):
         new = self.buffer.episodes[len(self._returns) :]
         self._returns += [units.returns_to_go(real, usual.discount) for real in new]
         returns, seen = np.concatenate(self._returns), self.buffer.transitions
-        self._pessimist.worst = float(returns.min())
+        if isinstance(self._pessimist, Pessimistic):
+            self._pessimist.worst = float(returns.min())
         if usual.measure_units:
             self._a2c.change_units(units.measured(np.vstack([seen.states, seen.next_states]), returns))
 

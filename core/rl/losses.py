@@ -6,6 +6,8 @@ The agent's are weighted means over steps: `weights` (T, N) add up to 1, and are
 from torch import Tensor
 from torch.nn import functional
 
+from .world_model import LOG_SPREADS
+
 
 def policy_gradient_loss(log_probabilities: Tensor, advantages: Tensor, weights: Tensor) -> Tensor:
     """-mean(log pi(a | s) * advantage), from the log probabilities of the actions taken. All are (T, N).
@@ -40,3 +42,12 @@ def robust_loss(predicted: Tensor, target: Tensor, beyond: float) -> Tensor:
     """Extra. Squared error up to an error of `beyond`, and linear from there, so that a rare jolt cannot bend the
     whole model. It is twice Huber's (1964) loss."""
     return 2 * functional.huber_loss(predicted, target, delta=beyond)
+
+
+def gaussian_loss(predicted: Tensor, log_spread: Tensor, target: Tensor) -> Tensor:
+    """Extra. mean(((predicted - target) / spread)^2 / 2 + log spread), less the least that it can be.
+
+    This is the negative log-likelihood of a Gaussian, which is lowest when the spread is the size of the errors.
+    Nix and Weigend (1994).
+    """
+    return (((predicted - target) / log_spread.exp()) ** 2 / 2 + log_spread).mean() - LOG_SPREADS[0]

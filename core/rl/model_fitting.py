@@ -9,9 +9,9 @@ from torch import nn
 
 from .buffer import Transitions
 from .config import Config
-from .losses import reward_loss, robust_loss, state_loss, terminal_loss
+from .losses import gaussian_loss, reward_loss, robust_loss, state_loss, terminal_loss
 from .rollout import Ints
-from .world_model import WorldModel, heads
+from .world_model import WorldModel, gaussian_heads, heads
 
 
 class ModelTrainer(Protocol):
@@ -31,12 +31,17 @@ class SupervisedTrainer:
         for rows in batches:
             batch = seen.rows(rows)
             inputs = torch.from_numpy(self.model.inputs(batch.states, batch.actions))
-            state, reward, logit = heads(self.network(inputs))
+            outputs = self.network(inputs)
+            if self.config.gaussian:  # Extra
+                log_spread, outputs = gaussian_heads(outputs, torch.tanh)
+            state, reward, logit = heads(outputs)
             true_state, true_reward, terminal = map(torch.from_numpy, heads(self.model.targets(batch)))
             if beyond := self.config.robust_beyond:  # Extra
                 errors = robust_loss(state, true_state, beyond), robust_loss(reward, true_reward, beyond)
             else:
                 errors = state_loss(state, true_state), reward_loss(reward, true_reward)
+            if self.config.gaussian:  # Extra
+                errors = gaussian_loss(state, log_spread, true_state), errors[1]
             losses = *errors, terminal_loss(logit, terminal)
 
             loss = losses[0] + losses[1] + losses[2]

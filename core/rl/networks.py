@@ -48,3 +48,28 @@ def as_function(network: nn.Module) -> Callable[[Floats], Floats]:
         return outputs
 
     return function
+
+
+class EnsembleLinear(nn.Module):
+    """Extra: a linear layer for each member of an ensemble, all applied in one call."""
+
+    def __init__(self, members: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(members, inputs, outputs))
+        self.bias = nn.Parameter(torch.empty(members, 1, outputs))
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """From (members, B, inputs), or from (B, inputs) that all are given, to (members, B, outputs)."""
+        return torch.baddbmm(self.bias, inputs.expand(len(self.weight), -1, -1), self.weight)
+
+
+def ensemble(members: int, inputs: int, width: int, outputs: int, rng: np.random.Generator) -> nn.Module:
+    """Extra: world models that differ in their random weights. They come to agree only where data forces them to."""
+    first, second, third = layers = [
+        EnsembleLinear(members, *sizes) for sizes in ((inputs, width), (width, width), (width, outputs))
+    ]
+    for layer in layers:
+        for parameter in (layer.weight, layer.bias):
+            bound = layer.weight.shape[1] ** -0.5
+            parameter.detach().copy_(torch.tensor(rng.uniform(-bound, bound, parameter.shape)))
+    return nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), third)

@@ -12,6 +12,7 @@ from .rollout import Actions, Floats, Step
 
 RUNAWAY = 1e13  # an imagined state this large has stopped meaning anything
 HUGE, TINY = 1e14, 1e-18
+LOG_SPREADS = (-6, 1)
 
 
 class Scales(NamedTuple):
@@ -26,9 +27,19 @@ class Scales(NamedTuple):
     reward_bounds: Floats | None = None  # (2, 2): the low and high of steps that go on, and of terminal ones
 
 
+def output_count(state_size: int, config: Config) -> int:
+    return state_size + 2 + (state_size if config.gaussian else 0)
+
+
 def heads(outputs: Any) -> tuple[Any, Any, Any]:
     """The network's S + 2 outputs as the state (B, S), the reward (B,) and the terminal's logit (B,)."""
     return outputs[..., :-2], outputs[..., -2], outputs[..., -1]
+
+
+def gaussian_heads(outputs: Any, tanh: Callable[[Any], Any] = np.tanh) -> tuple[Any, Any]:
+    """Extra: 2S + 2 outputs as the state's log spreads, kept within `LOG_SPREADS`, and the usual S + 2."""
+    size, (low, high) = outputs.shape[-1] // 2 - 1, LOG_SPREADS
+    return low + (high - low) * (1 + tanh(outputs[..., :size] / 3 + 0.5)) / 2, outputs[..., size:]
 
 
 def mean_and_std(rows: Floats, if_constant: float) -> tuple[Floats, Floats]:
@@ -45,7 +56,7 @@ class WorldModel:
     def __init__(
         self, network: Callable[[Floats], Floats], state_size: int, actions: ActionSpace, config: Config
     ) -> None:
-        self.network, self.actions = network, actions
+        self.network, self.actions, self.members, self.gaussian = network, actions, config.ensemble, config.gaussian
         self.make_valid: Callable[[Floats], None] | None = None  # for states with discrete parts: it rounds them
         # A state barely changes in one step. Asked for the next state, a network spends itself on copying.
         self._predicts_change = config.target == "change"
@@ -79,9 +90,14 @@ class WorldModel:
         self.scales = Scales(state_mean, state_std, target_mean, target_std, low, high, bounds)
 
     def step(self, states: Floats, actions: Actions) -> Step:
-        """Imagine one step: the network's outputs, back in the world's own units."""
-        scales, outputs = self.scales, self.network(self.inputs(states, actions))
-        outputs[:, :-1] = outputs[:, :-1] * scales.target_std + scales.target_mean
+        """Imagine one step."""
+        outputs = self.network(self.inputs(states, actions))
+        return self.interpret(states, outputs.sum(axis=0) / self.members if self.members > 1 else outputs)
+
+    def interpret(self, states: Floats, outputs: Floats) -> Step:
+        """The network's outputs, back in the world's own units."""
+        scales, outputs = self.scales, outputs[..., -2 - states.shape[-1] :]  # any spreads come before these
+        outputs[..., :-1] = outputs[..., :-1] * scales.target_std + scales.target_mean
         state, rewards, logits = heads(outputs)
         next_states = states + state if self._predicts_change else state
         if self.make_valid:
@@ -91,10 +107,10 @@ class WorldModel:
         # Far from its data a network predicts anything. Rewards stay within those seen, and a runaway is truncated.
         low, high = scales.low[-1], scales.high[-1]
         if scales.reward_bounds is not None:  # a likely ending must not dodge the reward that endings have had
-            low, high = scales.reward_bounds.T @ np.array([1 - terminal, terminal])
+            low, high = (usual + (end - usual) * terminal for usual, end in scales.reward_bounds.T)
         rewards = np.fmin(np.fmax(rewards, low), high)
         if np.abs(next_states).max() < RUNAWAY:
             return Step(next_states, rewards, terminal)
         next_states = np.nan_to_num(next_states, nan=RUNAWAY).clip(-RUNAWAY, RUNAWAY)
         rewards, terminal = np.nan_to_num(rewards), np.nan_to_num(terminal)
-        return Step(next_states, rewards, terminal, (np.abs(next_states) >= RUNAWAY).any(axis=1))
+        return Step(next_states, rewards, terminal, (np.abs(next_states) >= RUNAWAY).any(axis=-1))

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from ..rl.rollout import Floats
 from .shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow, turned
 from .task import DEGREES, Constant, Task, Variable
 
@@ -17,6 +20,12 @@ def draw(state: Sequence[float], action: int | None, _: Physics) -> list[Shape]:
         circle("body", elbow, 0.1),
         *torque_arrow(elbow, 0 if action is None else action - 1),
     ]
+
+
+def ahead(values: Floats, _share: Floats, _: Physics) -> tuple[Floats, Floats]:
+    """The path of the chain's tip."""
+    upper, lower = values[..., 0], values[..., 0] + values[..., 1]
+    return np.sin(upper) + np.sin(lower), -np.cos(upper) - np.cos(lower)
 
 
 ACROBOT = Task(
@@ -36,6 +45,7 @@ ACROBOT = Task(
         view=lambda _: (-2.2, -2.2, 2.2, 2.2),
         backdrop=lambda _: [line("limit", (-2.2, 1), (2.2, 1)), label((1.8, 1.25), "goal")],
         draw=draw,
+        ahead=ahead,
     ),
     ending="goal",
     steps_per_second=15,

@@ -17,6 +17,7 @@ ANGLE_LIMIT = math.radians(12)
 
 # Gymnasium's proportions, in metres.
 CART_HALF_WIDTH, CART_HALF_HEIGHT, POLE_WIDTH, AXLE_HEIGHT = 0.2, 0.12, 0.08, 0.06
+FUTURE_DEPTH = 0.8
 
 
 def pole_length(physics: Physics) -> float:
@@ -59,9 +60,20 @@ def draw(state: Sequence[float], action: int | None, physics: Physics) -> list[S
     return shapes
 
 
+def ahead(values: Floats, share: Floats, physics: Physics) -> tuple[Floats, Floats]:  # noqa: ARG001
+    """The cart's position, with time running down the picture."""
+    return values[..., 0], -CART_HALF_HEIGHT - FUTURE_DEPTH * share
+
+
 def derive(env: Any) -> None:
     env.total_mass = env.masspole + env.masscart
     env.polemass_length = env.masspole * env.length
+
+
+def with_wind(env: Any, physics: Physics) -> Any:
+    from .wind import Windy
+
+    return Windy(env, physics["wind"]) if physics.get("wind") else env
 
 
 def many_at_once(physics: Physics) -> StepMany:
@@ -100,7 +112,7 @@ CARTPOLE = Task(
     time_limit=200,
     solve_return=195,
     solve_window=50,
-    scene=Scene(view, backdrop, draw, close_up),
+    scene=Scene(view, backdrop, draw, close_up, ahead, room=(0, FUTURE_DEPTH - 0.08, 0, 0)),
     ending="fall",
     steps_per_second=50,
     featured=2,
@@ -110,8 +122,10 @@ CARTPOLE = Task(
         "masscart": Constant(1.0, 0.05, 100, "the cart's mass (kg)"),
         "gravity": Constant(9.8, 0, 100, "gravity (m/s²)"),
         "force_mag": Constant(10.0, 0, 200, "the force of a push (N)"),
+        "wind": Constant(0.0, 0, 50, "the spread of random gusts on the cart (N)"),
     },
     derive=derive,
+    wrap=with_wind,
     many_at_once=many_at_once,
     sound_anywhere=True,
 )

@@ -67,6 +67,8 @@ class Environment:
         if task.derive:
             with their_code("The task's derive failed"):
                 task.derive(self.wrapped.unwrapped)
+        if task.wrap:
+            self.wrapped = task.wrap(self.wrapped, physics)
 
     def reset(self, seed: int) -> tuple[Floats, None]:
         try:

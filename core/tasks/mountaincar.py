@@ -3,15 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
+
+from ..rl.rollout import Floats
 from .shapes import Physics, Scene, Shape, Taken, arrow, circle, label, line, polygon, turned
 from .task import Constant, Task, Variable
 
 GOAL, VIEW = 0.5, (-1.3, 0.03, 0.7, 1.27)
 
 
-def height(x: float) -> float:
-    return 0.45 * math.sin(3 * x) + 0.55
+def height(x: Any) -> Any:
+    return 0.45 * np.sin(3 * x) + 0.55
 
 
 def backdrop(_: Physics, goal: float = GOAL) -> list[Shape]:
@@ -31,6 +35,13 @@ def draw(state: Sequence[float], action: Taken, _: Physics) -> list[Shape]:
     return shapes
 
 
+def ahead(values: Floats, share: Floats, _: Physics) -> tuple[Floats, Floats]:
+    """The car's position, with time running up from the road."""
+    return values[..., 0], height(values[..., 0]) + 0.1 + 0.5 * share
+
+
+SCENE = Scene(lambda _: VIEW, backdrop, draw, ahead=ahead, room=(0, 0, 0, 0.3))
+
 MOUNTAINCAR = Task(
     name="mountaincar",
     gym_id="MountainCar-v0",
@@ -42,7 +53,7 @@ MOUNTAINCAR = Task(
     time_limit=200,
     solve_return=-130,
     solve_window=10,
-    scene=Scene(lambda _: VIEW, backdrop, draw),
+    scene=SCENE,
     ending="goal",
     constants={
         "force": Constant(0.001, 0, 0.01, "the engine's push"),
@@ -59,6 +70,6 @@ MOUNTAINCAR_CONTINUOUS = replace(
     time_limit=999,
     solve_return=90,
     solve_window=50,
-    scene=Scene(lambda _: VIEW, lambda physics: backdrop(physics, goal=0.45), draw),
+    scene=replace(SCENE, backdrop=lambda physics: backdrop(physics, goal=0.45)),
     constants={"power": Constant(0.0015, 0, 0.01, "the engine's push")},
 )

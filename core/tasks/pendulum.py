@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..rl.rollout import Floats
 from .shapes import Physics, Scene, Shape, Taken, circle, label, line, rod, torque_arrow
 from .task import DEGREES, Constant, Task, Variable
 
@@ -16,6 +17,11 @@ def draw(state: Sequence[float], action: Taken, _: Physics) -> list[Shape]:
     shapes = [rod((0, 0), state[0], 1, 0.2), circle("body", (0, 0), 0.1)]
     torque = 0 if action is None else TORQUES[action] if isinstance(action, int) else action[0]
     return shapes + torque_arrow((0, 0), torque / 2)
+
+
+def ahead(values: Floats, share: Floats, _: Physics) -> tuple[Floats, Floats]:
+    """The arm's angle, with time running outwards."""
+    return -(1 + share) * np.sin(values[..., 0]), (1 + share) * np.cos(values[..., 0])
 
 
 PENDULUM = Task(
@@ -34,6 +40,8 @@ PENDULUM = Task(
         view=lambda _: (-1.3, -1.15, 1.3, 1.35),
         backdrop=lambda _: [line("guide", (0, 0), (0, 1.1)), label((0, 1.22), "upright")],
         draw=draw,
+        ahead=ahead,
+        room=(0.75, 0.9, 0.75, 0.7),
     ),
     steps_per_second=20,
     constants={

@@ -11,14 +11,15 @@ Physics = Mapping[str, float]
 Taken = int | Sequence[float] | None  # the action about to be taken: discrete, continuous, or none at the end
 
 # A painter colours `body` and `limb` by the world they are in; the rest look alike in both.
-Part = Literal["body", "limb", "action", "ground", "guide", "limit"]
+# The last three are lines, for imagined futures: any, one of the best, and the chosen one.
+Part = Literal["body", "limb", "action", "ground", "guide", "limit", "future", "elite", "plan"]
 
 
 class Shape(NamedTuple):
     kind: Literal["polygon", "line", "circle", "text"]
     part: Part
     points: Sequence[Point]
-    radius: float = 0
+    radius: float = 0  # of a future, its score from 0 to 1
     text: str = ""
 
 
@@ -30,6 +31,9 @@ class Scene:
     backdrop: Callable[[Physics], list[Shape]]
     draw: Callable[[Sequence[float], Any, Physics], list[Shape]]
     close_up: Callable[[Sequence[float], Physics], Box] | None = None  # the part to follow
+    # Where to draw a future: (variables (..., V), how far ahead from 0 to 1 (...), physics) -> (x, y)
+    ahead: Callable[[Any, Any, Physics], tuple[Any, Any]] | None = None
+    room: Box = (0, 0, 0, 0)  # how much further than the view that reaches on each side
 
 
 def polygon(part: Part, *points: Point) -> Shape:

@@ -99,6 +99,7 @@ class Task:
     commands: Sequence[Any] | None = None  # what each action sends to a continuous environment
     constants: Mapping[str, Constant] = field(default_factory=dict)
     derive: Callable[[Any], None] | None = None  # refreshes what the environment derives from constants
+    wrap: Callable[[Any, Physics], Any] | None = None  # adds physics that the environment lacks
     many_at_once: Callable[[Physics], StepMany] | None = None  # a vectorised environment, for analysis
     sound_anywhere: bool = False  # whether its physics may be stepped outside its observation space
     step_budget: int = 5000  # true steps that one view may spend, without `many_at_once`
@@ -131,6 +132,10 @@ class Task:
     def observe(self, values: Floats) -> Floats:
         """The inverse of `read`."""
         return np.concatenate([v.observe(values[..., index]) for index, v in enumerate(self.variables)], axis=-1)
+
+    def spreads(self, of_states: Floats) -> Floats:
+        """Spreads of observations as spreads of variables. An angle takes the root mean square of its two."""
+        return np.stack([np.sqrt((of_states[..., at] ** 2).mean(axis=-1)) for _, at in self._columns], axis=-1)
 
     def make_valid(self, states: Floats) -> None:
         """Move each discrete variable to its nearest possible value. That follows from the observation space alone."""

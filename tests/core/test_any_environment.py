@@ -43,7 +43,9 @@ def test_the_same_problem_in_other_words_is_the_very_same_run(other):
 
 @pytest.mark.parametrize("task", ["Far", "Punished"])
 def test_it_balances_with_offsets_a_huge_constant_or_only_punishment(task):
-    assert median(fmean(lengths(fast(task, seed, max_episodes=12))[-4:]) for seed in range(3)) > 120  # random play lasts 22
+    assert (
+        median(fmean(lengths(fast(task, seed, max_episodes=12))[-4:]) for seed in range(3)) > 120
+    )  # random play lasts 22
 
 
 def test_an_imagined_constant_stays_what_it_is():

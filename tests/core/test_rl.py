@@ -20,7 +20,7 @@ from core.rl.advantages import advantages, gae, td_error
 from core.rl.buffer import balanced_sample, uniform_sample
 from core.rl.config import Config
 from core.rl.dyna import build
-from core.rl.extras import Pessimistic
+from core.rl.pessimism import Pessimistic
 from core.rl.rollout import Episodes, RealWorld, Step, rollout
 from visualizer.paths import ROOT
 

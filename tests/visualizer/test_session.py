@@ -198,7 +198,7 @@ def test_only_revealing_a_lesson_leaves_your_own_run(session_at):
     ("link", "said", "unsaid"),
     [
         ("run=pendulum&view=terminal", "0 terminals", "Half-terminal"),
-        ("run=fast&view=audit", "up to 28 steps", "200"),
+        ("run=fast&view=audit", "up to 32 steps", "200"),
         ("view=audit&moment=67", "At episode 33, before any planning, the policy earns", "After"),
     ],
 )

@@ -52,7 +52,14 @@ class Figure:
         place, truths = self.place, self.run.spec.truths
         phase = self.run.phases[-1 if place.moment is None else place.moment]
         parts = [spec_title(self.run.spec), f"after real episode {phase.episode}"]
-        if place.page == "watch":
+        if place.page == "watch" and "round" in (controls := self.view.controls):
+            chosen = [
+                f"{controls[name].label.lower()} {controls[name].value}"
+                for name in ("lookahead", "candidates", "cem_rounds")
+            ]
+            critic = ["critic at the horizon"] if "critic" in controls and controls["critic"].value else []
+            parts += [", ".join(["planner", *chosen, *critic]), f"start {place.seed}"]
+        elif place.page == "watch":
             parts += [
                 place.mode.replace("-", " "),
                 f"start {place.start}, seed {place.seed}" if place.start else f"start {place.seed}",
@@ -81,7 +88,8 @@ def available(figure: Figure) -> list[str]:
 
 
 def export(figure: Figure, kind: str) -> bytes:
-    view = with_film(figure.view, wait=True) if kind in ("gif", "html") else figure.view
+    view = figure.view.finished()
+    view = with_film(view, wait=True) if kind in ("gif", "html") else view
     if kind not in available(figure):
         raise InputError(f"There is nothing here to export as {kind.upper()}. A GIF needs an episode.")
     if kind == "gif":

@@ -14,7 +14,7 @@ from PIL import Image
 
 from core.tasks.shapes import Box, Point, Shape
 from visualizer.views.playback import Panel, Player, now
-from visualizer.views.theme import COLOURS, INK, PAPER, RULE
+from visualizer.views.theme import COLOURS, INK, PAPER, RULE, SCORE_COLOURS
 
 with redirect_stdout(None):  # it greets whoever imports it
     import pygame
@@ -23,20 +23,25 @@ Style = Literal["solid", "ghost", "pale", "hollow"]
 WIDTH, MARGIN, PANEL_HEIGHT, STEP_WIDTH = 1120, 16, 330, 140
 OVERSAMPLE = 2  # drawn large and shrunk, for smooth edges
 MOST_FRAMES, DASH = 200, 14
+FUTURE_WIDTHS = {"future": 3, "elite": 5, "plan": 7}
 PANEL = "#f3f5f9"
 _painting = Lock()  # pygame's fonts are not safe across threads
 
 
 def paint_shapes(
-    surface: pygame.Surface, shapes: Sequence[Shape], box: Box, colour: str, style: Style = "solid"
+    surface: pygame.Surface, shapes: Sequence[Shape], box: Box, colour: str, style: Style = "solid", wide: bool = False
 ) -> None:
-    """Fit `box` in the middle of the surface, keeping its proportions."""
+    """Fit `box` in the middle of the surface, keeping its proportions unless it is to be `wide`."""
     left, bottom, right, top = box
     width, height = surface.get_size()
     scale = min(width / (right - left), height / (top - bottom))
+    across = width / (right - left) if wide else scale
 
     def at(point: Point) -> Point:
-        x, y = width / 2 + (point[0] - (left + right) / 2) * scale, height / 2 - (point[1] - (bottom + top) / 2) * scale
+        x, y = (
+            width / 2 + (point[0] - (left + right) / 2) * across,
+            height / 2 - (point[1] - (bottom + top) / 2) * scale,
+        )
         return min(max(x, -3e4), 3e4), min(max(y, -3e4), 3e4)
 
     fill = pygame.Color(colour).lerp(PANEL, {"ghost": 0.6, "pale": 0.55}.get(style, 0))
@@ -45,7 +50,11 @@ def paint_shapes(
         if style == "ghost" and not solid:
             continue
         ink = fill if solid else {"action": INK, "limit": COLOURS["danger"]}.get(shape.part, COLOURS["neutral"])
-        if shape.kind == "text":
+        if shape.part in FUTURE_WIDTHS:
+            scored = pygame.Color(SCORE_COLOURS[round(shape.radius * (len(SCORE_COLOURS) - 1))])
+            tone = INK if shape.part == "plan" else scored.lerp(PANEL, 0.4 * (1 - shape.radius))
+            pygame.draw.lines(surface, tone, False, [points[0], *points], FUTURE_WIDTHS[shape.part])
+        elif shape.kind == "text":
             if 8 * len(shape.text) < points[0][0] < width - 8 * len(shape.text):  # whole, or not at all
                 write(surface, shape.text, 20 * OVERSAMPLE, ink, center=points[0])
         elif shape.kind == "line":
@@ -85,10 +94,15 @@ def paint_world(
 ) -> pygame.Surface:
     large = pygame.Surface((size[0] * OVERSAMPLE, size[1] * OVERSAMPLE))
     large.fill(PAPER if small else PANEL)
+    if chart := panel.chart:
+        paint_shapes(large, [*chart.backdrop, *now(chart.frames, step)], chart.box, INK, wide=True)
+        return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
     paint_shapes(large, [shape for shape in player.backdrop if not (small and shape.kind == "text")], box, INK)
     over_real = ("real", False) in panel.layers
     for role, ghost in panel.layers:
         style: Style = "ghost" if ghost else "solid" if role == "real" or small else "hollow" if over_real else "pale"
+        if (futures := player.tracks[role].futures) and not small:
+            paint_shapes(large, now(futures, step), box, INK)
         shapes = [s for s in now(player.tracks[role].frames, step) if not small or s.part in ("body", "limb")]
         paint_shapes(large, shapes, box, COLOURS[role], style)
     return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
@@ -100,16 +114,18 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
     surface.fill(PANEL)
     box = now(close_ups, step) if close_ups else player.box
     room = pygame.Rect(0, 32, width, PANEL_HEIGHT - 62)
-    if player.film and list(panel.layers) == [("real", False)]:
+    if player.film and not panel.chart and list(panel.layers) == [("real", False)]:
         frame = player.film.at(step, len(player.tracks["real"].frames) - 1)
         picture = pygame.image.load(io.BytesIO(base64.b64decode(frame)))
         fitted = picture.get_rect().fit(room.inflate(0, 12).move(0, 12))
         surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
     else:
         surface.blit(paint_world(player, panel, step, box, room.size), room)
-    if close_ups:
+    if close_ups and not panel.chart:
         surface.blit(paint_world(player, panel, step, player.box, (140, 46), small=True), (12, 38))
-    status = write(surface, now(player.tracks[panel.role].status, step), 22, INK, topright=(width - 12, 12))
+    status = write(
+        surface, now((panel.chart or player.tracks[panel.role]).status, step), 22, INK, topright=(width - 12, 12)
+    )
     title = lettering(
         panel.title, 28 if len(panel.title) < 24 else 20, tuple(pygame.Color(COLOURS[panel.role])), status.left - 24
     )

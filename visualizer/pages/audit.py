@@ -35,7 +35,7 @@ def exploitation(run: Run, rounds: list[int], chosen: int, subject: Audit) -> Pl
     ]
     some = f" ({len(set(shown) & set(rounds))} of {len(rounds)} rounds)" if set(rounds) - set(shown) else ""
     return Plot(
-        f"One policy in both worlds{some}",
+        f"One {'planner' if subject.checkpoint.planner else 'policy'} in both worlds{some}",
         "real episode",
         "mean return",
         series,
@@ -81,6 +81,7 @@ def audit(run: Run, moment: int, place: Place) -> View:
         "imagined_reward": number(float(replayed.imagined.returns.sum())),
     }
     when = "After planning at episode {episode}" if chosen in rounds else "At episode {episode}, before any planning"
+    who, when = ("planner", "At episode {episode}") if subject.checkpoint.planner else ("policy", when)
     worst, chart = playing == replayed.worst, exploitation(run, rounds, chosen, subject)
     view = View(
         "inspect",
@@ -93,11 +94,11 @@ def audit(run: Run, moment: int, place: Place) -> View:
         ],
         plots=[chart, replays(replayed, task.ending, playing)],
         sentence=(
-            when + ", the policy earns {imagined_return} in imagination and {true_return} "
+            f"{when}, the {who} " + "earns {imagined_return} in imagination and {true_return} "
             "in reality, over up to {horizon} steps from the same starts. Replayed in reality, "
             "{unearned} of the sample's {imagined_reward} imagined reward came after the real episode had ended."
         ).format(**facts),
-        caveats=model_caveats(run, chosen) + reality_caveats(subject.checkpoint.reality),
+        caveats=model_caveats(run, chosen) + reality_caveats(subject.checkpoint.reality, recorded=False),
         notes=[
             "Replayed actions topple an unstable system even under a good model, so replay overstates the fault.",
             "The fair test is on the left: the policy reacts in both worlds, with the same luck and horizon. "

@@ -13,12 +13,14 @@ def model_caveats(run: Run, moment: int) -> list[str]:
     return ["The world model is untrained here: its predictions are those of random weights."] if untrained else []
 
 
-def reality_caveats(reality: Reality) -> list[str]:
+def reality_caveats(reality: Reality, recorded: bool = True) -> list[str]:
+    """`recorded` says whether the view takes recorded episodes where it can."""
     caveats = []
     if reality.random:
         caveats.append("The environment is random, so each real episode is one sample of what can happen.")
     if reality.obstacle and reality.task.gym_id:
         caveats.append(f"Real episodes start from a fresh reset, because {reality.obstacle}.")
-    if reality.unseen:
-        caveats.append("The environment is not loaded (see --task), so real episodes are recorded ones.")
+    if reality.unseen and recorded:
+        cause = "Planning is slow" if reality.task.gym_id else "The environment is not loaded (see --task)"
+        caveats.append(f"{cause}, so real episodes are recorded ones that the model had not trained on.")
     return caveats

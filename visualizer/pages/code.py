@@ -10,6 +10,7 @@ from visualizer.views.diagram import Listing
 WORK = {
     "start": ("Initialised", [("dyna", "build")]),
     "act": ("act", [("dyna", "Dyna.act"), ("agent", "Agent.chooser")]),
+    "mpc": ("act", [("planning", "Planner.deliberate"), ("planning", "Planner.evaluate")]),
     "learn": ("learn", [("a2c", "A2C.update")]),
     "fit": ("fit", [("model_fitting", "SupervisedTrainer.fit")]),
     "plan": ("plan", [("dyna", "Dyna.plan"), ("dyna", "Dyna.imagine"), ("world_model", "WorldModel.step")]),

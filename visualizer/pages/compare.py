@@ -7,7 +7,7 @@ from itertools import cycle
 import numpy as np
 
 from core.experiments.methods import Method, by_method
-from core.experiments.paper import CONTROLS, FAST, PACED, SLOW_CONTROLS, SLOW_TABLE, TABLE
+from core.experiments.paper import CONTROLS, FAST, MPC, PACED, SLOW_CONTROLS, SLOW_TABLE, TABLE
 from core.experiments.results import Cost, Result, band, cost_to_solve, quantile, summarise
 from core.recording.status import Status
 from core.tasks import find_task
@@ -28,6 +28,7 @@ GROUPS = (
     Option("table", "The paper's table", "Its five rows, with our agent."),
     Option("slow", "Slowed", "Its five rows and two controls, with the agent slowed to the paper's pace."),
     Option("controls", "Controls"),
+    Option("planning", "MPC", "Choosing each action by imagining, beside two ways to train a policy."),
     Option("yours", "Yours"),
 )
 BUNDLED_ROWS = {
@@ -36,6 +37,7 @@ BUNDLED_ROWS = {
     "table": TABLE,
     "slow": (*SLOW_TABLE, *SLOW_CONTROLS),
     "controls": (*TABLE[:2], *CONTROLS),
+    "planning": (TABLE[0], FAST, MPC),
 }
 OUTCOMES: dict[Status, tuple[Mark, str]] = {
     Status.SOLVED: ("points", ""),

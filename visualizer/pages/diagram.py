@@ -11,8 +11,8 @@ from core.run import Run
 from visualizer.pages.caveats import model_is_untrained
 from visualizer.pages.policy import readings
 from visualizer.views import scene
-from visualizer.views.diagram import AgentBox, AgentStep, BoxName, BufferBox, Diagram, Flow, ModelBox, ModelStep
-from visualizer.views.wording import action_words, counted, decimals_of, fixed, number, percent
+from visualizer.views.diagram import BOXES, AgentBox, AgentStep, BoxName, BufferBox, Diagram, Flow, ModelBox, ModelStep
+from visualizer.views.wording import action_amount, action_words, counted, decimals_of, fixed, number, percent
 
 MOST_VARIABLES, MOST_ACTIONS, UNITS_SHOWN = 4, 5, 8
 # kind of phase: (title, busy, learning, flows)
@@ -22,6 +22,13 @@ LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
     "learn": ("3a · Learn from reality", ["environment"], ["agent"], ["experience"]),
     "fit": ("3b · Fit the model", ["buffer"], ["model"], ["batches"]),
     "plan": ("4 · Plan", ["model"], ["agent"], ["tries", "dreams"]),
+    "mpc": (
+        "2 · Act, by imagining",
+        ["environment", "agent", "buffer", "model"],
+        [],
+        ["actions", "transitions", "tries", "dreams"],
+    ),
+    "idle": ("3a · Nothing to learn", [], [], []),
     "replay": ("4 · Replay real episodes", ["buffer"], ["agent"], ["experience"]),
 }
 
@@ -51,13 +58,21 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
         steps, states, actions = None, at_rest, np.zeros(0, int)
 
     idle = np.mean(task.action_bounds, axis=1)[None] if task.action_bounds else np.zeros(1, int)
+    kind, planning = phase.kind, stage.settings.planner and not isinstance(phase, Plan)
+    if isinstance(phase, Plan) and not imagining:
+        kind = "replay"
+    elif isinstance(phase, Act) and phase.steps:
+        kind = "mpc"
+    elif isinstance(phase, Learn) and not stage.settings.trains_agent:
+        kind = "idle"
     last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
     resting = scene.still(task, stage.physics, last, "waiting")
     return Diagram(
-        *LIT["replay" if isinstance(phase, Plan) and not imagining else phase.kind],
+        *LIT[kind],
         environment=resting,
         buffer=buffer_box(run, moment, seen),
-        agent=agent_box(run, moment, states, actions),
+        agent=planner_box(run, moment, actions) if planning else agent_box(run, moment, states, actions),
+        titles=BOXES | ({"agent": "Planner"} if planning else {}),
         model=model_box(run, moment, steps or Transitions(states, idle, *[np.zeros(0)] * 3), imagining),
     )
 
@@ -73,7 +88,7 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
     ]
     box = BufferBox(list(zip(counts, words, strict=True)), terminals.tolist())
     if isinstance(phase, Fit):
-        size = run.batch_size(phase)
+        size = run.stage_at(moment).settings.batch_size
         box.drawn = () if phase.batch is None else phase.batch.tolist()
         box.batch, box.batch_text = (
             (phase.batch_terminals, size),
@@ -99,6 +114,27 @@ def agent_box(run: Run, moment: int, states: Floats, actions: Actions) -> AgentB
     return AgentBox(f"Actor: {heading}", names, steps, note)
 
 
+def planner_box(run: Run, moment: int, actions: Actions) -> AgentBox:
+    task, phase, settings = run.task, run.phases[moment], run.stage_at(moment).settings
+    names = task.actions[:MOST_ACTIONS]
+    random = isinstance(phase, Act | Learn) and run.acts[phase.episode - 1].explored
+    cost = "–" if random else f"{settings.cem_rounds * settings.candidates * settings.lookahead:,}"
+    levels = task.action_space.encode(actions) if len(actions) else np.zeros((0, len(names)))
+    steps = []
+    for action, level in zip(actions.tolist(), levels.tolist(), strict=True):
+        if task.action_bounds:
+            steps.append(
+                AgentStep(
+                    [((level[i] + 1) / 2, action_amount(task, i, action[i])) for i in range(len(names))], None, cost
+                )
+            )
+        else:
+            steps.append(AgentStep([(level[i], "") for i in range(len(names))], action, cost))
+    steps.append(AgentStep([(0, "")] * len(names), None, cost))
+    heading = "A random action" if random else "The best plan's first action"
+    return AgentBox(heading, names, steps, "exploring" if random else "", "Imagined steps for each")
+
+
 def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> ModelBox:
     task, phase, layers = run.task, run.phases[moment], run.start.networks.model
     variables = task.variables[:MOST_VARIABLES]
@@ -117,7 +153,12 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
     def shown(at: int, weights: Floats) -> list[ModelStep]:
         model = run.model_at(at, weights)
         guess, inputs = model.step(steps.states, steps.actions), model.inputs(steps.states, steps.actions)
-        hidden = [np.abs(recorded(layers[:depth], weights)(inputs))[:, :UNITS_SHOWN] for depth in range(1, len(layers))]
+        hidden = [
+            np.abs(recorded(layers[:depth], weights)(inputs)).reshape(model.members, len(inputs), -1)[
+                0, :, :UNITS_SHOWN
+            ]
+            for depth in range(1, len(layers))
+        ]
         units = np.stack([layer / (layer.max() or 1) for layer in hidden], axis=1).astype(float).round(2).tolist()
         targets = (
             cells(steps.next_states, steps.rewards, steps.terminal) if len(steps.rewards) and not imagining else []
@@ -136,6 +177,8 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
     else:
         note = "nobody knows the targets" if imagining else "only watching"
     shape = " · ".join(str(layer.outputs) for layer in layers[:-1])
+    if layers[0].members > 1:
+        note = f"mean of {layers[0].members}" + (f", {note}" if note != "only watching" else "")
     heading = "state and action" if len(variables) == len(task.variables) else f"first {len(variables)} inputs"
     return ModelBox(
         heading, [v.title for v in variables], shape, [step for stage in stages for step in shown(*stage)], note

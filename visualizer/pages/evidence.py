@@ -21,7 +21,7 @@ def bundled_view(place: Place) -> View:
     moment = len(run.phases) - 1 if place.moment is None else place.moment
     if moment >= len(run.phases):
         raise InputError(f"The run {place.run} has no moment {moment}.")
-    return RUN_PAGES[place.page](run, moment, place)
+    return RUN_PAGES[place.page](run, moment, place).finished()
 
 
 def parts_of(view: View) -> list[str]:
@@ -51,6 +51,8 @@ def evidence(view: View, show: Sequence[str]) -> View:
         sentence=view.sentence if "sentence" in show else "",
         caveats=view.caveats,
         notes=view.notes,
+        refresh=view.refresh,
+        whole=view.whole and (lambda: evidence(view.finished(), show)),
     )
 
 

@@ -70,7 +70,7 @@ def fit(run: Run, moment: int, phase: Fit) -> View:
 
     recent, variable = seen.rows(slice(-2000, None)), task.variables[task.featured]
     before, after = (amount(variable, one_step_errors(task, m, recent)[:, task.featured].mean()) for m in models)
-    ends, total, size, updates = int(seen.terminal.sum()), len(seen.terminal), run.batch_size(phase), len(phase.losses)
+    ends, total, size, updates = int(seen.terminal.sum()), len(seen.terminal), settings.batch_size, len(phase.losses)
     paths, captions = path_plots(run, moment), [f"update {done} of {updates}" for done in fit_stages(run, moment)]
     return View(
         "train",
@@ -87,12 +87,20 @@ def fit(run: Run, moment: int, phase: Fit) -> View:
         ),
         notes=[
             "loss = state + reward + terminal. On the last batch: " + " + ".join(map(number, phase.losses[-1])) + ".",
-            "The first two are squared errors"
+            (
+                "The first is a Gaussian's negative log-likelihood, above its least. The second is squared error"
+                if settings.gaussian
+                else "The first two are squared errors"
+            )
             + (f", linear beyond {settings.robust_beyond:g}" if settings.robust_beyond else "")
             + ", and the third is cross-entropy. "
             + (
                 "The change of state is standardised"
-                + ("." if settings.robust_beyond else ", so a state loss of 1 is no better than guessing the mean.")
+                + (
+                    "."
+                    if settings.robust_beyond or settings.gaussian
+                    else ", so a state loss of 1 is no better than guessing the mean."
+                )
                 if settings.target == "change"
                 else "The state loss is on the literal next state, in its own units."
             ),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from core.errors import InputError
 from core.run import Run
 from visualizer.pages.audit import audit
+from visualizer.pages.doubt import doubt_map, two_kinds
 from visualizer.pages.errors import horizon, surprise
 from visualizer.pages.terminal_risk import terminal_risk
 from visualizer.pages.trust_map import trust_map
@@ -18,6 +19,8 @@ VIEWS = {
     "terminal": ("Terminal probability", terminal_risk),
     "audit": ("Audit", audit),
     "surprise": ("Surprise", surprise),
+    "doubt": ("Doubt", doubt_map),
+    "kinds": ("Doubt and data", two_kinds),
 }
 
 
@@ -26,7 +29,9 @@ def inspect(run: Run, moment: int, place: Place) -> View:
         view = VIEWS[place.view][1](run, moment, place)
     except InputError as unavailable:
         view = View("blank", sentence=str(unavailable))
-    titles = {name: title for name, (title, _) in VIEWS.items()}
+    settings = run.spec.stages[0].settings
+    offered = {"doubt": settings.ensemble > 1, "kinds": settings.ensemble > 1 or settings.gaussian} | {place.view: True}
+    titles = {name: title for name, (title, _) in VIEWS.items() if offered.get(name, True)}
     clicker = (FORWARD[0], BACKWARD[0]) if view.player else (*FORWARD, *BACKWARD)  # a player has a use for arrows
     tabs = choice("view", "View", place.view, titles, "i", *clicker, also={"dream": None})
     first, *others = view.toolbars or [[]]

@@ -11,8 +11,9 @@ from core.recording.phases import Act, Fit, Learn, Plan, reset_seed
 from core.rl.advantages import advantages
 from core.rl.rollout import Episodes
 from core.run import Run
+from visualizer.pages.caveats import model_is_untrained
 from visualizer.pages.fitting import fit
-from visualizer.pages.policy import actor_plot, largest_move, policy_slice
+from visualizer.pages.policy import actions_plot, actor_plot, largest_move, policy_slice
 from visualizer.pages.returns import learning_curve
 from visualizer.views import scene
 from visualizer.views.controls import choice
@@ -56,11 +57,16 @@ def start(run: Run) -> View:
         ]
         for name, layers in zip(("Actor", "Critic", "World model"), run.start.networks, strict=True)
     ]
-    return View(
-        "train",
-        table=Table(["network", "units in each layer", "weights"], rows),
-        sentence="Three networks start with random weights, and the replay buffer is empty.",
-    )
+    settings, sentence = run.spec.stages[0].settings, "Three networks start with random weights"
+    if settings.ensemble > 1:
+        rows[2][0], sentence = f"{settings.ensemble} world models", "The networks start with random weights"
+    if settings.planner:
+        rows, sentence = (
+            rows[2 - settings.critic_at_horizon :],
+            f"A planner needs no actor. {sentence.replace('Three', 'The')}",
+        )
+    table = Table(["network", "units in each layer", "weights"], rows)
+    return View("train", table=table, sentence=f"{sentence}, and the replay buffer is empty.")
 
 
 def act(run: Run, moment: int, phase: Act, place: Place) -> View:
@@ -75,16 +81,20 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
         else "was cut off"
     )
     who = "The actor chose each action"
-    if phase.explored:
+    plots = [actor_plot(task, agent, states), Plot("Critic", "step", "value", [critic], cursor="step", name="critic")]
+    settings = run.stage_at(moment).settings
+    if settings.planner:
+        who = f"The planner imagined {counted(phase.steps, 'step')} to choose these actions"
+        plots = [actions_plot(task, real), *plots[1 : 1 + settings.critic_at_horizon]]
+    if settings.planner and model_is_untrained(run, moment):
+        who = "There was no model to plan in yet, so the actions were random"
+    elif phase.explored:
         who = "There was no signal yet, so random actions were held"
         who += f", chosen to go far by imagining {phase.episodes:,} plans" if phase.episodes else ""
     return View(
         "train",
         player=real_player(run, moment, place, real),
-        plots=[
-            actor_plot(task, agent, states),
-            Plot("Critic", "step", "value", [critic], cursor="step", name="critic"),
-        ],
+        plots=plots,
         sentence=(
             f"{who}. Episode {phase.episode} {outcome} after {counted(real.steps, 'step')}, with a return of "
             f"{number(real.returns[0])}. The buffer now holds {counted(run.tallies[moment].real_steps, 'transition')}."
@@ -95,6 +105,14 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
 
 def learn(run: Run, moment: int, place: Place) -> View:
     real, settings = run.acts[run.phases[moment].episode - 1].real, run.stage_at(moment).settings
+    if not settings.trains_agent:
+        sentence = "A planner has no weights, so nothing learns here. All that it learns, it learns through the model."
+        return View(
+            "train",
+            player=real_player(run, moment, place, real),
+            plots=[actions_plot(run.task, real)],
+            sentence=sentence,
+        )
     before, after = run.agent_before(moment), run.agent_at(moment)
     worth, steps = values(before, real.states), np.arange(real.steps, dtype=float)
     advantage = advantages(real, worth, settings.discount, settings.gae_lambda)[:, 0]
@@ -118,7 +136,11 @@ def learn(run: Run, moment: int, place: Place) -> View:
         ],
         sentence=(
             f"{(advantage > 0).sum()} of {counted(real.steps, 'action')} turned out better than the critic expected. "
-            f"One update follows the advantages, and moves {largest_move(run.task, before, after, real)}."
+            + (
+                "One update moves the critic, which values the end of each plan, towards the returns."
+                if settings.planner
+                else f"One update follows the advantages, and moves {largest_move(run.task, before, after, real)}."
+            )
         ),
         notes=[
             f"TD error = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "

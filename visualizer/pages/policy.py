@@ -39,6 +39,20 @@ def actor_plot(task: Task, agent: Agent, states: Floats) -> Plot:
     )
 
 
+def actions_plot(task: Task, real: Episodes) -> Plot:
+    """What was done, for when no actor chose it."""
+    steps, taken = np.arange(real.steps), real.actions.reshape(real.steps, -1)
+    if not task.action_bounds:
+        y_title = f"0 is “{task.actions[0]}”"
+        series = [Series("action", "specks", "agent", steps, taken[:, 0], legend=False)]
+        return Plot(
+            "Actions", "step", y_title, series, y_range=(-0.2, len(task.actions) - 0.8), cursor="step", name="actions"
+        )
+    named = zip(task.actions, taken.T[:MOST_CURVES], CATEGORIES[1:], strict=False)
+    series = [Series(name, "line", role, steps, values) for name, values, role in named]
+    return Plot("Actions", "step", "action", series, y_range=_range(task, MOST_CURVES), cursor="step", name="actions")
+
+
 def policy_slice(task: Task, seen: Transitions, before: Agent, after: Agent) -> Plot:
     """One of the actor's leanings along the featured variable, the others at their remembered median."""
     variable, remembered = task.variables[task.featured], task.read(seen.states)

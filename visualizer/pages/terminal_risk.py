@@ -57,7 +57,7 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
     last_fit = next((phase for phase in run.phases[moment::-1] if isinstance(phase, Fit)), None)
     shares = [Meter(f"{plural(ending)} in fresh steps", endings / total, f"{endings:,} of {total:,}", "real")]
     if last_fit:
-        drawn, size = last_fit.batch_terminals, run.batch_size(last_fit)
+        drawn, size = last_fit.batch_terminals, run.spec.stage(last_fit.episode).settings.batch_size
         shares.append(Meter(f"{plural(ending)} in a training batch", drawn / size, f"{drawn} of {size}", "danger"))
     return View(
         "inspect",

@@ -22,7 +22,9 @@ CHIPS = {"act": "Act", "learn": "Learn", "fit": "Fit", "plan": "Plan"}
 def schedule(run: Run, moment: int) -> Schedule:
     settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments(Plan).values()]
     if not settings.n:
-        return Schedule(len(run.acts), 0, rounds, "", "no planning, since n = 0")
+        return Schedule(
+            len(run.acts), 0, rounds, "", "plans at every real step" if settings.planner else "no planning, since n = 0"
+        )
     when = f"every d = {settings.d}" + (" until it does well" if settings.rest_when_good else "")
     n = f"n = {settings.n:,}" + (" or more" if settings.most_effort > 1 else "")
     what = f"replay {n}" if settings.replay else f"plan on {n} imagined"
@@ -113,7 +115,9 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
         view,
         toolbars=[main_controls(run, moment, place.present), others],
         diagram=diagram(run, moment, playing),
-        code=listings(phase.kind) if place.code else (),
+        code=listings("mpc" if phase.kind == "act" and run.stage_at(moment).settings.planner else phase.kind)
+        if place.code
+        else (),
         curve=learning_curve(run, phase.episode),
         counts=counts,
         outcomes=outcomes(run),

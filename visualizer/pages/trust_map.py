@@ -95,17 +95,26 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         values, cell_range = grid.policy(), task.action_bounds[0] if task.action_bounds else (0, 1)
         names = task.actions
         title = f"Policy: mean “{names[0]}”" if task.action_bounds else f"Policy: 0 is “{names[0]}”, 1 is “{names[-1]}”"
-        sentence = "The colour is the action that the actor takes on average."
+        taker = "planner chooses" if checkpoint.planner else "actor takes on average"
+        sentence = f"The colour is the action that the {taker}."
     else:
         values = grid.value()
-        title, cell_range = "The critic's value", extent([values], margin=0)
-        sentence = f"The critic expects from {number(cell_range[0])} to {number(cell_range[1])} across this map."
+        title, who = ("The best plan's score", "planner") if checkpoint.planner else ("The critic's value", "critic")
+        cell_range = extent([values], margin=0)
+        sentence = f"The {who} expects from {number(cell_range[0])} to {number(cell_range[1])} across this map."
 
     def launch(point: Any, _: int) -> Action:
         """Watch, set up as the map was computed, so that it shows what the cell does."""
         start = start_text(grid.starts[grid.nearest(point[0] / first.shown, point[1] / second.shown)])
         variable = up if place.layer == "error" else None
-        return jump(**HANDS_OFF | {"start": start}, page="watch", mode="same-actions", moment=moment, variable=variable)
+        return jump(
+            **HANDS_OFF | {"start": start},
+            page="watch",
+            mode="same-actions",
+            planner=False if checkpoint.planner else None,
+            moment=moment,
+            variable=variable,
+        )
 
     stride = -(-len(remembered) // MOST_SPECKS) or 1
     specks = remembered[::stride] * [first.shown, second.shown]

@@ -6,7 +6,7 @@ from core.analysis.checkpoint import Checkpoint
 from core.analysis.surprise import one_step_errors
 from core.rl.buffer import Transitions
 from core.rl.rollout import Floats
-from visualizer.views.plot import Plot, Series, extent
+from visualizer.views.plot import Plot, Range, Series, extent
 from visualizer.views.view import View
 from visualizer.views.wording import amount, counted
 
@@ -19,6 +19,18 @@ def brightness_range(errors: Floats) -> tuple[float, float]:
     return min(max(float(np.nanpercentile(errors, 10)), high / 1000), high / 2), high
 
 
+def cell_means(x: Floats, y: Floats, values: Floats) -> tuple[list[Floats], list[Range], Floats]:
+    """A grid over these points: its cells' x and y, its two ranges, and each cell's mean, or not a number."""
+    ranges = [extent([x]), extent([y])]
+    counts, totals = (np.histogram2d(y, x, CELLS, ranges[::-1], weights=w)[0].ravel() for w in (None, values))
+    centres = np.meshgrid(*(np.linspace(*span, 2 * CELLS + 1)[1::2] for span in ranges))
+    return (
+        [axis.ravel() for axis in centres],
+        ranges,
+        np.divide(totals, counts, out=np.full(len(counts), np.nan), where=counts > 0),
+    )
+
+
 def visited_map(checkpoint: Checkpoint, across: int, up: int) -> View:
     task = checkpoint.task
     first, second = task.variables[across], task.variables[up]
@@ -26,13 +38,8 @@ def visited_map(checkpoint: Checkpoint, across: int, up: int) -> View:
     errors, states = one_step_errors(task, checkpoint.model, seen)[:, up], task.read(seen.states).astype(float)
 
     x, y = states[:, across] * first.shown, states[:, up] * second.shown
-    x_range, y_range = extent([x]), extent([y])
-    counts, totals = (np.histogram2d(y, x, CELLS, [y_range, x_range], weights=w)[0].ravel() for w in (None, errors))
-    means = np.divide(totals * second.shown, counts, out=np.full(len(counts), np.nan), where=counts > 0)
-    centres = (np.linspace(*span, 2 * CELLS + 1)[1::2] for span in (x_range, y_range))
-    cells = Series(
-        "one-step error", "cells", "neutral", *map(np.ravel, np.meshgrid(*centres)), values=means, legend=False
-    )
+    centres, (x_range, y_range), means = cell_means(x, y, errors * second.shown)
+    cells = Series("one-step error", "cells", "neutral", *centres, values=means, legend=False)
     title, scale = f"One-step error in {second.title}, where episodes went", brightness_range(means)
     return View(
         "inspect",

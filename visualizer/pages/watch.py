@@ -6,13 +6,13 @@ from core.analysis.checkpoint import Checkpoint
 from core.analysis.pairing import Pair, pair, recorded_pair
 from core.analysis.reality import Reality
 from core.run import Run
-from core.settings import MAX_SEED
-from visualizer.pages import driving
+from visualizer.pages import driving, planner
 from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
 from visualizer.views import narration, pair_plots, scene
 from visualizer.views.actions import go
 from visualizer.views.controls import (
     ALL_VARIABLES,
+    another_start,
     axes,
     axis_menus,
     button,
@@ -38,6 +38,10 @@ NOTES = (
     "Terminal probability is the risk that one step ends the episode. It is not the model's confidence.",
     "Where the reward is always the same, as in CartPole, predicting it is no feat.",
 )
+ENSEMBLE_NOTE = (
+    "Thin outlines and bands are the ensemble's members, each running on its own predictions. The imagined world "
+    "follows their mean at every step. Agreement is not correctness: they learn from the same data."
+)
 
 
 def pair_of(run: Run, moment: int, place: Place) -> tuple[Pair, list[str]]:
@@ -47,7 +51,7 @@ def pair_of(run: Run, moment: int, place: Place) -> tuple[Pair, list[str]]:
     if task.gym_id is None:
         found, episode = recorded_pair(run, moment, place.mode, place.seed)
         return found, [*caveats, f"The environment is not loaded (see --task), so this is recorded episode {episode}."]
-    caveats += reality_caveats(checkpoint.reality)
+    caveats += reality_caveats(checkpoint.reality, recorded=False)
     start, truths = driving.start_of(task, place), frozenset({place.truth} - {"none"})
     if checkpoint.reality.obstacle and (place.start or truths):
         start, truths = None, frozenset()
@@ -64,6 +68,7 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
     ending = run.task.ending
     events: list[tuple[int | None, str, Role]] = [
         (pair.parts_at, "they part", "danger"),
+        (pair.disagrees_at, "the models stop agreeing", "pink"),
         (pair.real_ends_at, f"real {ending}", "real"),
         (pair.imagined_ends_at, f"predicted {ending}", "imagined"),
     ]
@@ -74,6 +79,7 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
         {"real": pair.real, "imagined": pair.imagined},
         panels,
         axes(run.task, place.across, place.up),
+        pair.members,
         marks=[(step, text, role) for step, text, role in events if step],
         parts_at=pair.parts_at,
         sentences=narration.sentences(pair, index),
@@ -94,6 +100,8 @@ def plots(pair: Pair, index: int) -> list[Plot]:
 
 
 def watch(run: Run, moment: int, place: Place) -> View:
+    if planner.is_planning(run, moment, place):
+        return planner.planning(run, moment, place)
     task, reality, (pair, caveats) = run.task, Reality.at(run, moment), pair_of(run, moment, place)
     index = variable_index(task, pair.parting[1] if pair.parting and place.variable is None else place.variable)
     charted = ALL_VARIABLES if place.variable == ALL_VARIABLES else index
@@ -103,16 +111,18 @@ def watch(run: Run, moment: int, place: Place) -> View:
     toolbar = [
         choice("mode", "Mode", place.mode, list(narration.MODE_OPTIONS.values()), "m"),
         episode_slider(run, moment),
-        button("seed", "Another start", go(seed=(place.seed + 1) % MAX_SEED, start="", forced=""), "s"),
+        another_start(place.seed),
         button("overlay", "Overlay", go(overlay=not place.overlay), "o", value=place.overlay),
         driving.switch(task, place),
         variable_menu(task, charted, offer_all=True),
     ]
     if not task.scene and len(task.variables) > 1:
         toolbar += axis_menus(task, *axes(task, place.across, place.up))
-    toolbars = [toolbar]
+    plans = run.stage_at(moment).settings.planner
+    toolbars = [[planner.switch(False), *toolbar] if plans else toolbar]
     if place.drive and task.gym_id:
         toolbars += driving.toolbars(pair, place, reality)
+        toolbars[-1] += [] if plans else [planner.switch(False)]
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
     elif not place.overlay:
         player.shot = scene.shot(task, reality.physics, place.seed, pair.real)
@@ -130,7 +140,8 @@ def watch(run: Run, moment: int, place: Place) -> View:
         player=player,
         plots=plots(pair, charted),
         caveats=caveats,
-        notes=[note.format(tolerances=" or ".join(judged)) for note in NOTES if judged or "{" not in note],
+        notes=[note.format(tolerances=" or ".join(judged)) for note in NOTES if judged or "{" not in note]
+        + ([ENSEMBLE_NOTE] if pair.members else []),
         data=lambda: step_rows(pair),
         facts={
             "variable": variable.name,

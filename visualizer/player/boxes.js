@@ -64,12 +64,14 @@ export class BufferBox {
 export class AgentBox {
   constructor() {
     [this.heading, this.actions, this.value] = [element("p"), element("div", "actions"), element("b")];
-    const critic = element("p", "value", element("span", "", "Critic: return to expect"), this.value);
+    this.valueLabel = element("span");
+    const critic = element("p", "value", this.valueLabel, this.value);
     this.node = element("div", "inside", this.heading, this.actions, critic);
   }
 
   load(box) {
     setText(this.heading, box.heading);
+    setText(this.valueLabel, box.value_label);
     this.rows = box.actions.map((name) => {
       const [bar, reading] = [element("i"), element("b")];
       return { bar, reading, node: element("div", "", bar, element("span", "", name), reading) };

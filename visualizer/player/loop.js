@@ -48,7 +48,7 @@ export class LoopDiagram {
       const learning = diagram.learning.includes(name);
       node.classList.toggle("learning", learning);
       node.classList.toggle("lit", diagram.busy.includes(name));
-      setText(title, loop.boxes[name]);
+      setText(title, diagram.titles[name]);
       setText(note, diagram[name].note ?? "");
       title.dataset.tag = learning ? "learning" : "";
     }

@@ -3,6 +3,7 @@
 import { element, setText } from "./dom.js";
 
 const OVERVIEW = { share: 0.3, widest: 13, from: 11 }; // of a panel's width, and in ems
+const FUTURE_WIDTHS = { future: 0.09, elite: 0.15, plan: 0.22 }; // in ems
 
 export class Panel {
   constructor() {
@@ -49,7 +50,7 @@ export class Panel {
     const { player, panel } = this;
     const at = (list) => list[Math.min(step, list.length - 1)];
     this.step = step;
-    setText(this.status, at(player.tracks[panel.role].status));
+    setText(this.status, at((panel.chart ?? player.tracks[panel.role]).status));
     if (panel.gauge.length) {
       const [risk, reading] = at(panel.gauge);
       this.fill.style.transform = `scaleX(${risk})`;
@@ -58,11 +59,18 @@ export class Panel {
     const pen = this.canvas.getContext("2d");
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
+    if (panel.chart) {
+      const { box, backdrop, frames } = panel.chart;
+      return this.paint(pen, [...backdrop, ...at(frames)], panel.role, false, box, this.size, false);
+    }
     if (this.film) return this.project(pen, step);
     const world = (box, size, small) => {
       this.paint(pen, player.backdrop, "neutral", false, box, size, small);
-      for (const [role, ghost] of panel.layers)
-        this.paint(pen, at(player.tracks[role].frames), role, ghost, box, size, small);
+      for (const [role, ghost] of panel.layers) {
+        const { futures, frames } = player.tracks[role];
+        if (futures.length && !small) this.paint(pen, at(futures), "imagined", false, box, size, small);
+        this.paint(pen, at(frames), role, ghost, box, size, small);
+      }
     };
     const closeUp = at(player.tracks[panel.followed].close_ups);
     world(closeUp ?? player.box, this.size, false);
@@ -108,8 +116,9 @@ export class Panel {
     const { colours, ink, surface, font } = this.look;
     const em = this.em * (small ? 0.5 : 1);
     const scale = Math.min(width / (right - left), height / (top - bottom));
+    const across = this.panel.chart ? width / (right - left) : scale; // a chart takes all the width that there is
     const place = ([x, y]) => [
-      width / 2 + (x - (left + right) / 2) * scale,
+      width / 2 + (x - (left + right) / 2) * across,
       height / 2 - (y - (bottom + top) / 2) * scale,
     ];
     const inks = { body: colours[role], limb: colours[role], action: ink, limit: colours.danger };
@@ -120,6 +129,7 @@ export class Panel {
       font: `${0.85 * em}px ${font}`,
     });
 
+    const ramp = this.player.score_colours;
     const labels = [];
     for (const [kind, part, points, radius, text] of shapes) {
       const solid = part === "body" || part === "limb";
@@ -129,6 +139,11 @@ export class Panel {
       pen.globalAlpha = ghost ? 0.4 : part === "limit" ? 0.6 : 1;
       pen.lineWidth = em * ({ action: 0.2, ground: 0.13, limb: kind === "line" ? 0.18 : 0.08 }[part] ?? 0.08);
       pen.setLineDash(kind === "line" && solid && role === "imagined" ? [em * 0.4, em * 0.25] : []);
+      if (part in FUTURE_WIDTHS) {
+        pen.strokeStyle = part === "plan" ? ink : ramp[Math.round(radius * (ramp.length - 1))];
+        pen.globalAlpha = part === "future" ? 0.35 + 0.45 * radius : 1;
+        pen.lineWidth = em * FUTURE_WIDTHS[part];
+      }
       pen.beginPath();
       if (kind === "circle") pen.arc(...place(points[0]), radius * scale, 0, 2 * Math.PI);
       else for (const point of points) pen.lineTo(...place(point));

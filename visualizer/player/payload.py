@@ -14,9 +14,9 @@ from pydantic_core import to_json
 from core.errors import InputError
 from core.files import writing
 from visualizer.player import charts
-from visualizer.views.diagram import BOXES, FLOWS
+from visualizer.views.diagram import FLOWS
 from visualizer.views.plot import Plot
-from visualizer.views.theme import COLOURS
+from visualizer.views.theme import COLOURS, SCORE_COLOURS
 from visualizer.views.view import View
 
 PLAYER = Path(__file__).parent
@@ -47,8 +47,10 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
         "counts": [*view.counts, *view.outcomes],
         "plots": [plot(described) for described in view.plots],
         "curve": view.curve and plot(view.curve),
-        "player": view.player and vars(view.player) | {"plots": [plot(described) for described in view.player.plots]},
-        "loop": {"boxes": BOXES, "flows": FLOWS},
+        "player": view.player
+        and vars(view.player)
+        | {"plots": [plot(described) for described in view.player.plots], "score_colours": SCORE_COLOURS},
+        "loop": {"flows": FLOWS},
         "colours": COLOURS,
     }
     if lesson := view.lesson:

@@ -183,7 +183,7 @@ class Session:
             badge=truth_label(run.spec.truths) if on_a_run else "",
             status=self._status(job) if job and live else "",
             message=self.message or view.message or trouble,
-            refresh=self._refresh(job if live else None),
+            refresh=view.refresh or self._refresh(job if live else None),
         )
         self._controls = view.controls
         return view

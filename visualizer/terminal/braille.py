@@ -12,7 +12,7 @@ from textual.strip import Strip
 
 from core.tasks.shapes import Box, Point, Shape
 from visualizer.terminal.blocks import Block, bar, row
-from visualizer.views.playback import Panel, Player, now
+from visualizer.views.playback import Chart, Panel, Player, now
 from visualizer.views.theme import COLOURS
 
 STRETCH = 2  # a close-up is drawn this much wider than tall, or one degree of lean would be less than a dot
@@ -20,26 +20,30 @@ LABEL_ROOM = (0.0775, 0.0493)  # of a close-up, below and above, is for labels, 
 DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 
 # A character has one colour: that of its highest ink.
-GUIDE, LIMIT, GHOST, REAL, IMAGINED, ACTION = range(1, 7)
+GUIDE, FUTURE, LIMIT, GHOST, REAL, IMAGINED, ACTION = range(1, 8)
 STYLES = [
     Style(),
     Style(color=COLOURS["neutral"]),
+    Style(color=COLOURS["imagined"], dim=True),
     Style(color=COLOURS["danger"], dim=True),
     Style(color=COLOURS["real"], dim=True),
     Style(color=COLOURS["real"]),
     Style(color=COLOURS["imagined"]),
     Style(bold=True),
 ]
+INKS = {"action": ACTION, "limit": LIMIT, "future": FUTURE, "elite": IMAGINED, "plan": ACTION}
 
 
 def dots(
-    layers: Sequence[tuple[Sequence[Shape], int]], box: Box, width: int, height: int, stretch: float = 1
+    layers: Sequence[tuple[Sequence[Shape], int]], box: Box, width: int, height: int, stretch: float | None = 1
 ) -> np.ndarray:
     """(height, width) inks. Real is solid, imagined is an outline and a ghost is speckled, so colour is optional."""
     left, bottom, right, top = box
-    if stretch > 1:
+    filled = stretch is None  # then the box is stretched over all the room
+    stretch = width * (top - bottom) / (height * (right - left)) if stretch is None else stretch
+    if stretch > 1 and not filled:
         bottom, top = bottom + LABEL_ROOM[0] * (top - bottom), top - LABEL_ROOM[1] * (top - bottom)
-    scale = height / (top - bottom) if stretch > 1 else min(width / (right - left), height / (top - bottom))
+    scale = height / (top - bottom) if stretch > 1 or filled else min(width / (right - left), height / (top - bottom))
 
     def at(point: Point) -> Point:
         x, y = (
@@ -55,7 +59,7 @@ def dots(
             solid = shape.part in ("body", "limb")
             if shape.kind == "text" or (world == GHOST and not solid):
                 continue
-            ink = world if solid else {"action": ACTION, "limit": LIMIT}.get(shape.part, GUIDE)
+            ink = world if solid else INKS.get(shape.part, GUIDE)
             points, fill = [at(point) for point in shape.points], None if ink == IMAGINED else ink
             if shape.kind == "line":
                 pen.line(points, ink)
@@ -65,7 +69,7 @@ def dots(
                 pen.circle(points[0], shape.radius * scale, fill, ink)
     inks = np.array(image)
     rows, columns = np.indices(inks.shape)
-    inks[((inks == GHOST) & ((rows + columns) % 2 == 1)) | ((inks == LIMIT) & (rows % 3 > 0))] = 0
+    inks[(np.isin(inks, (GHOST, FUTURE)) & ((rows + columns) % 2 == 1)) | ((inks == LIMIT) & (rows % 3 > 0))] = 0
     return inks
 
 
@@ -79,7 +83,21 @@ def characters(inks: np.ndarray) -> Block:
     return lines
 
 
+def chart_block(chart: Chart, title: str, step: int, width: int, height: int) -> Block:
+    heading = Text.assemble((title.upper(), f"bold {COLOURS['imagined']}"), f" {now(chart.status, step)}")
+    inks = dots(
+        [(chart.backdrop, GUIDE), (now(chart.frames, step), IMAGINED)],
+        chart.box,
+        2 * width,
+        4 * max(height - 2, 1),
+        None,
+    )
+    return [row(heading, width), *characters(inks), row(Text(chart.summary, "dim"), width)]
+
+
 def panel_block(player: Player, panel: Panel, step: int, width: int, height: int) -> Block:
+    if chart := panel.chart:
+        return chart_block(chart, panel.title, step, width, height)
     own = player.tracks[panel.role]
     title = Text.assemble((panel.title.upper(), f"bold {COLOURS[panel.role]}"), f" {now(own.status, step)}")
     if len(title) > width:
@@ -101,6 +119,7 @@ def panel_block(player: Player, panel: Panel, step: int, width: int, height: int
         return [row(title, width), row(foot, width)]
 
     layers = [(player.backdrop, GUIDE)]
+    layers += [(now(futures, step), FUTURE) for role, _ in panel.layers if (futures := player.tracks[role].futures)]
     layers += [
         (now(player.tracks[role].frames, step), GHOST if ghost else REAL if role == "real" else IMAGINED)
         for role, ghost in panel.layers

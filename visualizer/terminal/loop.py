@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from visualizer.terminal.blocks import Block, beside, block, row
-from visualizer.views.diagram import BOXES, FLOWS, BoxName, Diagram, Flow, Listing
+from visualizer.views.diagram import FLOWS, BoxName, Diagram, Flow, Listing
 from visualizer.views.theme import COLOURS, Role
 from visualizer.views.view import Control
 
@@ -20,8 +20,8 @@ def loop_block(diagram: Diagram, strip: Control, width: int) -> Block:
     def box(name: BoxName) -> Text:
         colour = COLOURS[TONES[name]]
         if name in diagram.learning:
-            return Text(f"*{BOXES[name]}*", f"bold reverse {colour}")
-        return Text(f"[{BOXES[name]}]", f"bold {colour}" if name in diagram.busy else "dim")
+            return Text(f"*{diagram.titles[name]}*", f"bold reverse {colour}")
+        return Text(f"[{diagram.titles[name]}]", f"bold {colour}" if name in diagram.busy else "dim")
 
     def flow(name: Flow, idle: str, lit: str) -> Text:
         busy = name in diagram.flows

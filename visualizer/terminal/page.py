@@ -69,7 +69,7 @@ def transport_part(player: Player, width: int, speed: float) -> Part:
 def watch_part(view: View, player: Player, width: int, height: int, speed: float) -> Part:
     rows = len(block(Text(max(player.sentences, key=len)), width))
     beneath = 1 + rows
-    top = min(round((height - beneath) * 0.58), width // 5)
+    top = min(round((height - beneath) * (0.58 if player.numbers else 0.68)), width // 5)
     numbers = 44 if width >= 100 else 40
 
     def numbers_part(step: int, _: bool) -> Block:
@@ -81,7 +81,9 @@ def watch_part(view: View, player: Player, width: int, height: int, speed: float
 
     plots = view.plots[-max(width // 36, 2) :]
     return stacked(
-        abreast(panels_part(player, width - numbers - 1, top), numbers_part),
+        abreast(panels_part(player, width - numbers - 1, top), numbers_part)
+        if player.numbers
+        else panels_part(player, width, top),
         transport_part(player, width, speed),
         sentence,
         plots_part(plots, width, height - top - beneath),

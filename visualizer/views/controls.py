@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from core.run import Run
+from core.settings import MAX_SEED
 from core.tasks.task import Task
 from visualizer.views.actions import Action, go
 from visualizer.views.view import Control, Option
@@ -55,6 +56,10 @@ def episode_slider(run: Run, moment: int) -> Control:
         span=(0, last, 1),
         text=f"after episode {episode} of {last}" if episode else "untrained",
     )
+
+
+def another_start(seed: int) -> Control:
+    return button("seed", "Another start", go(seed=(seed + 1) % MAX_SEED, start="", forced=""), "s")
 
 
 def variable_names(task: Task) -> dict[int, str]:

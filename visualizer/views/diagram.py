@@ -1,6 +1,6 @@
 """The training loop with the contents of its boxes. A sequence called `steps` has an entry for each player step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -45,6 +45,7 @@ class AgentBox:
     actions: Sequence[str]
     steps: Sequence[AgentStep]
     note: str
+    value_label: str = "Critic: return to expect"
 
 
 class ModelStep(NamedTuple):
@@ -75,6 +76,7 @@ class Diagram:
     buffer: BufferBox
     agent: AgentBox
     model: ModelBox
+    titles: Mapping[BoxName, str]
 
 
 class Schedule(NamedTuple):

@@ -17,21 +17,31 @@ HEADER = ("", "real", "imagined", "error")
 
 def outlook(pair: Pair) -> str:
     """How the whole episode goes."""
-    return f"{_parting(pair)} {_endings(pair)}".strip()
+    return " ".join(filter(None, [_agreement(pair), _parting(pair), _endings(pair)]))
+
+
+def _agreement(pair: Pair) -> str:
+    if not pair.members or not any(np.isfinite(variable.tolerance) for variable in pair.task.variables):
+        return ""
+    models = f"The {len(pair.members)} models"
+    return (
+        f"{models} stop agreeing at step {pair.disagrees_at}." if pair.disagrees_at else f"{models} agree throughout."
+    )
 
 
 def _parting(pair: Pair) -> str:
     real, imagined = pair.real.steps, pair.imagined.steps
     if pair.parting:
         step, index = pair.parting
-        return f"The two part at step {step}, in {pair.task.variables[index].name}."
+        who = "Their mean parts from reality" if pair.members else "The two part"
+        return f"{who} at step {step}, in {pair.task.variables[index].name}."
     if pair.mode == "one-step":
         return "Corrected at every step, its errors cannot build up."
     judged = any(np.isfinite(variable.tolerance) for variable in pair.task.variables)
     if real == imagined:
-        return "The two stay together." if judged else ""
+        return ("Their mean stays with reality." if pair.members else "The two stay together.") if judged else ""
     ending = f"{'real' if real < imagined else 'imagined'} episode ends at step {min(real, imagined)} of {pair.steps}"
-    return f"They agree until the {ending}." if judged else f"The {ending}."
+    return f"{'The worlds' if pair.members else 'They'} agree until the {ending}." if judged else f"The {ending}."
 
 
 def _endings(pair: Pair) -> str:

@@ -37,7 +37,11 @@ def variable_plot(pair: Pair, index: int) -> Plot:
     real = trace(pair.task, pair.real, index, "real", "line", "real")
     imagined = trace(pair.task, pair.imagined, index, "imagined", "dashed", "imagined")
     y_range = sane_range(variable, np.asarray(real.y), np.asarray(imagined.y))
-    return _along(pair, "variable", variable.name.capitalize(), variable.unit_in_words, [real, imagined], y_range)
+    series = [real, imagined]
+    if pair.members:
+        low, high = (np.asarray(imagined.y) + pair.member_range[..., index] * variable.shown).clip(*y_range)
+        series.insert(0, Series("models", "band", "imagined", imagined.x, low, upper=high))
+    return _along(pair, "variable", variable.name.capitalize(), variable.unit_in_words, series, y_range)
 
 
 def error_plot(pair: Pair, index: int) -> Plot:
@@ -67,6 +71,9 @@ def terminal_plot(pair: Pair) -> Plot:
         Series(f"real {pair.task.ending}", "vertical", "real", [end] if end else []),
         Series("real", "points", "real", [end] if end else [], [1] if end else [], legend=False),
     ]
+    if pair.members:
+        risks, steps = pair.members.terminal, np.arange(pair.imagined.steps) + 1
+        series.insert(0, Series("models", "band", "imagined", steps, risks.min(axis=1), upper=risks.max(axis=1)))
     plot = _along(pair, "terminal", "Terminal probability", "risk per step", series, (-0.04, 1.06))
     plot.ranges = ((0, pair.steps * 1.02), plot.ranges[1])  # room to see a mark on the last step
     return plot

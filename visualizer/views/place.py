@@ -9,19 +9,20 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from core.analysis.pairing import Mode
 from core.errors import quoted
 from core.experiments.results import Cost
-from core.settings import MAX_SEED
+from core.settings import MAX_CANDIDATES, MAX_LOOKAHEAD, MAX_ROUNDS, MAX_SEED
 from core.tasks.task import MAX_STATE_SIZE
 from visualizer import bundled
 
 Page = Literal["watch", "train", "inspect", "compare", "lessons"]
-Inspection = Literal["horizon", "map", "terminal", "audit", "surprise"]
+Inspection = Literal["horizon", "map", "terminal", "audit", "surprise", "doubt", "kinds"]
 Layer = Literal["error", "parting", "terminal", "policy", "value"]
-Group = Literal["recipes", "pace", "table", "slow", "controls", "yours", "class"]
+Group = Literal["recipes", "pace", "table", "slow", "controls", "planning", "yours", "class"]
 
 NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,12})?(e-?[0-9]{1,2})?"
 FORCED = rf"[0-9]{{1,4}}(:{NUMBER})+"  # a step, then its action or that action's numbers
 MAX_LINK, MAX_FORCED = 20_000, 16_000
 OWN_COMPARISON = ("task", "methods", "seeds")  # the fields of a place that describe it
+PLANNER = ("planner", "candidates", "lookahead", "cem_rounds", "critic", "round")
 
 
 class Place(BaseModel):
@@ -43,6 +44,12 @@ class Place(BaseModel):
     forced: str = Field("", pattern=rf"^({FORCED}(,{FORCED})*)?$", max_length=MAX_FORCED)
     push: str = Field("", pattern=rf"^({NUMBER}(,{NUMBER})*)?$", max_length=2000)  # a continuous action, ready to take
     truth: Literal["none", "dynamics", "reward", "termination"] = "none"
+    planner: bool | None = None  # this and the next four: None is as the run has it
+    candidates: int | None = Field(None, ge=2, le=MAX_CANDIDATES)
+    lookahead: int | None = Field(None, ge=1, le=MAX_LOOKAHEAD)
+    cem_rounds: int | None = Field(None, ge=1, le=MAX_ROUNDS)
+    critic: bool | None = None
+    round: int | None = Field(None, ge=1, le=MAX_ROUNDS)  # None is the last
 
     # Train and Inspect
     dream: int | None = Field(None, ge=0, le=63)  # which of a planning round's sample
@@ -116,5 +123,5 @@ def place_at(link: str) -> tuple[Place, list[str]]:
 # What belongs to one run, and is dropped on moving to another.
 RUN_DEFAULTS = {
     name: Place.model_fields[name].default
-    for name in ("moment", "variable", "start", "forced", "push", "truth", "drive", "dream", "across", "up")
+    for name in ("moment", "variable", "start", "forced", "push", "truth", "drive", "dream", "across", "up", *PLANNER)
 }

@@ -18,6 +18,18 @@ class Track:
     frames: Sequence[Sequence[Shape]]
     status: Sequence[str]  # the action about to be taken, or why there is nothing more to see
     close_ups: Sequence[Box]  # the part of the scene to follow; empty if the whole will do
+    futures: Sequence[Sequence[Shape]] = ()  # for each frame, lines to draw behind it
+
+
+@dataclass
+class Chart:
+    """A picture of a panel's own, in place of the scene."""
+
+    box: Box
+    backdrop: Sequence[Shape]
+    frames: Sequence[Sequence[Shape]]
+    status: Sequence[str]
+    summary: str  # its axes in words, for a painter that leaves labels out
 
 
 @dataclass
@@ -27,6 +39,7 @@ class Panel:
     layers: Sequence[tuple[Role, bool]]  # (track, as a ghost), back to front
     gauge: Sequence[tuple[float, str]] = ()  # the terminal probability of the step that led to each frame
     gauge_label: str = ""
+    chart: Chart | None = None
     followed: Role = field(init=False)  # the track that a close-up follows
 
     def __post_init__(self) -> None:

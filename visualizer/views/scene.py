@@ -29,9 +29,10 @@ def player(
     worlds: Mapping[Role, Episodes],
     panels: Sequence[Panel],
     axes: tuple[int, int] | None = None,
+    members: Episodes | None = None,
     **details: Any,
 ) -> Player:
-    """`axes` are the two variables to draw paths over, if the task has no scene."""
+    """`axes` are the two variables to draw paths over, if the task has no scene. `members` are drawn as ghosts."""
     steps = max(episode.steps for episode in worlds.values())
     first, *others = (episode.states[:, 0] for episode in worlds.values())
     low, high = first.min(axis=0), first.max(axis=0)  # a runaway must not shrink the first world's path to a dot
@@ -46,6 +47,11 @@ def player(
         role: picture.track(e.states[:, 0], e.actions[:, 0].tolist(), closing(task, e, role == "real", steps))
         for role, e in worlds.items()
     }
+    if members:
+        ghosts = [picture.outlines(states) for states in members.states.swapaxes(0, 1)]
+        tracks["imagined"].futures = [
+            [shape for ghost in frame for shape in ghost] for frame in zip(*ghosts, strict=True)
+        ]
     return Player(identity, steps, task.steps_per_second, picture.box, picture.backdrop, tracks, panels, **details)
 
 
@@ -68,7 +74,9 @@ def still(task: Task, changes: Physics, states: Floats, status: str) -> Player:
 
 def first_frame(whole: Player) -> Player:
     """Stopped at its start, with nothing of what follows."""
-    tracks = {role: Track(t.frames[:1], t.status[:1], t.close_ups[:1]) for role, t in whole.tracks.items()}
+    tracks = {
+        role: Track(t.frames[:1], t.status[:1], t.close_ups[:1], t.futures[:1]) for role, t in whole.tracks.items()
+    }
     panels = [replace(panel, gauge=()) for panel in whole.panels]
     return Player("", 0, whole.steps_per_second, whole.box, whole.backdrop, tracks, panels)
 
@@ -97,15 +105,29 @@ class Picture:
 
     def track(self, states: Floats, actions: Sequence[Any], last_words: str) -> Track:
         finite = meaningful(states).tolist()
-        frames, close_ups = (
-            self._drawn(states, actions, finite) if self._task.scene else (self._paths.frames(states), [])
-        )
+        frames, close_ups = self._frames(states, actions)
         words = [*(action_words(self._task, action) for action in actions), last_words]
         status = [
             OUT_OF_RANGE if not is_finite else said if visible(shapes, self.box) else OFF_SCREEN
             for shapes, said, is_finite in zip(frames, words, finite, strict=True)
         ]
         return Track(frames, status, close_ups)
+
+    def outlines(self, states: Floats) -> list[list[Shape]]:
+        """Only the limbs, as faint lines."""
+        return [
+            [
+                Shape("line", "future", [*points, points[0]] if kind == "polygon" else points, radius=1)
+                for kind, part, points, _, _ in frame
+                if part == "limb" and kind != "circle"
+            ]
+            for frame in self._frames(states, [None] * (len(states) - 1))[0]
+        ]
+
+    def _frames(self, states: Floats, actions: Sequence[Any]) -> tuple[list[list[Shape]], list[Box]]:
+        if self._task.scene:
+            return self._drawn(states, actions, meaningful(states).tolist())
+        return self._paths.frames(states), []
 
     def _drawn(
         self, states: Floats, actions: Sequence[Any], finite: Sequence[bool]

@@ -18,3 +18,6 @@ COLOURS: dict[Role, str] = {
 CATEGORIES: tuple[Role, ...] = ("neutral", "pink", "agent", "sky", "olive", "danger", "real", "imagined")
 
 PAPER, INK, RULE = "#ffffff", "#1c2430", "#dfe3ea"  # for exports, which are always light
+
+# For an imagined future, from the lowest score to the highest: grey to the imagined world's orange.
+SCORE_COLOURS = ("#8f9bb0", "#9d9aa0", "#ae978a", "#c2926c", "#d68745", "#e8750a")

@@ -1,0 +1,108 @@
+"""A planner on a run's model, with its decisions kept for showing. They are recomputed from their seed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..recording.phases import Act, Learn, rng_of
+from ..rl.pessimism import world_to_plan_in
+from ..rl.planning import Planner, Round
+from ..rl.rollout import Floats
+from ..rl.units import returns_to_go
+from ..run import Run
+from .remember import per_run
+
+MOST_SHOWN, MOST_POINTS = 28, 17  # candidates of a round, and states along each
+MOST_DECISIONS, MOST_PLANNERS = 1200, 4  # kept for a planner, and for a run
+INSTALMENT = 2400  # calls of the model, on 64 candidates, that one view may wait for
+
+
+@dataclass(frozen=True)
+class Changes:
+    """To the planner's settings. None leaves the run's own."""
+
+    candidates: int | None = None
+    lookahead: int | None = None
+    cem_rounds: int | None = None
+    critic_at_horizon: bool | None = None
+
+
+@dataclass
+class Remembering(Planner):
+    """Its rounds are thinned to what can be drawn. The best plan is always among it, so it acts just the same."""
+
+    _decisions: dict[tuple[bytes, int, int], list[Round]] = field(default_factory=dict)
+    _reached: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def steps_shown(self) -> list[int]:
+        return np.unique(np.linspace(0, self.config.lookahead, MOST_POINTS).round().astype(int)).tolist()  # type: ignore[no-any-return]
+
+    @property
+    def steps_a_decision(self) -> int:
+        return self.config.cem_rounds * self.config.candidates * self.config.lookahead
+
+    @property
+    def affordable(self) -> int:
+        """Decisions that one view may wait for."""
+        config = self.config
+        return max(int(INSTALMENT / (config.cem_rounds * config.lookahead * (0.6 + config.candidates / 160))), 2)
+
+    def next_instalment(self, luck: int) -> int:
+        """How many steps of an episode to work out this time. Each call reaches further, so a picture can start."""
+        self._reached[luck] = self._reached.get(luck, 0) + self.affordable * (2 if luck in self._reached else 1)
+        return self._reached[luck]
+
+    def deliberate(self, state: Floats, luck: int, t: int) -> Iterator[Round]:
+        state = state.astype(np.float32)
+        key = (state.tobytes(), luck, t)
+        if (rounds := self._decisions.get(key)) is None:
+            rounds = [self._thinned(found) for found in super().deliberate(state, luck, t)]
+            if len(self._decisions) >= MOST_DECISIONS + 2 * max(self._reached.values(), default=0):
+                self._decisions.clear()
+            self._decisions[key] = rounds
+        return iter(rounds)
+
+    def _thinned(self, whole: Round) -> Round:
+        """Candidates at evenly spaced ranks, best first."""
+        count, steps = len(whole.scores), self.steps_shown
+        ranks = np.unique(np.linspace(0, count - 1, MOST_SHOWN).astype(int))
+        kept = np.argsort(-whole.scores)[ranks]
+        elites = np.flatnonzero(ranks < len(whole.elites))
+        return Round(
+            whole.plans[:1, kept],
+            whole.states[steps][:, kept],
+            whole.survival[steps][:, kept],
+            whole.scores[kept],
+            elites,
+        )
+
+
+@per_run
+def _planners(_run: Run, _key: None) -> dict[tuple[int, Changes], Remembering]:
+    return {}
+
+
+def planner_at(run: Run, moment: int, changes: Changes = Changes()) -> Remembering:
+    """The planner that would act next, or at an Act phase the one that did."""
+    known = _planners(run, None)
+    if (planner := known.pop((moment, changes), None)) is None:
+        given = {name: value for name, value in vars(changes).items() if value is not None}
+        config = replace(run.stage_at(moment).settings.config(), **given)
+        learned = [run.acts[phase.episode - 1].real for at, phase in run.moments(Learn).items() if at <= moment]
+        worst = min((returns_to_go(real, config.discount).min() for real in learned if config.trust_margin), default=0)
+        model = run.model_at(moment)
+        value = run.agent_at(moment).values if config.critic_at_horizon else None
+        planner = Remembering(world_to_plan_in(model, config, float(worst)), model.actions, config, value)
+    for stale in list(known)[: 1 - MOST_PLANNERS]:
+        known.pop(stale, None)
+    known[moment, changes] = planner
+    return planner
+
+
+def luck_of(run: Run, episode: int) -> int:
+    """What the planner was given in a real episode: the second draw of `Dyna.act`, after the reset's seed."""
+    rng = rng_of(run.spec.seed, episode, Act)
+    rng.integers(2**32)
+    return int(rng.integers(2**32))

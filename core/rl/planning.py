@@ -1,0 +1,88 @@
+"""Extra: choosing each action by imagining. This is model-predictive control, and needs no trained actor.
+
+At every real step: draw candidate plans, play each in the world model, and take the first action of the best.
+One round of that is random shooting. With more, each round draws around the last one's best plans, its "elites":
+the cross-entropy method, or CEM (Rubinstein, 1999; Chua et al., 2018).
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .actions import ActionSpace, Continuous
+from .config import Config
+from .rollout import Actions, Choose, Floats, Ints, World
+
+ELITE_SHARE = 1 / 8
+
+
+class Round(NamedTuple):
+    """C candidate plans of H steps, and what the model made of them."""
+
+    plans: Actions  # (H, C)
+    states: Floats  # (H + 1, C, S)
+    survival: Floats  # (H + 1, C): the probability of not having ended by then
+    scores: Floats  # (C,)
+    elites: Ints  # the best candidates, best first
+
+
+@dataclass
+class Planner:
+    world: World
+    actions: ActionSpace
+    config: Config
+    value: Callable[[Floats], Floats] | None = None  # a critic, for what lies beyond the last step
+    imagined_episodes: int = 0
+    imagined_steps: int = 0
+
+    def chooser(self, rng: np.random.Generator, horizon: int, count: int = 1) -> Choose:  # noqa: ARG002
+        luck = int(rng.integers(2**32))
+
+        def choose(t: int, _going: Ints, states: Floats) -> Actions:
+            return np.array([first_action(list(self.deliberate(state, luck, t))) for state in states])
+
+        return choose
+
+    def deliberate(self, state: Floats, luck: int, t: int) -> Iterator[Round]:
+        """One decision. It follows from its arguments alone, so it need not be stored to be shown."""
+        config, rng = self.config, np.random.default_rng([luck, t])
+        # Each planned action is held for a few steps, which leaves far fewer plans to search among.
+        choices = self.actions.random(rng, -(-config.lookahead // config.hold), config.candidates)
+        for _ in range(config.cem_rounds):
+            found = self.evaluate(state, choices.repeat(config.hold, axis=0)[: config.lookahead])
+            yield found
+            choices = self.around(rng, choices[:, found.elites])
+
+    def evaluate(self, state: Floats, plans: Actions) -> Round:
+        """A plan's score is its discounted imagined reward, each step weighted by the chance of having got there."""
+        steps, count = plans.shape[:2]
+        states = np.empty((steps + 1, count, len(state)), np.float32)
+        rewards, survival = np.empty((steps, count), np.float32), np.ones((steps + 1, count), np.float32)
+        states[0] = state
+        for t in range(steps):
+            states[t + 1], rewards[t], terminal, _ = self.world.step(states[t], plans[t])
+            survival[t + 1] = survival[t] * (1 - terminal)
+        weights = survival * self.config.discount ** np.arange(steps + 1)[:, None]
+        scores = (weights[:-1] * rewards).sum(axis=0) + (weights[-1] * self.value(states[-1]) if self.value else 0)
+        self.imagined_episodes += count
+        self.imagined_steps += count * steps
+        return Round(plans, states, survival, scores, np.argsort(-scores)[: max(int(count * ELITE_SHARE), 1)])
+
+    def around(self, rng: np.random.Generator, elites: Actions) -> Actions:
+        """New candidates, drawn choice by choice from a distribution fitted to the elites. The best is kept."""
+        space, noise = self.actions, self.actions.noise(rng, len(elites), self.config.candidates)
+        encoded = space.encode(elites)  # (choices, elites, size)
+        mean = encoded.mean(axis=1, keepdims=True)
+        if isinstance(space, Continuous):
+            drawn = space.decode(mean + encoded.std(axis=1, keepdims=True) * noise)
+        else:
+            drawn = space.pick(np.log(mean + 0.02), noise)  # the mean of one-hot actions is their frequencies
+        drawn[:, 0] = elites[:, 0]
+        return drawn
+
+
+def first_action(rounds: list[Round]) -> Actions:
+    last = rounds[-1]
+    return np.asarray(last.plans[0, last.elites[0]])

@@ -1,0 +1,80 @@
+"""Choosing each action by imagining."""
+
+import numpy as np
+import pytest
+
+from core.analysis.checkpoint import Checkpoint
+from core.analysis.deliberation import luck_of, planner_at
+from core.recording.phases import Act
+from core.rl.actions import Continuous, Discrete
+from core.rl.config import Config
+from core.rl.planning import Planner, first_action
+from core.rl.rollout import Step
+from core.run import Run
+from core.spec import Spec
+from core.storage import decode, encode
+from core.training import trained
+
+SMALL = "max_episodes=3,first_fit_updates=30,fit_updates=10,candidates=16,lookahead=6,hold=2"
+
+
+class Line:
+    """The action moves a point. The reward is nearness to 3, and beyond 5 half of all episodes end."""
+
+    def step(self, states, actions):
+        moved = states + np.reshape(actions, (-1, 1))
+        return Step(moved, -np.abs(moved[:, 0] - 3), 0.5 * (moved[:, 0] > 5))
+
+
+def mpc(changes="", task="cartpole"):
+    return trained(Run(Spec.parse(f"{task},mpc,0,{SMALL},{changes}")))
+
+
+def test_a_score_is_discounted_weighted_by_survival_and_may_end_with_a_value():
+    planner = Planner(Line(), Discrete(7), Config(discount=0.5), value=lambda states: 8 * states[:, 0])
+    found = planner.evaluate(np.zeros(1), np.array([[1, 6], [1, 0]]))
+    assert found.scores == pytest.approx([-2 - 0.5 + 0.25 * 16, -3 - 0.5 * 0.5 * 3 + 0.25 * 0.25 * 48])
+    assert (found.elites.tolist(), planner.imagined_steps) == ([0], 4)
+
+
+@pytest.mark.parametrize("space", [Discrete(7), Continuous(np.array([-4.0]), np.array([4.0]))])
+def test_cem_tightens_round_by_round_on_the_best_plan(space):
+    planner = Planner(Line(), space, Config(lookahead=3, hold=1, cem_rounds=6, candidates=128))
+    rounds = list(planner.deliberate(np.zeros(1), 0, 0))
+    best = [found.scores.max() for found in rounds]
+    assert best == sorted(best)
+    assert np.median(rounds[-1].scores) > np.median(rounds[0].scores) + 3
+    assert first_action(rounds) == pytest.approx(3, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("task", "changes"),
+    [("cartpole", ""), ("Pendulum-v1", "explore_hold=0"), ("cartpole", "critic_at_horizon=true,pessimism=2")],
+)
+def test_every_recorded_decision_is_recomputed_from_its_seed(task, changes):
+    run = decode(encode(mpc(changes, task)))
+    for moment, act in list(run.moments(Act).items())[1:]:
+        planner, luck = planner_at(run, moment), luck_of(run, act.episode)
+        again = [
+            first_action(list(planner.deliberate(state, luck, t))) for t, state in enumerate(act.real.states[:-1, 0])
+        ]
+        assert np.array(again) == pytest.approx(act.real.actions[:, 0], abs=1e-5)
+
+
+def test_its_imagined_steps_are_counted_and_no_agent_is_trained():
+    run = mpc()
+    assert [act.explored for act in run.acts] == [True, False, False]
+    assert run.tally.imagined_steps == sum(act.real.steps for act in run.acts[1:]) * 2 * 16 * 6
+    assert (run.tally.agent_updates, run.phases[-1].agent.tolist()) == (0, run.start.agent.tolist())
+
+
+def test_views_of_its_run_act_by_the_planner_and_never_by_the_actor():
+    run = mpc()
+    checkpoint = Checkpoint.at(run, len(run.phases) - 1)
+    checkpoint.agent.actor = None
+    assert checkpoint.reality.play(checkpoint.chooser(0, 20), [0], 20).steps > 5
+
+
+def test_it_swings_the_pendulum_up_within_a_few_episodes():
+    run = trained(Run(Spec.of("mpc", 1, "Pendulum-v1", {"max_episodes": 4})))
+    assert max(run.returns[1:]) > -400 > -800 > run.returns[0]

@@ -1,0 +1,103 @@
+"""The planner's picture, and the rest of the pages on a run that plans."""
+
+import json
+
+import numpy as np
+import pytest
+
+from core.storage import decode, encode
+from core.tasks import TASKS
+from visualizer import bundled
+from visualizer.export import Figure, export
+from visualizer.pages.inspect import VIEWS
+from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.pages.trust_map import LAYERS
+from visualizer.player.payload import payload
+from visualizer.terminal.page import page_part
+from visualizer.views.fan import HEIGHT
+from visualizer.views.place import Place
+
+
+def watch(run, moment, **place):
+    return RUN_PAGES["watch"](run, moment, Place(**place))
+
+
+def test_the_picture_starts_early_and_grows_into_the_same_episode():
+    run = decode(encode(bundled.run("mpc-pendulum")))
+    views = [watch(run, 12)]
+    while views[-1].refresh:
+        views.append(watch(run, 12))
+    first, last = views[0].player, views[-1].player
+    assert (first.steps < 60, last.steps, first.identity) == (True, 200, last.identity)
+    assert first.tracks["real"].futures[:-1] == last.tracks["real"].futures[: first.steps]
+    assert views[0].finished().facts == views[-1].facts
+
+
+def test_the_drawn_plan_is_the_one_whose_first_action_is_taken():
+    run = bundled.run("mpc")
+    player = watch(run, 18, seed=2, lookahead=8).player
+    real = watch(run, 18, seed=2, lookahead=8).plots[0].series[-1].y
+    for t in range(5):
+        (plan,) = [shape for shape in player.panels[1].chart.frames[t] if shape.part == "plan"]
+        angles = [np.degrees((y / HEIGHT - 0.5) * 0.56) for _, y in plan.points[:2]]
+        assert angles == pytest.approx(real[t : t + 2], abs=0.1)
+        assert f"“{player.tracks['real'].status[t]}”" in player.sentences[t]
+
+
+def test_the_fan_tightens_and_the_controls_keep_the_step(session_at):
+    session = session_at("run=mpc-pendulum&moment=12&cem_rounds=4&candidates=32&lookahead=12")
+    widths = []
+    for number in "14":
+        session.use("round", number, 3)
+        widths.append(
+            np.ptp(
+                [
+                    shape.points[-1][1]
+                    for shape in session.view().player.panels[1].chart.frames[3]
+                    if shape.kind == "line"
+                ]
+            )
+        )
+    assert widths[1] < widths[0] / 2
+    assert "step=3" in session.link and "round=4" in session.link
+
+
+def test_the_papers_run_has_no_new_clutter_but_its_model_can_plan(session_at):
+    session = session_at("run=paper&page=inspect")
+    assert len(session.view().controls["view"].options) == 5
+    session.follow("run=paper&moment=127")
+    assert "planner" not in session.view().controls
+    session.use("drive")
+    session.use("planner")
+    assert {"planner_return", "policy_return"} <= set(session.view().finished().facts)
+
+
+@pytest.mark.parametrize("name", ["mpc", "mpc-pendulum"])
+def test_every_page_of_a_planning_run_works_and_speaks_of_no_actor(name):
+    run = bundled.run(name)
+    shown = [(at, Place(page="train", code=at == 4)) for at in range(7)]
+    shown += [(at, Place(planner=on)) for at in (0, 9, 10) for on in (None, False)]
+    shown += [(9, Place(page="inspect", view=view)) for view in VIEWS]
+    shown += [(9, Place(page="inspect", view="map", layer=layer)) for layer in LAYERS]
+    for moment, place in shown:
+        view = RUN_PAGES[place.page](run, moment, place)
+        assert view.layout == place.page and json.loads(payload(view))
+        assert page_part(view, 80, 20, 1, False)(1, False)
+        words = f"{view.sentence} {[plot.title for plot in view.plots]} {view.diagram and view.diagram.titles}"
+        assert "actor" not in words.lower().replace("needs no actor", "")
+
+
+def test_exports_hold_the_whole_episode_and_name_the_planner():
+    run, place = decode(encode(bundled.run("mpc-pendulum"))), Place(moment=12, candidates=16)
+    figure = Figure(RUN_PAGES["watch"](run, 12, place), place, run)
+    assert figure.view.refresh and "planner, horizon 32, candidates 16, rounds 2" in figure.caption
+    assert b",199," in export(figure, "csv")
+    assert export(figure, "gif").startswith(b"GIF")
+
+
+def test_without_its_environment_a_run_still_shows_its_recorded_decisions(tiny, monkeypatch):
+    run = tiny("planner=true,n=0,k=0,max_episodes=2,lookahead=4", task="examples.lander:Lander-v0")
+    monkeypatch.delitem(TASKS, run.task.name)
+    view = watch(decode(encode(run)), 4).finished()
+    assert view.player.steps == run.acts[1].real.steps
+    assert "recomputed from their seed" in view.caveats[-1]

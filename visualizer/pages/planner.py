@@ -1,0 +1,194 @@
+"""Watch, with a planner at the controls: at each real step, the futures that it chooses among."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from core.analysis.checkpoint import Checkpoint
+from core.analysis.deliberation import MOST_SHOWN, Changes, Remembering, luck_of, planner_at
+from core.episodes import first_steps
+from core.errors import InputError
+from core.recording.phases import Act
+from core.rl.planning import Round, first_action
+from core.rl.rollout import Episodes
+from core.run import Run
+from core.tasks.shapes import Box
+from visualizer.pages.caveats import model_caveats, reality_caveats
+from visualizer.views import scene
+from visualizer.views.actions import Action, go
+from visualizer.views.controls import another_start, axes, episode_slider, variable_index, variable_menu
+from visualizer.views.fan import Fan
+from visualizer.views.pair_plots import trace
+from visualizer.views.place import Place
+from visualizer.views.playback import Panel, Player
+from visualizer.views.plot import Plot, Series
+from visualizer.views.view import Control, Option, View
+from visualizer.views.wording import action_words, counted, number
+
+CHOICES = {
+    "lookahead": ("Horizon", "h", (4, 8, 12, 20, 32, 48, 64)),
+    "candidates": ("Candidates", "c", (8, 16, 32, 64, 128, 256)),
+    "cem_rounds": ("Rounds", "", (1, 2, 3, 4, 6)),
+}
+NOTES = (
+    "At each real step the planner draws candidate plans, imagines each, takes the best one's first action, and "
+    "throws the rest away. Each later round draws its plans around the best eighth of the one before: that is CEM.",
+    "A plan's score is its discounted imagined reward, each step weighted by the chance of having got that far.",
+    f"At most {MOST_SHOWN} candidates are drawn, at evenly spaced ranks. The more orange, the higher the score.",
+    "Thick lines are the best eighth, the darkest is the best plan, and a red dot is a predicted ending.",
+    "The planner sees nothing beyond its horizon, unless a critic values the last state.",
+)
+
+
+def is_planning(run: Run, moment: int, place: Place) -> bool:
+    return run.stage_at(moment).settings.planner if place.planner is None else place.planner
+
+
+def switch(on: bool) -> Control:
+    hint = "Choose each action by imagining futures in this model."
+    return Control("planner", "button", "Planner", lambda _value, _step: go(planner=not on), ["p"], hint, value=on)
+
+
+def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
+    task, checkpoint, settings = run.task, Checkpoint.at(run, moment), run.stage_at(moment).settings
+    changes = Changes(
+        place.candidates, place.lookahead, place.cem_rounds, place.critic if settings.trains_agent else None
+    )
+    planner, index = planner_at(run, moment, changes), variable_index(task, place.variable)
+    real, luck, finished, caveats = _episode(run, moment, place, checkpoint, planner, changes == Changes(), whole)
+    decisions = [list(planner.deliberate(state, luck, t)) for t, state in enumerate(real.states[:-1, 0])]
+    fan = Fan(task, decisions, min(place.round or len(decisions[0]), len(decisions[0])) - 1, planner.steps_shown)
+
+    rival = None
+    if task.gym_id and not settings.planner:  # an actor that has acted, from the same start
+        rival = checkpoint.reality.play(checkpoint.chooser(place.seed, task.time_limit), [place.seed], task.time_limit)
+    facts = {"imagined_steps": f"{planner.steps_a_decision:,}", "horizon": str(planner.config.lookahead)}
+    facts |= {"planner_return": number(real.returns[0])} | (
+        {"policy_return": number(rival.returns[0])} if rival else {}
+    )
+    outcome = "The planner earns {planner_return}" + (", and the policy {policy_return}." if rival else ".")
+    player = _player(run, moment, place, real, fan, index, outcome.format(**facts) if finished else "")
+    if not finished:
+        player.tracks["real"].status = [*player.tracks["real"].status[:-1], "planning…"]
+    return View(
+        "watch",
+        toolbars=_toolbars(run, moment, place, planner, fan.shown, index),
+        player=player,
+        plots=_plots(run, real, rival, decisions, index, finished),
+        caveats=caveats,
+        notes=NOTES,
+        facts=facts,
+        refresh=0 if finished else 0.05,
+        whole=None if finished else lambda: planning(run, moment, place, whole=True),
+        before=lambda: View("evidence", player=scene.first_frame(player)),
+    )
+
+
+def _episode(
+    run: Run, moment: int, place: Place, checkpoint: Checkpoint, planner: Remembering, unchanged: bool, whole: bool
+) -> tuple[Episodes, int, bool, list[str]]:
+    """As much of the real episode as has been worked out, the planner's luck, whether that is all, and caveats."""
+    task, phase, caveats = run.task, run.phases[moment], model_caveats(run, moment)
+    acted = isinstance(phase, Act) and checkpoint.planner and not phase.explored and unchanged and not place.seed
+    if acted or task.gym_id is None:
+        if not run.acts:
+            raise InputError("This run has no real episode yet.")
+        episode = max(phase.episode, 1)
+        luck, recorded = luck_of(run, episode), run.acts[episode - 1].real
+        steps = recorded.steps if whole else planner.next_instalment(luck)
+        how = "with its candidates recomputed from their seed" if acted else "whose actions were not this planner's"
+        return (
+            first_steps(recorded, steps),
+            luck,
+            steps >= recorded.steps,
+            [*caveats, f"This is recorded episode {episode}, {how}."],
+        )
+    luck = int(np.random.default_rng(place.seed).integers(2**32))
+    steps = task.time_limit if whole else min(planner.next_instalment(luck), task.time_limit)
+    real = checkpoint.reality.play(planner.chooser(np.random.default_rng(place.seed), steps), [place.seed], steps)
+    finished = bool(real.steps < steps or steps == task.time_limit or real.terminal[-1, 0])
+    return real, luck, finished, caveats + reality_caveats(checkpoint.reality, recorded=False)
+
+
+def _player(run: Run, moment: int, place: Place, real: Episodes, fan: Fan, index: int, outcome: str) -> Player:
+    task, physics, rounds = run.task, run.stage_at(moment).physics, len(fan.decisions[0])
+
+    def words(decision: list[Round]) -> str:
+        found = decision[fan.shown]
+        scores = f"scores run from {number(found.scores[-1])} to {number(found.scores[0])}"
+        if fan.shown < rounds - 1:
+            return f"In round {fan.shown + 1} of {rounds}, {scores}. The next round is drawn around the best."
+        return f"The plans' {scores}. The best one begins with “{action_words(task, first_action(decision))}”."
+
+    sentences = [f"{words(list(decision))} {outcome}".strip() for decision in fan.decisions]
+    chart = fan.chart(index, [f"round {fan.shown + 1} of {rounds}"] * real.steps + [""])
+    panels = [scene.real_panel(), Panel("Imagined futures", "imagined", [("real", False)], chart=chart)]
+    identity = repr((place.run, moment, place.seed, place.candidates, place.lookahead, place.cem_rounds, place.critic))
+    player = scene.player(
+        task, physics, identity, {"real": real}, panels, axes(task, None, None), sentences=[*sentences, outcome]
+    )
+    if task.scene and task.scene.ahead and player.box:
+        track, room = player.tracks["real"], task.scene.room
+
+        def widened(box: Box) -> Box:
+            return box[0] - room[0], box[1] - room[1], box[2] + room[2], box[3] + room[3]
+
+        track.close_ups = [widened(box) for box in track.close_ups]
+        player.box = player.box if track.close_ups else widened(player.box)
+        track.futures = fan.around_scene(task.physics(physics), track.close_ups[0] if track.close_ups else player.box)
+    return player
+
+
+def _plots(
+    run: Run, real: Episodes, rival: Episodes | None, decisions: list[list[Round]], index: int, finished: bool
+) -> list[Plot]:
+    task, variable = run.task, run.task.variables[index]
+    x_range = (0, max(real.steps, rival.steps if rival else 0) if finished else task.time_limit)
+    paths = [trace(task, rival, index, "policy", "line", "agent")] if rival else []
+    paths.append(replace(trace(task, real, index, "planner", "line", "real"), legend=bool(rival)))
+    steps, last = np.arange(real.steps), np.array([rounds[-1].scores for rounds in decisions])
+    scores = [
+        Series("all plans", "band", "imagined", steps, last[:, -1], upper=last[:, 0]),
+        Series("best plan", "dashed", "imagined", steps, last[:, 0]),
+    ]
+    return [
+        Plot(
+            variable.name.capitalize(), "step", variable.unit_in_words, paths, x_range, cursor="step", name="variable"
+        ),
+        Plot("Scores in the last round", "step", "imagined return", scores, x_range, cursor="step", name="scores"),
+    ]
+
+
+def _toolbars(run: Run, moment: int, place: Place, planner: Remembering, shown: int, index: int) -> list[list[Control]]:
+    config = planner.config
+
+    def menu(name: str, label: str, key: str, usual: tuple[int, ...]) -> Control:
+        value = getattr(config, name)
+        options = [
+            Option(str(n), counted(n, "step") if name == "lookahead" else str(n)) for n in sorted({*usual, value})
+        ]
+        return Control(
+            name, "menu", label, lambda n, _: Action({name: n}), [key] if key else [], value=str(value), options=options
+        )
+
+    def to_round(chosen: Any, step: int) -> Action:
+        return go(round=chosen, step=step)
+
+    rounds = [
+        Option(str(n), f"Round {n}" if config.cem_rounds < 5 else str(n)) for n in range(1, config.cem_rounds + 1)
+    ]
+    hint = "Pause, and see this round's candidates."
+    controls = [
+        Control("round", "tabs", "Round of CEM", to_round, ["n"], hint, value=str(shown + 1), options=rounds),
+        *(menu(name, *details) for name, details in CHOICES.items()),
+    ]
+    if run.stage_at(moment).settings.trains_agent:
+        on, hint = config.critic_at_horizon, "Add the critic's value of each plan's last state."
+        controls.append(
+            Control("critic", "button", "Critic at the horizon", lambda *_: go(critic=not on), ["k"], hint, on)
+        )
+    return [
+        [switch(True), episode_slider(run, moment), another_start(place.seed), variable_menu(run.task, index)],
+        controls,
+    ]

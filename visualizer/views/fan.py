@@ -1,0 +1,92 @@
+"""A planner's candidate futures as lines: around the scene, and as a chart of one variable."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.rl.planning import Round
+from core.rl.rollout import ENDS_ABOVE, Floats
+from core.tasks.shapes import Box, Part, Physics, Shape, label, line
+from core.tasks.task import Task
+from visualizer.views.playback import Chart
+from visualizer.views.plot import Range, extent
+from visualizer.views.wording import number
+
+WIDTH, HEIGHT = 900, 520  # of the chart, in units small enough for whole numbers
+BOX: Box = (-110, -85, WIDTH + 45, HEIGHT + 70)
+
+
+@dataclass(frozen=True)
+class Fan:
+    task: Task
+    decisions: Sequence[Sequence[Round]]  # for each real step, its rounds
+    shown: int  # which round
+    steps: Sequence[int]  # how far ahead each point of a future is
+
+    @cached_property
+    def _values(self) -> Floats:
+        """(real steps, candidates, points, variables)."""
+        return self.task.read(np.array([rounds[self.shown].states for rounds in self.decisions]).swapaxes(1, 2))
+
+    @cached_property
+    def _styles(self) -> list[list[tuple[Part, float, int]]]:
+        """For each future: its part, its score among all that decision's rounds, and its points until it ends."""
+        scores = np.array([[found.scores for found in rounds] for rounds in self.decisions])
+        low, spread = scores.min(axis=(1, 2))[:, None], np.ptp(scores, axis=(1, 2))[:, None]
+        shares = np.divide(scores[:, self.shown] - low, spread, out=np.ones_like(scores[:, 0]), where=spread > 0)
+        lengths = 1 + (np.array([rounds[self.shown].survival for rounds in self.decisions]) > ENDS_ABOVE).sum(axis=1)
+        elites = len(self.decisions[0][0].elites)
+        parts: list[Part] = ["plan" if not i else "elite" if i < elites else "future" for i in range(shares.shape[1])]
+        rows = zip(shares.round(2).tolist(), lengths.tolist(), strict=True)
+        return [list(zip(parts, *row, strict=True)) for row in rows]
+
+    def _lines(self, points: np.ndarray, dot: float) -> list[list[Shape]]:
+        """The worst first, so that the best lie on top. A dot marks a predicted ending."""
+        frames = []
+        for paths, styles in zip(points.tolist(), self._styles, strict=True):
+            futures = list(zip(paths, styles, strict=True))[::-1]
+            frames.append(
+                [Shape("line", part, path[:length], score) for path, (part, score, length) in futures]
+                + [Shape("circle", "limit", [path[end - 1]], dot) for path, (_, _, end) in futures if end <= len(path)]
+            )
+        return [*frames, []]
+
+    def around_scene(self, physics: Physics, box: Box) -> list[list[Shape]]:
+        assert self.task.scene
+        assert self.task.scene.ahead
+        share = np.broadcast_to(np.divide(self.steps, self.steps[-1]), self._values.shape[:-1])
+        points = np.stack(self.task.scene.ahead(self._values.astype(float), share, physics), axis=-1)
+        return self._lines(np.nan_to_num(points).clip(-99, 99).round(3), (box[3] - box[1]) / 150)
+
+    def chart(self, index: int, status: Sequence[str]) -> Chart:
+        variable, values = self.task.variables[index], np.nan_to_num(self._values[..., index])
+        if variable.circular:  # a line should not jump where the angle wraps
+            values = np.unwrap(values, axis=-1)
+        low, high = self._span(index, values)
+        ends = [number(end * variable.shown, 2) for end in (low, high)]
+        x = np.broadcast_to(np.divide(self.steps, self.steps[-1]) * WIDTH, values.shape)
+        y = ((values - low) / (high - low)).clip(0, 1) * HEIGHT
+        backdrop = [
+            line("ground", (0, HEIGHT), (0, 0), (WIDTH, 0)),
+            label((WIDTH / 2, -48), "steps ahead"),
+            label((0, -48), "now"),
+            label((WIDTH, -48), str(self.steps[-1])),
+            label((WIDTH / 2, HEIGHT + 25), variable.title),
+            *(label((-52, end * HEIGHT), ends[end]) for end in (0, 1)),
+        ]
+        if low < 0 < high:
+            zero = -low / (high - low) * HEIGHT
+            backdrop += [line("guide", (0, zero), (WIDTH, zero)), label((-52, zero), "0")]
+        summary = f"{variable.title}, {ends[0]} to {ends[1]}, for {self.steps[-1]} steps"
+        return Chart(BOX, backdrop, self._lines(np.stack([x, y], axis=-1).round().astype(int), 5), status, summary)
+
+    def _span(self, index: int, values: Floats) -> Range:
+        variable = self.task.variables[index]
+        if variable.circular:
+            return -2 * math.pi, 2 * math.pi
+        if math.isfinite(variable.high - variable.low):
+            return variable.low, variable.high
+        return extent([np.percentile(values, [1, 99])])
