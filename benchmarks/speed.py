@@ -18,6 +18,8 @@ from core.storage import SUFFIX, save
 from core.training import trained
 from visualizer.bundled import RUNS_FOLDER
 
+PARTS = ("web", "terminal", "recording", "lander", "planner")
+LANDER = "LunarLander-v3"
 FRESH = {"fresh": "cartpole,paper,77", "10x": "cartpole,paper,78,stop_when_solved=false,max_episodes=900"}
 
 
@@ -54,8 +56,8 @@ def recording() -> None:
             report(f"recording adds to training, {recipe}", median(shares), "%", 15)
 
 
-def main(parts: Annotated[list[str] | None, typer.Argument(help="web, terminal, recording")] = None) -> None:
-    parts = parts or ["web", "terminal", "recording"]
+def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None) -> None:
+    parts = parts or list(PARTS)
     if "recording" in parts:
         recording()
     with TemporaryDirectory() as folder:
@@ -67,6 +69,15 @@ def main(parts: Annotated[list[str] | None, typer.Argument(help="web, terminal, 
             speed_web.measure(runs, Path(folder))
         if "terminal" in parts:
             speed_terminal.measure(runs, Path(folder))
+        if "lander" in parts:
+            path, options = Path(folder, "lander"), ["--task", LANDER]
+            training = ["train", *options, "--recipe", "fast", "--set", "max_episodes=40", "--out", path]
+            speed_terminal.command(", lander: train 40 episodes", *training, repeats=1)
+            speed_web.other_task("lander", LANDER, path)
+            speed_terminal.one_run("lander", [path, *options], Path(folder))
+        if "planner" in parts:
+            speed_web.planner()
+            speed_terminal.command(", mpc: export gif", "export", "mpc", "--out", Path(folder, "a.gif"), repeats=1)
 
 
 if __name__ == "__main__":

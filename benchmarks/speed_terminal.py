@@ -8,7 +8,7 @@ import subprocess
 import sys
 import termios
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -39,11 +39,13 @@ def peak_memory(pid: int) -> int:
 
 
 class Terminal:
-    def __init__(self, run: Path, size: tuple[int, int]) -> None:
+    def __init__(self, run: Sequence[object], size: tuple[int, int]) -> None:
         self._ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, size[::-1])
         env = os.environ | {"TERM": "xterm-256color"}
-        self.process = subprocess.Popen([*COMMAND, "tui", run], stdin=theirs, stdout=theirs, stderr=theirs, env=env)
+        self.process = subprocess.Popen(
+            [*COMMAND, "tui", *map(str, run)], stdin=theirs, stdout=theirs, stderr=theirs, env=env
+        )
         os.close(theirs)
 
     def read(self, seconds: float) -> bytes:
@@ -76,7 +78,7 @@ class Terminal:
         os.close(self._ours)
 
 
-def screen(name: str, run: Path, size: tuple[int, int]) -> None:
+def screen(name: str, run: Sequence[object], size: tuple[int, int]) -> None:
     label, firsts = f"terminal {size[0]}x{size[1]}, {name}", []
     for _ in range(3):
         began, terminal = time.perf_counter(), Terminal(run, size)
@@ -115,9 +117,14 @@ def measure(runs: Mapping[str, Path], folder: Path) -> None:
     command(": train fast", "train", "--recipe", "fast", "--seed", 77)
     command(": compare 4 seeds of fast", "compare", "--recipe", "fast", "--seeds", "77-80", repeats=1)
     for name, run in runs.items():
-        for verb in ("rollout", "audit"):
-            command(f", {name}: {verb}", verb, run)
-        for kind in ("gif", "html", "png", "svg", "csv"):
-            command(f", {name}: export {kind}", "export", run, "--out", folder / f"out.{kind}", "--force", repeats=1)
-        screen(name, run, (80, 24))
-    screen("bundled", runs["bundled"], (160, 48))
+        one_run(name, [run], folder)
+    screen("bundled", [runs["bundled"]], (160, 48))
+
+
+def one_run(name: str, run: Sequence[object], folder: Path) -> None:
+    """`run` is its file, and any options that it needs."""
+    for verb in ("rollout", "audit"):
+        command(f", {name}: {verb}", verb, *run)
+    for kind in ("gif", "html", "png", "svg", "csv"):
+        command(f", {name}: export {kind}", "export", *run, "--out", folder / f"out.{kind}", "--force", repeats=1)
+    screen(name, run, (80, 24))

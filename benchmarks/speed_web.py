@@ -123,6 +123,50 @@ def live(page: Page, url: str) -> None:
     report_times("web: lessons, next or reveal", timed(page, "PageDown " * 16))
 
 
+def uploaded(page: Page, url: str, name: str, path: Path) -> str:
+    """The run's part of a link."""
+    click(visit(page, url), "Open or save…")
+    page.locator("input[type=file]").set_input_files(path)
+    began = time.perf_counter()
+    page.wait_for_url("**/*run=file*")
+    report(f"web, {name}: upload {path.stat().st_size / 1e6:.0f} MB", time.perf_counter() - began, "s")
+    return next(part for part in page.url.split("&") if part.startswith("run="))
+
+
+def other_task(name: str, task: str, path: Path) -> None:
+    with chromium() as browser, serving(after_port=["--", "--task", task]) as served:
+        page = browser.new_page(viewport=SIZE)
+        link = uploaded(page, served.url, name, path)
+        visit(page, f"{served.url}?{link}&seed=20").wait_for_selector("[data-film=true]")
+        waits = []
+        for _ in range(3):
+            timed(page, "s")
+            began = time.perf_counter()
+            page.wait_for_selector("[data-film=true]")
+            waits.append(1000 * (time.perf_counter() - began) + 120)
+        report_times(f"web, {name}: the environment's own frames", waits)
+        one_run(page, served.url, name, link)
+
+
+def planner() -> None:
+    with chromium() as browser, serving() as served:
+        page = browser.new_page(viewport=SIZE)
+        for name in ("mpc", "mpc-pendulum"):
+            visit(page, f"{served.url}?run={name}&moment=18").wait_for_timeout(4000)
+            firsts = []
+            for _ in range(5):
+                firsts += timed(page, "s")
+                page.wait_for_timeout(2000)
+            report_times(f"web, {name}: the first fan of a new episode", firsts, 300)
+            report_times(f"web, {name}: another round", timed(page, "n " * 4), 300)
+            for key in ("+", "+", "Home", "Space"):
+                page.keyboard.press(key)
+            most = 50 if name == "mpc" else 40  # Pendulum has only that many steps a second to show
+            report(f"web, {name}: playback", page.get_by_test_id("player").evaluate(FRAMES), "frames/s", least=most - 1)
+        timed(visit(page, f"{served.url}?run=mpc&moment=18&page=inspect"), "[")
+        report_times("web, mpc: first look at each Inspect view", timed(page, "i " * 6), 300)
+
+
 def measure(runs: Mapping[str, Path], folder: Path) -> None:
     with chromium() as browser:
         launch(browser, folder)
@@ -130,12 +174,7 @@ def measure(runs: Mapping[str, Path], folder: Path) -> None:
             playback(page, served)
             one_run(page, served.url, "bundled", "run=paper")
             for name, path in list(runs.items())[1:]:
-                click(visit(page, served.url), "Open or save…")
-                page.locator("input[type=file]").set_input_files(path)
-                began = time.perf_counter()
-                page.wait_for_url("**/*run=file*")
-                report(f"web, {name}: upload {path.stat().st_size / 1e6:.0f} MB", time.perf_counter() - began, "s")
-                one_run(page, served.url, name, next(part for part in page.url.split("&") if part.startswith("run=")))
+                one_run(page, served.url, name, uploaded(page, served.url, name, path))
             one_run(page, served.url, "acrobot", "run=acrobot")
             live(page, served.url)
             status = Path(f"/proc/{served.process.pid}/status").read_text(encoding="ascii")

@@ -211,13 +211,16 @@ def export(
     episode: Episode = None,
     seed: StartSeed = 0,
     mode: ModeName = Mode.SAME,
+    planner: Annotated[
+        bool | None, Option(help="Show a planner's candidate futures. [default: on a run that plans, without --mode]")
+    ] = None,
     task: OwnTask = None,
     force: Force = False,
 ) -> None:
     """Save a real and an imagined episode for slides, the web or a spreadsheet."""
     from visualizer.cli import reading
 
-    reading.export(_run(run, task), episode, seed, mode.value, out, force)
+    reading.export(_run(run, task), episode, seed, mode.value, planner, out, force)
 
 
 @cli.command(epilog="Example: dreampole tui pendulum")

@@ -67,12 +67,13 @@ def audit(run: Run, as_json: bool) -> None:
         remark("This run never planned in imagination.")
 
 
-def export(run: Run, episode: int | None, seed: int, mode: str, out: Path, force: bool) -> None:
+def export(run: Run, episode: int | None, seed: int, mode: str, planner: bool | None, out: Path, force: bool) -> None:
     from visualizer import export as exports
 
     kind = exports.kind_of(out)
     check_writable(out, force)
     moment, place = _place(run, episode, seed, mode)
+    place = place.changed({"planner": False if planner is None and mode != Place().mode else planner})
     data = exports.export(exports.Figure(watch(run, moment, place), place, run), kind)
     with writing(out, force) as file:
         file.write(data)

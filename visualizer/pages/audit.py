@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from core.analysis.audit import Audit, Replay, audited, imagined_rounds
+from core.analysis.audit import FRESH_EPISODES, Audit, Replay, audited, imagined_rounds
 from core.analysis.pairing import Pair
 from core.analysis.remember import thinned
 from core.episodes import one_of
@@ -23,7 +23,8 @@ STEP_BUDGET = 2400  # steps of rollout, one after another, that the chart over t
 
 def exploitation(run: Run, rounds: list[int], chosen: int, subject: Audit) -> Plot:
     vectorised = run.task.many_at_once and not subject.checkpoint.reality.obstacle
-    most = STEP_BUDGET // (2 * subject.horizon) if vectorised else run.task.step_budget // (4 * subject.horizon)
+    each = FRESH_EPISODES if subject.checkpoint.reality.obstacle else 4  # episodes' worth of time for one round
+    most = STEP_BUDGET // (2 * subject.horizon) if vectorised else run.task.step_budget // (each * subject.horizon)
     shown = sorted({*thinned(rounds, max(most, 4)), chosen})
     episodes = [run.phases[moment].episode for moment in shown]
     imagined, true = zip(*(audited(run, moment) for moment in shown), strict=True)
