@@ -11,6 +11,7 @@ from ..rl.planning import Planner, Round
 from ..rl.rollout import Floats
 from ..rl.units import returns_to_go
 from ..run import Run
+from ..tasks.task import MAX_TIME_LIMIT
 from .remember import per_run
 
 MOST_SHOWN, MOST_POINTS = 28, 17  # candidates of a round, and states along each
@@ -49,9 +50,10 @@ class Remembering(Planner):
         config = self.config
         return max(int(INSTALMENT / (config.cem_rounds * config.lookahead * (0.6 + config.candidates / 160))), 2)
 
-    def next_instalment(self, luck: int) -> int:
+    def next_instalment(self, luck: int, wanted: int = 0) -> int:
         """How many steps of an episode to work out this time. Each call reaches further, so a picture can start."""
-        self._reached[luck] = self._reached.get(luck, 0) + self.affordable * (2 if luck in self._reached else 1)
+        further = self._reached.get(luck, 0) + self.affordable * (2 if luck in self._reached else 1)
+        self._reached[luck] = min(max(further, wanted + 1), MAX_TIME_LIMIT)
         return self._reached[luck]
 
     def deliberate(self, state: Floats, luck: int, t: int) -> Iterator[Round]:
@@ -89,7 +91,9 @@ def planner_at(run: Run, moment: int, changes: Changes = Changes()) -> Rememberi
     known = _planners(run, None)
     if (planner := known.pop((moment, changes), None)) is None:
         given = {name: value for name, value in vars(changes).items() if value is not None}
-        config = replace(run.stage_at(moment).settings.config(), **given)
+        usual = run.stage_at(moment).settings.config()
+        hold = max(round(usual.hold * given.get("lookahead", usual.lookahead) / usual.lookahead), 1)  # as many choices
+        config = replace(usual, hold=hold, **given)
         learned = [run.acts[phase.episode - 1].real for at, phase in run.moments(Learn).items() if at <= moment]
         worst = min((returns_to_go(real, config.discount).min() for real in learned if config.trust_margin), default=0)
         model = run.model_at(moment)

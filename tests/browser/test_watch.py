@@ -117,3 +117,16 @@ def test_the_exported_page_plays_with_no_server(open_page, session_at, tmp_path)
     page.keyboard.press("ArrowRight")
     at_step(page, 1)
     expect(page.locator(".plot[data-drawn]")).to_have_count(3)
+
+
+def test_a_planners_fan_opens_at_its_step_and_its_rounds_can_be_stepped_through(open_page):
+    page = open_page("run=mpc-pendulum&moment=12&seed=7&step=90")
+    expect(page.locator(".count")).to_have_text("step 90 of 200")
+    chart = page.locator(".panel[data-role=imagined]")
+    last_round = chart.locator("canvas").screenshot()
+    page.keyboard.press("n")
+    expect(chart.locator(".state")).to_have_text("round 1 of 2")
+    at_step(page, 90)
+    assert chart.locator("canvas").screenshot() != last_round
+    page.keyboard.press("p")
+    expect(page.get_by_role("button", name="Same actions")).to_be_visible()

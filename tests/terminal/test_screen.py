@@ -178,3 +178,14 @@ def test_a_real_terminal_is_restored(leave):
     assert termios.tcgetattr(theirs) == before
     assert b"38;2;" not in seen
     assert b"38;5;" not in seen
+
+
+def test_a_planners_episode_arrives_whole_without_a_key(drive):
+    async def script(pilot, screen):
+        for _ in range(300):
+            if "of 200" not in screen():
+                await pilot.pause(0.1)
+        await pilot.press("home", "n")
+        assert all(part in screen() for part in ("IMAGINED FUTURES round 1 of 2", "0 of 200", "angle (°)"))
+
+    drive(script, "run=mpc-pendulum&moment=12&seed=8")

@@ -127,7 +127,16 @@ def two_kinds(run: Run, moment: int, place: Place) -> View:
             clauses.append(f"{title} from {facts[f'first_{name}']} to {facts[name]}")
     facts |= {"error": amount(variable, error[at]), "coverage": percent(float(doubts[at].coverage[index]))}
     y_title, title = f"spread ({variable.unit_in_words})", f"One step of {variable.name}"
-    plot = Plot(title, "real steps trained on", y_title, series, log_y=True, cursor=steps[at], name="kinds")
+    plot = Plot(
+        title,
+        "real steps trained on",
+        y_title,
+        series,
+        (0, 1.03 * steps[-1]),
+        log_y=True,
+        cursor=steps[at],
+        name="kinds",
+    )
     first = [replace(one.until(steps[0]), mark="points") for one in series]
     return View(
         "inspect",
@@ -138,7 +147,6 @@ def two_kinds(run: Run, moment: int, place: Place) -> View:
             f"The true error is {facts['error']}, "
             f"and the {INTERVAL:.0%} intervals hold the truth {facts['coverage']} of the time."
         ),
-        caveats=reality_caveats(Checkpoint.at(run, fits[-1]).reality),
         notes=[
             f"Each line is a root mean square over the same {len(fresh.rewards):,} real steps, which no fit saw.",
             "Disagreement is ignorance, or epistemic uncertainty. Noise is chance, or aleatoric uncertainty; "

@@ -36,7 +36,7 @@ NOTES = (
     "throws the rest away. Each later round draws its plans around the best eighth of the one before: that is CEM.",
     "A plan's score is its discounted imagined reward, each step weighted by the chance of having got that far.",
     f"At most {MOST_SHOWN} candidates are drawn, at evenly spaced ranks. The more orange, the higher the score.",
-    "Thick lines are the best eighth, the darkest is the best plan, and a red dot is a predicted ending.",
+    "Thick lines are the best eighth, the boldest is the best plan, and a red dot is a predicted ending.",
     "The planner sees nothing beyond its horizon, unless a critic values the last state.",
 )
 
@@ -96,7 +96,7 @@ def _episode(
             raise InputError("This run has no real episode yet.")
         episode = max(phase.episode, 1)
         luck, recorded = luck_of(run, episode), run.acts[episode - 1].real
-        steps = recorded.steps if whole else planner.next_instalment(luck)
+        steps = recorded.steps if whole else planner.next_instalment(luck, place.step or 0)
         how = "with its candidates recomputed from their seed" if acted else "whose actions were not this planner's"
         return (
             first_steps(recorded, steps),
@@ -105,7 +105,7 @@ def _episode(
             [*caveats, f"This is recorded episode {episode}, {how}."],
         )
     luck = int(np.random.default_rng(place.seed).integers(2**32))
-    steps = task.time_limit if whole else min(planner.next_instalment(luck), task.time_limit)
+    steps = task.time_limit if whole else min(planner.next_instalment(luck, place.step or 0), task.time_limit)
     real = checkpoint.reality.play(planner.chooser(np.random.default_rng(place.seed), steps), [place.seed], steps)
     finished = bool(real.steps < steps or steps == task.time_limit or real.terminal[-1, 0])
     return real, luck, finished, caveats + reality_caveats(checkpoint.reality, recorded=False)
@@ -123,12 +123,16 @@ def _player(run: Run, moment: int, place: Place, real: Episodes, fan: Fan, index
 
     sentences = [f"{words(list(decision))} {outcome}".strip() for decision in fan.decisions]
     chart = fan.chart(index, [f"round {fan.shown + 1} of {rounds}"] * real.steps + [""])
-    panels = [scene.real_panel(), Panel("Imagined futures", "imagined", [("real", False)], chart=chart)]
+    drawn = task.scene and task.scene.ahead
+    panels = [
+        scene.real_panel("Real, and where it may go" if drawn else "Real"),
+        Panel("Imagined futures", "imagined", [("real", False)], chart=chart),
+    ]
     identity = repr((place.run, moment, place.seed, place.candidates, place.lookahead, place.cem_rounds, place.critic))
     player = scene.player(
         task, physics, identity, {"real": real}, panels, axes(task, None, None), sentences=[*sentences, outcome]
     )
-    if task.scene and task.scene.ahead and player.box:
+    if task.scene and drawn and player.box:
         track, room = player.tracks["real"], task.scene.room
 
         def widened(box: Box) -> Box:

@@ -116,10 +116,11 @@ export class Panel {
     const { colours, ink, surface, font } = this.look;
     const em = this.em * (small ? 0.5 : 1);
     const scale = Math.min(width / (right - left), height / (top - bottom));
-    const across = this.panel.chart ? width / (right - left) : scale; // a chart takes all the width that there is
+    // A chart takes all the room that there is.
+    const [across, up] = this.panel.chart ? [width / (right - left), height / (top - bottom)] : [scale, scale];
     const place = ([x, y]) => [
       width / 2 + (x - (left + right) / 2) * across,
-      height / 2 - (y - (bottom + top) / 2) * scale,
+      height / 2 - (y - (bottom + top) / 2) * up,
     ];
     const inks = { body: colours[role], limb: colours[role], action: ink, limit: colours.danger };
     Object.assign(pen, {

@@ -83,6 +83,7 @@ class DreampoleApp(App[None]):
         self.theme = "ansi-dark"
         self.set_interval(1 / 60, self._tick)
         self.set_timer(3, self.session.room.pool.warm_up)
+        self._ask_again()
 
     def on_resize(self, event: events.Resize) -> None:
         self._lay_out(*event.size)
@@ -137,6 +138,9 @@ class DreampoleApp(App[None]):
         elif player and before.player and self.playing and player.identity != before.player.identity:
             self.step = 0
         self._lay_out(*self.size)
+        self._ask_again()
+
+    def _ask_again(self) -> None:
         if self._refresher:
             self._refresher.stop()
         self._refresher = self.set_timer(self.view.refresh, self.update) if self.view.refresh else None

@@ -86,7 +86,7 @@ class Fan:
     def _span(self, index: int, values: Floats) -> Range:
         variable = self.task.variables[index]
         if variable.circular:
-            return -2 * math.pi, 2 * math.pi
+            return -2.5 * math.pi, 2.5 * math.pi
         if math.isfinite(variable.high - variable.low):
             return variable.low, variable.high
         return extent([np.percentile(values, [1, 99])])
