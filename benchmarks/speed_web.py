@@ -158,7 +158,7 @@ def planner() -> None:
                 firsts += timed(page, "s")
                 page.wait_for_timeout(2000)
             report_times(f"web, {name}: the first fan of a new episode", firsts, 300)
-            report_times(f"web, {name}: another round", timed(page, "n " * 4), 300)
+            report_times(f"web, {name}: another round", timed(page, "g " * 4), 300)
             for key in ("+", "+", "Home", "Space"):
                 page.keyboard.press(key)
             most = 50 if name == "mpc" else 40  # Pendulum has only that many steps a second to show

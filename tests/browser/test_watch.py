@@ -124,7 +124,7 @@ def test_a_planners_fan_opens_at_its_step_and_its_rounds_can_be_stepped_through(
     expect(page.locator(".count")).to_have_text("step 90 of 200")
     chart = page.locator(".panel[data-role=imagined]")
     last_round = chart.locator("canvas").screenshot()
-    page.keyboard.press("n")
+    page.keyboard.press("g")
     expect(chart.locator(".state")).to_have_text("round 1 of 2")
     at_step(page, 90)
     assert chart.locator("canvas").screenshot() != last_round

@@ -101,3 +101,9 @@ def test_without_its_environment_a_run_still_shows_its_recorded_decisions(tiny, 
     view = watch(decode(encode(run)), 4).finished()
     assert view.player.steps == run.acts[1].real.steps
     assert "recomputed from their seed" in view.caveats[-1]
+
+
+@pytest.mark.parametrize("link", ["run=fast&planner=1&lookahead=4", "run=mpc&planner=0&moment=3&drive=1", "drive=1"])
+def test_no_two_controls_share_a_key(session_at, link):
+    keys = [key for control in session_at(link).view().controls.values() for key in control.keys]
+    assert len(keys) == len(set(keys))

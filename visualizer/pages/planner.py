@@ -184,7 +184,7 @@ def _toolbars(run: Run, moment: int, place: Place, planner: Remembering, shown: 
     ]
     hint = "Pause, and see this round's candidates."
     controls = [
-        Control("round", "tabs", "Round of CEM", to_round, ["n"], hint, value=str(shown + 1), options=rounds),
+        Control("round", "tabs", "Round of CEM", to_round, ["g"], hint, value=str(shown + 1), options=rounds),
         *(menu(name, *details) for name, details in CHOICES.items()),
     ]
     if run.stage_at(moment).settings.trains_agent:
