@@ -120,6 +120,7 @@ class Recorder:
 
     def _fork(self, stage: Stage) -> None:
         """New parts for the new settings, restored to where the old ones had got to."""
+        was, now = self._stage.settings, stage.settings
         old, optimizers = self._dyna, (self._a2c.optimizer, self._fitter.optimizer)
         agent, model, scales = self._agent_weights(), self._model.weights(), self._fitter.model.scales
         units = self._a2c.agent.units
@@ -130,6 +131,9 @@ class Recorder:
         self._fitter.model.scales, self._dyna.buffer, self._dyna.fitted = scales, old.buffer, old.fitted
         for new, before in zip((self._a2c.optimizer, self._fitter.optimizer), optimizers, strict=True):
             cast(LeanAdam, new).averages = cast(LeanAdam, before).averages
+        if now.settle_after:  # the rates have settled as far as they had
+            for group in (*self._a2c.optimizer.param_groups, *self._fitter.optimizer.param_groups):
+                group["lr"] *= optimizers[0].param_groups[0]["lr"] / was.actor_rate
 
     def _restore_agent(self, weights: Floats) -> None:
         split = weight_count(self._actor.layers)

@@ -71,6 +71,10 @@ class Spec:
             raise InputError("pessimism and curiosity measure how far models disagree, so set ensemble to 2 or more.")
         if settings.planner and (settings.truths or settings.replay):
             raise InputError("The planner imagines only in the learned model, so it takes no replay or true_* setting.")
+        if settings.planner and settings.n and not settings.critic_at_horizon:
+            raise InputError(
+                "With a planner, n would train an agent that nothing uses. Set n=0, or critic_at_horizon=true."
+            )
         ends = [stage.after for stage in self.stages[1:]]
         was_fitted = any(
             s.settings.fits_model and s.settings.k < end for s, end in zip(self.stages, ends, strict=False)

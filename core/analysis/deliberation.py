@@ -53,7 +53,7 @@ class Remembering(Planner):
     def next_instalment(self, luck: int, wanted: int = 0) -> int:
         """How many steps of an episode to work out this time. Each call reaches further, so a picture can start."""
         further = self._reached.get(luck, 0) + self.affordable * (2 if luck in self._reached else 1)
-        self._reached[luck] = min(max(further, wanted + 1), MAX_TIME_LIMIT)
+        self._reached[luck] = min(max(further, min(wanted + 1, 6 * self.affordable)), MAX_TIME_LIMIT)
         return self._reached[luck]
 
     def deliberate(self, state: Floats, luck: int, t: int) -> Iterator[Round]:

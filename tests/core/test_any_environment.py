@@ -163,3 +163,9 @@ def test_an_imagined_ending_earns_what_real_endings_did():
     step = run.model_at(len(run.phases) - 1).step(real.states[:-1, 0], real.actions[:, 0])
     assert step.rewards == pytest.approx(-step.terminal)
     assert step.terminal.max() > 0.05
+
+
+def test_a_fork_while_resting_keeps_its_settled_rates():
+    run = fast("cartpole", max_episodes=12, settle_after=50)
+    assert run.returns[-3:] == [200] * 3
+    assert trained(run.fork(10)).phases[-1].agent == pytest.approx(run.phases[-1].agent, abs=1e-6)

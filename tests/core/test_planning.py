@@ -49,7 +49,7 @@ def test_cem_tightens_round_by_round_on_the_best_plan(space):
 
 @pytest.mark.parametrize(
     ("task", "changes"),
-    [("cartpole", ""), ("Pendulum-v1", "explore_hold=0"), ("cartpole", "critic_at_horizon=true,pessimism=2")],
+    [("cartpole", ""), ("Pendulum-v1", "explore_hold=0"), ("cartpole", "critic_at_horizon=true,pessimism=2,n=4")],
 )
 def test_every_recorded_decision_is_recomputed_from_its_seed(task, changes):
     run = decode(encode(mpc(changes, task)))

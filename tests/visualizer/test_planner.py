@@ -5,8 +5,12 @@ import json
 import numpy as np
 import pytest
 
+from core.errors import InputError
+from core.run import Run
+from core.spec import Spec
 from core.storage import decode, encode
 from core.tasks import TASKS
+from core.training import trained
 from visualizer import bundled
 from visualizer.export import Figure, export
 from visualizer.pages.inspect import VIEWS
@@ -16,6 +20,7 @@ from visualizer.player.payload import payload
 from visualizer.terminal.page import page_part
 from visualizer.views.fan import HEIGHT
 from visualizer.views.place import Place
+from visualizer.views.wording import spec_title
 
 
 def watch(run, moment, **place):
@@ -107,3 +112,23 @@ def test_without_its_environment_a_run_still_shows_its_recorded_decisions(tiny, 
 def test_no_two_controls_share_a_key(session_at, link):
     keys = [key for control in session_at(link).view().controls.values() for key in control.keys]
     assert len(keys) == len(set(keys))
+
+
+def test_train_shows_the_code_that_really_ran():
+    run = trained(Run(Spec.parse("mountaincar,mpc,0,max_episodes=2,first_fit_updates=9")))
+    files = [RUN_PAGES["train"](run, moment, Place(code=True)).code[-1].file for moment in (1, 2, 4)]
+    assert files == ["core/rl/exploration.py", "core/rl/dyna.py", "core/rl/exploration.py"]
+
+
+def test_a_planner_is_not_credited_with_anothers_episode_or_given_an_idle_actor(tiny, monkeypatch):
+    run = tiny(task="examples.lander:Lander-v0")
+    monkeypatch.delitem(TASKS, run.task.name)
+    assert "earns" not in str(watch(decode(encode(run)), 6, planner=True, lookahead=2).finished().player.sentences)
+    with pytest.raises(InputError, match="nothing uses"):
+        Spec.of("fast", settings={"planner": True})
+
+
+def test_only_a_fork_is_titled_as_one():
+    assert spec_title(Spec.parse("cartpole,fast,0,settle_after=5,after=2,d=2")).endswith(
+        "settle_after=5, forked at 2, d=2"
+    )

@@ -63,7 +63,9 @@ def audit(run: Run, as_json: bool) -> None:
         print_json([dict(zip(header, row, strict=True)) for row in rows])
     else:
         print_table(header, [[str(episode), number(imagined), number(true)] for episode, imagined, true in rows])
-    if not rows:
+    if not rows and any(stage.settings.planner for stage in run.spec.stages):
+        remark("This run's planner has no rounds to list. Inspect's Audit judges it at any moment.")
+    elif not rows:
         remark("This run never planned in imagination.")
 
 

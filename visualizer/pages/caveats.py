@@ -18,7 +18,7 @@ def reality_caveats(reality: Reality, recorded: bool = True) -> list[str]:
     caveats = []
     if reality.random:
         caveats.append("The environment is random, so each real episode is one sample of what can happen.")
-    if reality.obstacle and reality.task.gym_id:
+    if reality.obstacle and reality.task.gym_id and not (reality.unseen and recorded):
         caveats.append(f"Real episodes start from a fresh reset, because {reality.obstacle}.")
     if reality.unseen and recorded:
         cause = "Planning is slow" if reality.task.gym_id else "The environment is not loaded (see --task)"

@@ -31,6 +31,17 @@ LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
     "idle": ("3a · Nothing to learn", [], [], []),
     "replay": ("4 · Replay real episodes", ["buffer"], ["agent"], ["experience"]),
 }
+LIT |= {"random": LIT["act"], "explore": ("2 · Explore", *LIT["mpc"][1:])}
+
+
+def work_at(run: Run, moment: int) -> str:
+    """What a phase did: its kind, or a finer one."""
+    phase, settings = run.phases[moment], run.stage_at(moment).settings
+    if isinstance(phase, Act) and (phase.explored or phase.steps):
+        return "mpc" if not phase.explored else "explore" if phase.steps else "random"
+    if isinstance(phase, Learn) and not settings.trains_agent:
+        return "idle"
+    return "replay" if isinstance(phase, Plan) and settings.replay else phase.kind
 
 
 def fit_stages(run: Run, moment: int) -> dict[int, tuple[int, Floats]]:
@@ -58,17 +69,11 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
         steps, states, actions = None, at_rest, np.zeros(0, int)
 
     idle = np.mean(task.action_bounds, axis=1)[None] if task.action_bounds else np.zeros(1, int)
-    kind, planning = phase.kind, stage.settings.planner and not isinstance(phase, Plan)
-    if isinstance(phase, Plan) and not imagining:
-        kind = "replay"
-    elif isinstance(phase, Act) and phase.steps:
-        kind = "mpc"
-    elif isinstance(phase, Learn) and not stage.settings.trains_agent:
-        kind = "idle"
+    planning = stage.settings.planner and not isinstance(phase, Plan)
     last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
     resting = scene.still(task, stage.physics, last, "waiting")
     return Diagram(
-        *LIT[kind],
+        *LIT[work_at(run, moment)],
         environment=resting,
         buffer=buffer_box(run, moment, seen),
         agent=planner_box(run, moment, actions) if planning else agent_box(run, moment, states, actions),
@@ -115,10 +120,11 @@ def agent_box(run: Run, moment: int, states: Floats, actions: Actions) -> AgentB
 
 
 def planner_box(run: Run, moment: int, actions: Actions) -> AgentBox:
-    task, phase, settings = run.task, run.phases[moment], run.stage_at(moment).settings
+    task, phase = run.task, run.phases[moment]
     names = task.actions[:MOST_ACTIONS]
-    random = isinstance(phase, Act | Learn) and run.acts[phase.episode - 1].explored
-    cost = "–" if random else f"{settings.cem_rounds * settings.candidates * settings.lookahead:,}"
+    act = run.acts[phase.episode - 1] if phase.episode else None
+    cost = f"{act.steps // act.real.steps:,}" if act and act.steps else "–"
+    random = bool(act and act.explored)
     levels = task.action_space.encode(actions) if len(actions) else np.zeros((0, len(names)))
     steps = []
     for action, level in zip(actions.tolist(), levels.tolist(), strict=True):

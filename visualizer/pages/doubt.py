@@ -120,11 +120,13 @@ def two_kinds(run: Run, moment: int, place: Place) -> View:
         ("disagreement", "disagreement", disagreement, "imagined"),
         ("noise", "predicted noise", noise, "pink"),
     ):
-        if values.any():
+        if settings.gaussian if name == "noise" else settings.ensemble > 1:
             series.append(Series(title, "dashed", role, steps, values * variable.shown))  # type: ignore[arg-type]
             facts |= {f"first_{name}": amount(variable, values[0]), name: amount(variable, values[at])}
             facts[f"{name}_share"] = number(values[at] / max(values[0], 1e-30), 2)
-            clauses.append(f"{title} from {facts[f'first_{name}']} to {facts[name]}")
+            clauses.append(
+                f"{title} from {facts[f'first_{name}']} to {facts[name]}" if at else f"{title} is {facts[name]}"
+            )
     facts |= {"error": amount(variable, error[at]), "coverage": percent(float(doubts[at].coverage[index]))}
     y_title, title = f"spread ({variable.unit_in_words})", f"One step of {variable.name}"
     plot = Plot(
@@ -137,13 +139,15 @@ def two_kinds(run: Run, moment: int, place: Place) -> View:
         cursor=steps[at],
         name="kinds",
     )
+    opening = f"Going from {facts['first_steps']} to {facts['steps']} real steps took"
+    opening = opening if at else f"After the first fit, on {facts['steps']} real steps,"
     first = [replace(one.until(steps[0]), mark="points") for one in series]
     return View(
         "inspect",
         toolbars=[[], [variable_menu(task, index)]],
         plots=[plot],
         sentence=(
-            f"Going from {facts['first_steps']} to {facts['steps']} real steps took {' and '.join(clauses)}. "
+            f"{opening} {' and '.join(clauses)}. "
             f"The true error is {facts['error']}, "
             f"and the {INTERVAL:.0%} intervals hold the truth {facts['coverage']} of the time."
         ),

@@ -60,7 +60,7 @@ def start(run: Run) -> View:
     settings, sentence = run.spec.stages[0].settings, "Three networks start with random weights"
     if settings.ensemble > 1:
         rows[2][0], sentence = f"{settings.ensemble} world models", "The networks start with random weights"
-    if settings.planner:
+    if settings.planner and not settings.n:
         rows, sentence = (
             rows[2 - settings.critic_at_horizon :],
             f"A planner needs no actor. {sentence.replace('Three', 'The')}",
@@ -194,6 +194,8 @@ def plan(run: Run, moment: int, phase: Plan, place: Place, chosen: int) -> View:
             f"({counted(phase.steps, 'step')}), which returned {number(phase.mean_return)} on average{horizon}. "
             + ("Every step asked the true physics." if stage.settings.truths else "No new real step was taken.")
         ),
+        caveats=["This actor acts only in imagination, to teach the critic that the planner uses."]
+        * stage.settings.planner,
         notes=["Planning is the same A2C update as learning from reality. Only the source of the episodes differs."],
         facts={
             "episode": str(phase.episode),

@@ -56,7 +56,7 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
         place.candidates, place.lookahead, place.cem_rounds, place.critic if settings.trains_agent else None
     )
     planner, index = planner_at(run, moment, changes), variable_index(task, place.variable)
-    real, luck, finished, caveats = _episode(run, moment, place, checkpoint, planner, changes == Changes(), whole)
+    real, luck, finished, caveats = _episode(run, moment, place, checkpoint, planner, changes, whole)
     decisions = [list(planner.deliberate(state, luck, t)) for t, state in enumerate(real.states[:-1, 0])]
     fan = Fan(task, decisions, min(place.round or len(decisions[0]), len(decisions[0])) - 1, planner.steps_shown)
 
@@ -68,7 +68,8 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
         {"policy_return": number(rival.returns[0])} if rival else {}
     )
     outcome = "The planner earns {planner_return}" + (", and the policy {policy_return}." if rival else ".")
-    player = _player(run, moment, place, real, fan, index, outcome.format(**facts) if finished else "")
+    own = task.gym_id or _acted(run, moment, place, changes)  # or else these were another's actions
+    player = _player(run, moment, place, real, fan, index, outcome.format(**facts) if finished and own else "")
     if not finished:
         player.tracks["real"].status = [*player.tracks["real"].status[:-1], "planning…"]
     return View(
@@ -85,12 +86,18 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
     )
 
 
+def _acted(run: Run, moment: int, place: Place, changes: Changes) -> bool:
+    """Whether this moment is a real episode that this very planner played."""
+    phase, as_it_was = run.phases[moment], changes == Changes() and not place.seed
+    return isinstance(phase, Act) and run.stage_at(moment).settings.planner and not phase.explored and as_it_was
+
+
 def _episode(
-    run: Run, moment: int, place: Place, checkpoint: Checkpoint, planner: Remembering, unchanged: bool, whole: bool
+    run: Run, moment: int, place: Place, checkpoint: Checkpoint, planner: Remembering, changes: Changes, whole: bool
 ) -> tuple[Episodes, int, bool, list[str]]:
     """As much of the real episode as has been worked out, the planner's luck, whether that is all, and caveats."""
     task, phase, caveats = run.task, run.phases[moment], model_caveats(run, moment)
-    acted = isinstance(phase, Act) and checkpoint.planner and not phase.explored and unchanged and not place.seed
+    acted = _acted(run, moment, place, changes)
     if acted or task.gym_id is None:
         if not run.acts:
             raise InputError("This run has no real episode yet.")

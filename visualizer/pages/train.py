@@ -6,7 +6,7 @@ from typing import Any
 from core.recording.phases import Act, Fit, Phase, Plan
 from core.run import Run
 from visualizer.pages.code import listings
-from visualizer.pages.diagram import UNITS_SHOWN, diagram
+from visualizer.pages.diagram import UNITS_SHOWN, diagram, work_at
 from visualizer.pages.phases import phase_view
 from visualizer.pages.returns import learning_curve, outcomes, restart_caveats
 from visualizer.views.actions import Action, Command, Dialog, go, jump
@@ -115,13 +115,11 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
         view,
         toolbars=[main_controls(run, moment, place.present), others],
         diagram=diagram(run, moment, playing),
-        code=listings("mpc" if phase.kind == "act" and run.stage_at(moment).settings.planner else phase.kind)
-        if place.code
-        else (),
+        code=listings(work_at(run, moment)) if place.code else (),
         curve=learning_curve(run, phase.episode),
         counts=counts,
         outcomes=outcomes(run),
-        caveats=restart_caveats(run),
+        caveats=[*view.caveats, *restart_caveats(run)],
         notes=[
             *view.notes,
             f"The model's dots are the first {UNITS_SHOWN} units of each hidden layer, filled when active.",

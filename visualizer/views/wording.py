@@ -82,7 +82,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def spec_title(spec: Spec) -> str:
-    changes = [change.replace("after=", "forked at ") for change in spec.changes()]
+    changes = [re.sub("^after=", "forked at ", change) for change in spec.changes()]
     return ", ".join([f"{TITLES[spec.recipe]} on {spec.task.name}", f"seed {spec.seed}", *changes])
 
 
