@@ -1,6 +1,7 @@
 """One recipe for any environment: other units, other spaces, and continuous actions."""
 
 import math
+from dataclasses import replace
 from statistics import fmean, median
 
 import numpy as np
@@ -166,6 +167,8 @@ def test_an_imagined_ending_earns_what_real_endings_did():
 
 
 def test_a_fork_while_resting_keeps_its_settled_rates():
-    run = fast("cartpole", max_episodes=12, settle_after=50)
-    assert run.returns[-3:] == [200] * 3
-    assert trained(run.fork(10)).phases[-1].agent == pytest.approx(run.phases[-1].agent, abs=1e-6)
+    easy = replace(TASKS["cartpole"], name="easy", solve_return=15)
+    run = trained(Run(Spec.of("fast", 0, easy, {"max_episodes": 8, "settle_after": 1, "n": 32})))
+    after = next(episode for episode in range(1, 8) if run.returns[episode] >= 15 > min(run.returns[:episode]))
+    moment = run.moment_after(after + 1)
+    assert trained(run.fork(after)).phases[moment].agent == pytest.approx(run.phases[moment].agent, abs=1e-6)

@@ -57,7 +57,8 @@ def horizon(run: Run, moment: int, place: Place) -> View:
     if "nudged true physics" in errors:
         facts["nudged_error"] = amount(variable, errors["nudged true physics"][1, -1])
         sentence += " The true physics, started a hair away, is {nudged_error} off."
-    title = f"Error in {variable.name}: median and middle half over {'recorded episodes' if checkpoint.reality.unseen else 'fresh starts'}"
+    source = "recorded episodes" if checkpoint.reality.unseen else "fresh starts"
+    title = f"Error in {variable.name}: median and middle half over {source}"
     y_title, x_range = f"error ({variable.unit_in_words})", (0, len(steps) + 0.5)
     plot = Plot(title, "steps ahead", y_title, series, x_range, log_y=True, name="errors")
     first = free[0] * variable.shown
