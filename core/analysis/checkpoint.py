@@ -75,7 +75,3 @@ def gaussians(agent: Agent, states: Floats) -> tuple[Floats, Floats]:
 def leanings(agent: Agent, states: Floats) -> Floats:
     """(..., actions): each discrete action's probability, or a continuous action's mean."""
     return gaussians(agent, states)[0] if isinstance(agent.actions, Continuous) else probabilities(agent, states)
-
-
-def values(agent: Agent, states: Floats) -> Floats:
-    return agent.values(states)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..recording.phases import Act, Learn, rng_of
 from ..rl.pessimism import world_to_plan_in
-from ..rl.planning import Planner, Round
+from ..rl.planning import Planner, Round, draw_luck
 from ..rl.rollout import Floats
 from ..rl.units import returns_to_go
 from ..run import Run
@@ -109,4 +109,4 @@ def luck_of(run: Run, episode: int) -> int:
     """What the planner was given in a real episode: the second draw of `Dyna.act`, after the reset's seed."""
     rng = rng_of(run.spec.seed, episode, Act)
     rng.integers(2**32)
-    return int(rng.integers(2**32))
+    return draw_luck(rng)

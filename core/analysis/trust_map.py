@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rl.rollout import ENDS_ABOVE, Actions, Choose, Flags, Floats, Step
-from .checkpoint import Checkpoint, leanings, values
+from .checkpoint import Checkpoint, leanings
 
 MOST_STEPS = 25
 DIGITS = 6  # of a start, so that a link can hold it exactly
@@ -95,4 +95,4 @@ class Grid:
         """The critic's, or a planner's best score."""
         if planner := self.checkpoint.planner:
             return np.array([list(planner.deliberate(state, 0, 0))[-1].scores[0] for state in self.states])
-        return values(self.checkpoint.agent, self.states)
+        return self.checkpoint.agent.values(self.states)

@@ -38,7 +38,7 @@ class Planner:
     imagined_steps: int = 0
 
     def chooser(self, rng: np.random.Generator, horizon: int, count: int = 1) -> Choose:  # noqa: ARG002
-        luck = int(rng.integers(2**32))
+        luck = draw_luck(rng)
 
         def choose(t: int, _going: Ints, states: Floats) -> Actions:
             return np.array([first_action(list(self.deliberate(state, luck, t))) for state in states])
@@ -81,6 +81,11 @@ class Planner:
             drawn = space.pick(np.log(mean + 0.02), noise)  # the mean of one-hot actions is their frequencies
         drawn[:, 0] = elites[:, 0]
         return drawn
+
+
+def draw_luck(rng: np.random.Generator) -> int:
+    """One number that, with the step, seeds each of an episode's decisions."""
+    return int(rng.integers(2**32))
 
 
 def first_action(rounds: list[Round]) -> Actions:

@@ -9,7 +9,7 @@ import pytest
 import torch
 from torch.distributions import Normal
 
-from core.analysis.checkpoint import Checkpoint, values
+from core.analysis.checkpoint import Checkpoint
 from core.analysis.pairing import pair
 from core.errors import InputError
 from core.recording.phases import Learn, Plan
@@ -90,7 +90,7 @@ def test_new_units_leave_the_critics_meaning_alone_and_views_see_what_the_update
     run = fast("cartpole", max_episodes=3, n=64, critic_rate=1e-12)
     for moment in run.moments(Learn):
         states = run.acts[0].real.states[:, 0]
-        before, after = values(run.agent_before(moment), states), values(run.agent_at(moment), states)
+        before, after = run.agent_before(moment).values(states), run.agent_at(moment).values(states)
         assert before == pytest.approx(after, rel=1e-4)
     assert len({phase.units.tobytes() for phase in run.moments(Learn).values()}) == 3
 

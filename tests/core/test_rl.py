@@ -13,7 +13,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.analysis.checkpoint import probabilities, values
+from core.analysis.checkpoint import probabilities
 from core.episodes import side_by_side
 from core.rl import events, losses
 from core.rl.advantages import advantages, gae, td_error
@@ -109,9 +109,9 @@ def test_half_of_every_balanced_batch_is_terminal(size, terminals):
 def test_one_update_follows_the_advantage(reward):
     loop = dyna()
     agent, state = loop.policy, np.zeros((1, 4), np.float32)
-    before = probabilities(agent, state)[0, 0], values(agent, state)[0]
+    before = probabilities(agent, state)[0, 0], agent.values(state)[0]
     loop.agent_trainer.update(episode([reward], [1]))
-    after = probabilities(agent, state)[0, 0], values(agent, state)[0]
+    after = probabilities(agent, state)[0, 0], agent.values(state)[0]
     assert np.sign(np.subtract(after, before)).tolist() == [np.sign(reward)] * 2
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from core.analysis.checkpoint import values
 from core.recording.layers import recorded
 from core.recording.phases import Act, Fit, Learn, Plan
 from core.rl.buffer import Transitions
@@ -105,9 +104,9 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
 def agent_box(run: Run, moment: int, states: Floats, actions: Actions) -> AgentBox:
     task, phase, agent = run.task, run.phases[moment], run.agent_at(moment)
     names, before = task.actions[:MOST_ACTIONS], run.agent_before(moment) if isinstance(phase, Learn | Plan) else None
-    worth = [number(value) for value in values(agent, states).tolist()]
+    worth = [number(value) for value in agent.values(states).tolist()]
     if before:
-        worth = [f"{number(old)} → {new}" for old, new in zip(values(before, states).tolist(), worth, strict=True)]
+        worth = [f"{number(old)} → {new}" for old, new in zip(before.values(states).tolist(), worth, strict=True)]
     chosen = [] if task.action_bounds else actions.tolist()
     steps = [
         AgentStep(chances, chosen[t] if t < len(chosen) else None, worth[t])

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.analysis.checkpoint import values
 from core.episodes import one_of
 from core.recording.layers import weight_count
 from core.recording.phases import Act, Fit, Learn, Plan, reset_seed
@@ -72,7 +71,7 @@ def start(run: Run) -> View:
 def act(run: Run, moment: int, phase: Act, place: Place) -> View:
     task, real, agent = run.task, phase.real, run.agent_at(moment)
     states, steps = real.states[:, 0], np.arange(real.steps + 1)
-    critic = Series("value", "line", "agent", steps, values(agent, states), legend=False)
+    critic = Series("value", "line", "agent", steps, agent.values(states), legend=False)
     outcome = (
         f"ended in a {task.ending}"
         if real.terminal[-1, 0]
@@ -114,7 +113,7 @@ def learn(run: Run, moment: int, place: Place) -> View:
             sentence=sentence,
         )
     before, after = run.agent_before(moment), run.agent_at(moment)
-    worth, steps = values(before, real.states), np.arange(real.steps, dtype=float)
+    worth, steps = before.values(real.states), np.arange(real.steps, dtype=float)
     advantage = advantages(real, worth, settings.discount, settings.gae_lambda)[:, 0]
     expected = worth[:-1, 0]
     estimates = [

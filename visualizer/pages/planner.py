@@ -1,7 +1,6 @@
 """Watch, with a planner at the controls: at each real step, the futures that it chooses among."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,27 +9,22 @@ from core.analysis.deliberation import MOST_SHOWN, Changes, Remembering, luck_of
 from core.episodes import first_steps
 from core.errors import InputError
 from core.recording.phases import Act
-from core.rl.planning import Round, first_action
+from core.rl.planning import Round, draw_luck, first_action
 from core.rl.rollout import Episodes
 from core.run import Run
 from core.tasks.shapes import Box
 from visualizer.pages.caveats import model_caveats, reality_caveats
+from visualizer.pages.planner_controls import toolbars
 from visualizer.views import scene
-from visualizer.views.actions import Action, go
-from visualizer.views.controls import another_start, axes, episode_slider, variable_index, variable_menu
+from visualizer.views.controls import axes, variable_index
 from visualizer.views.fan import Fan
 from visualizer.views.pair_plots import trace
 from visualizer.views.place import Place
 from visualizer.views.playback import Panel, Player
 from visualizer.views.plot import Plot, Series
-from visualizer.views.view import Control, Option, View
-from visualizer.views.wording import action_words, counted, number
+from visualizer.views.view import View
+from visualizer.views.wording import action_words, number
 
-CHOICES = {
-    "lookahead": ("Horizon", "h", (4, 8, 12, 20, 32, 48, 64)),
-    "candidates": ("Candidates", "c", (8, 16, 32, 64, 128, 256)),
-    "cem_rounds": ("Rounds", "", (1, 2, 3, 4, 6)),
-}
 NOTES = (
     "At each real step the planner draws candidate plans, imagines each, takes the best one's first action, and "
     "throws the rest away. Each later round draws its plans around the best eighth of the one before: that is CEM.",
@@ -43,11 +37,6 @@ NOTES = (
 
 def is_planning(run: Run, moment: int, place: Place) -> bool:
     return run.stage_at(moment).settings.planner if place.planner is None else place.planner
-
-
-def switch(on: bool) -> Control:
-    hint = "Choose each action by imagining futures in this model."
-    return Control("planner", "button", "Planner", lambda _value, _step: go(planner=not on), ["p"], hint, value=on)
 
 
 def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
@@ -74,7 +63,7 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
         player.tracks["real"].status = [*player.tracks["real"].status[:-1], "planning…"]
     return View(
         "watch",
-        toolbars=_toolbars(run, moment, place, planner, fan.shown, index),
+        toolbars=toolbars(run, moment, place, planner, fan.shown, index),
         player=player,
         plots=_plots(run, real, rival, decisions, index, finished),
         caveats=caveats,
@@ -111,7 +100,7 @@ def _episode(
             steps >= recorded.steps,
             [*caveats, f"This is recorded episode {episode}, {how}."],
         )
-    luck = int(np.random.default_rng(place.seed).integers(2**32))
+    luck = draw_luck(np.random.default_rng(place.seed))
     steps = task.time_limit if whole else min(planner.next_instalment(luck, place.step or 0), task.time_limit)
     real = checkpoint.reality.play(planner.chooser(np.random.default_rng(place.seed), steps), [place.seed], steps)
     finished = bool(real.steps < steps or steps == task.time_limit or real.terminal[-1, 0])
@@ -168,38 +157,4 @@ def _plots(
             variable.name.capitalize(), "step", variable.unit_in_words, paths, x_range, cursor="step", name="variable"
         ),
         Plot("Scores in the last round", "step", "imagined return", scores, x_range, cursor="step", name="scores"),
-    ]
-
-
-def _toolbars(run: Run, moment: int, place: Place, planner: Remembering, shown: int, index: int) -> list[list[Control]]:
-    config = planner.config
-
-    def menu(name: str, label: str, key: str, usual: tuple[int, ...]) -> Control:
-        value = getattr(config, name)
-        options = [
-            Option(str(n), counted(n, "step") if name == "lookahead" else str(n)) for n in sorted({*usual, value})
-        ]
-        return Control(
-            name, "menu", label, lambda n, _: Action({name: n}), [key] if key else [], value=str(value), options=options
-        )
-
-    def to_round(chosen: Any, step: int) -> Action:
-        return go(round=chosen, step=step)
-
-    rounds = [
-        Option(str(n), f"Round {n}" if config.cem_rounds < 5 else str(n)) for n in range(1, config.cem_rounds + 1)
-    ]
-    hint = "Pause, and see this round's candidates."
-    controls = [
-        Control("round", "tabs", "Round of CEM", to_round, ["g"], hint, value=str(shown + 1), options=rounds),
-        *(menu(name, *details) for name, details in CHOICES.items()),
-    ]
-    if run.stage_at(moment).settings.trains_agent:
-        on, hint = config.critic_at_horizon, "Add the critic's value of each plan's last state."
-        controls.append(
-            Control("critic", "button", "Critic at the horizon", lambda *_: go(critic=not on), ["k"], hint, on)
-        )
-    return [
-        [switch(True), episode_slider(run, moment), another_start(place.seed), variable_menu(run.task, index)],
-        controls,
     ]

@@ -6,7 +6,7 @@ from core.analysis.checkpoint import Checkpoint
 from core.analysis.pairing import Pair, pair, recorded_pair
 from core.analysis.reality import Reality
 from core.run import Run
-from visualizer.pages import driving, planner
+from visualizer.pages import driving, planner, planner_controls
 from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
 from visualizer.views import narration, pair_plots, scene
 from visualizer.views.actions import go
@@ -119,10 +119,10 @@ def watch(run: Run, moment: int, place: Place) -> View:
     if not task.scene and len(task.variables) > 1:
         toolbar += axis_menus(task, *axes(task, place.across, place.up))
     plans = run.stage_at(moment).settings.planner
-    toolbars = [[planner.switch(False), *toolbar] if plans else toolbar]
+    toolbars = [[planner_controls.switch(False), *toolbar] if plans else toolbar]
     if place.drive and task.gym_id:
         toolbars += driving.toolbars(pair, place, reality)
-        toolbars[-1] += [] if plans else [planner.switch(False)]
+        toolbars[-1] += [] if plans else [planner_controls.switch(False)]
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
     elif not place.overlay:
         player.shot = scene.shot(task, reality.physics, place.seed, pair.real)

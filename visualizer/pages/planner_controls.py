@@ -1,0 +1,56 @@
+"""The controls of Watch's planner."""
+
+from typing import Any
+
+from core.analysis.deliberation import Remembering
+from core.run import Run
+from visualizer.views.actions import Action, go
+from visualizer.views.controls import another_start, episode_slider, variable_menu
+from visualizer.views.place import Place
+from visualizer.views.view import Control, Option
+from visualizer.views.wording import counted
+
+CHOICES = {
+    "lookahead": ("Horizon", "h", (4, 8, 12, 20, 32, 48, 64)),
+    "candidates": ("Candidates", "c", (8, 16, 32, 64, 128, 256)),
+    "cem_rounds": ("Rounds", "", (1, 2, 3, 4, 6)),
+}
+
+
+def switch(on: bool) -> Control:
+    hint = "Choose each action by imagining futures in this model."
+    return Control("planner", "button", "Planner", lambda _value, _step: go(planner=not on), ["p"], hint, value=on)
+
+
+def toolbars(run: Run, moment: int, place: Place, planner: Remembering, shown: int, index: int) -> list[list[Control]]:
+    config = planner.config
+
+    def menu(name: str, label: str, key: str, usual: tuple[int, ...]) -> Control:
+        value = getattr(config, name)
+        options = [
+            Option(str(n), counted(n, "step") if name == "lookahead" else str(n)) for n in sorted({*usual, value})
+        ]
+        return Control(
+            name, "menu", label, lambda n, _: Action({name: n}), [key] if key else [], value=str(value), options=options
+        )
+
+    def to_round(chosen: Any, step: int) -> Action:
+        return go(round=chosen, step=step)
+
+    rounds = [
+        Option(str(n), f"Round {n}" if config.cem_rounds < 5 else str(n)) for n in range(1, config.cem_rounds + 1)
+    ]
+    hint = "Pause, and see this round's candidates."
+    controls = [
+        Control("round", "tabs", "Round of CEM", to_round, ["g"], hint, value=str(shown + 1), options=rounds),
+        *(menu(name, *details) for name, details in CHOICES.items()),
+    ]
+    if run.stage_at(moment).settings.trains_agent:
+        on, hint = config.critic_at_horizon, "Add the critic's value of each plan's last state."
+        controls.append(
+            Control("critic", "button", "Critic at the horizon", lambda *_: go(critic=not on), ["k"], hint, on)
+        )
+    return [
+        [switch(True), episode_slider(run, moment), another_start(place.seed), variable_menu(run.task, index)],
+        controls,
+    ]
