@@ -104,10 +104,13 @@ def main(
             for recipe in recipes:
                 results.setdefault(recipe, []).append(ours(task, recipe, seed))
         seconds = {name: statistics.median(row[3] for row in rows) for name, rows in results.items()}
-        best = min(value for name, value in seconds.items() if name not in recipes)
+        solving = {name for name, rows in results.items() if 2 * sum(row[0] for row in rows) > seeds}
+        best = min((seconds[name] for name in solving - set(recipes)), default=0)
         for name, rows in results.items():
             verdict = (
-                f"{seconds[name] / best:.2f} of the peer's time (target {recipes[name]})" if name in recipes else ""
+                f"{seconds[name] / best:.2f} of the peer's time (target {recipes[name]})"
+                if best and name in solving & set(recipes)
+                else ""
             )
             print(
                 f"{task.name:15}{name:9}solved {sum(row[0] for row in rows)}/{seeds}"
