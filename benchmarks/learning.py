@@ -26,7 +26,7 @@ TASKS = {
 }
 PHYSICS = ("length=1.0", "length=0.25", "masspole=0.5", "masscart=2", "gravity=20", "force_mag=5", "force_mag=20")
 CONTROLS = ("explore_hold=0", "explore_plans=0")
-# None of these was run while tuning. Each gets this many real episodes.
+# No setting was chosen on these. Each gets this many real episodes.
 UNTUNED = {
     "MountainCarContinuous-v0": 20,
     "InvertedPendulum-v5": 30,

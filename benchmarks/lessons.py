@@ -86,7 +86,7 @@ def effects_on(seed: int, names: list[str]) -> dict[str, bool]:
 def main(names: list[str]) -> None:
     found = Parallel(-1)(delayed(effects_on)(seed, names) for seed in SEEDS)
     for name in names:
-        print(f"{name:20}{sum(row[name] for row in found)} of {len(SEEDS)} seeds (target 8)")
+        print(f"{name:22}{sum(row[name] for row in found)} of {len(SEEDS)} seeds (target 8)")
 
 
 if __name__ == "__main__":

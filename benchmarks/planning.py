@@ -43,7 +43,7 @@ def steps_before_a_full_episode(recipe: str, seed: int) -> float:
 
 
 def decision(candidates: int, members: int) -> None:
-    """Each of their candidates is imagined by every member, as ours are. Ours also learns when episodes end."""
+    """Every member imagines every candidate on both sides: for them, as one particle for each member."""
     from mbrl import models, planning
 
     sizes = {"candidates": candidates, "ensemble": members, "model_width": WIDTH, "lookahead": HORIZON}
@@ -53,7 +53,7 @@ def decision(candidates: int, members: int) -> None:
 
     network = models.GaussianMLP(
         4, 4, "cpu", num_layers=2, ensemble_size=members, hid_size=WIDTH, deterministic=True,
-        propagation_method="expectation",
+        propagation_method="random_model",
     )  # fmt: skip
     model = models.OneDTransitionRewardModel(network, normalize=True, learned_rewards=True)
     world = models.ModelEnv(make("Pendulum-v1"), model, lambda _, states: torch.zeros(len(states), 1, dtype=torch.bool))
@@ -67,7 +67,7 @@ def decision(candidates: int, members: int) -> None:
             list(ours.deliberate(state, 0, step))
             times["ours"].append(perf_counter() - began)
             began = perf_counter()
-            cem.optimize(lambda plans: world.evaluate_action_sequences(plans, state, 1), torch.zeros(HORIZON, 1))
+            cem.optimize(lambda plans: world.evaluate_action_sequences(plans, state, members), torch.zeros(HORIZON, 1))
             times["theirs"].append(perf_counter() - began)
     own, peer = (1000 * median(found) for found in times.values())
     report(

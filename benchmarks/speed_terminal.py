@@ -107,7 +107,8 @@ def screen(name: str, run: Sequence[object], size: tuple[int, int]) -> None:
         if not terminal.read(0.3):
             times += terminal.timed(b"\x1b[C", 1)
             terminal.until_painted(b"\x1b[D")
-    report_times(f"{label}: step a phase", times, 150)
+    if times:  # a run whose last phases all play has no still one to time
+        report_times(f"{label}: step a phase", times, 150)
     report(f"{label}: peak memory", peak_memory(terminal.process.pid), "MB")
     terminal.close()
 

@@ -16,7 +16,7 @@ RECIPES: dict[str, dict[str, Value]] = {
     "a2c": {"n": 0} | NO_MODEL,
     "paper": {},
     "fast": {
-        # Plan after every poor episode, and for longer where episodes are long.
+        # Plan after every poor episode, and for longer where those are long.
         "k": 0,
         "d": 1,
         "rest_when_good": True,

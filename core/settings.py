@@ -32,7 +32,7 @@ class Settings(BaseModel):
         Config.most_effort,
         ge=1,
         le=MAX_EFFORT,
-        description="Where real episodes are long, make up to this many times more updates.",
+        description="Where poor real episodes are long, make up to this many times more updates.",
     )
     settle_after: int = Field(
         Config.settle_after,

@@ -8,7 +8,10 @@ import numpy as np
 from ..rl.rollout import Floats
 
 Function = Callable[[Floats], Floats]
-ACTIVATIONS: dict[str, Function] = {"tanh": np.tanh, "relu": lambda inputs: np.maximum(inputs, 0)}
+ACTIVATIONS: dict[str, Function] = {
+    "tanh": lambda signal: np.tanh(signal, out=signal),
+    "relu": lambda signal: signal.clip(0, np.inf, out=signal),  # several times quicker than np.maximum with a scalar
+}
 
 
 class Layer(NamedTuple):

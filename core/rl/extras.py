@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import cast
 
 import numpy as np
@@ -52,8 +53,8 @@ class DynaWithExtras(Dyna):
 
     @property
     def effort(self) -> float:
-        """Longer episodes bring more to learn, so fits and planning rounds grow with them."""
-        mean_steps = len(self.buffer.transitions.rewards) / len(self.buffer.episodes)
+        """Long episodes that go badly bring more to learn, so fits and planning rounds grow with their length."""
+        mean_steps = fmean(real.steps for real in self.buffer.episodes if real.returns[0] < self.config.rest_above)
         return min(max((mean_steps / SHORT_EPISODE) ** 3, 1), self.config.most_effort)
 
     def act(self) -> Acted:
