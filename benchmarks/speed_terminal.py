@@ -1,5 +1,6 @@
 """The command line and the terminal app, timed from outside. Needs Linux."""
 
+import atexit
 import os
 import pty
 import re
@@ -47,6 +48,7 @@ class Terminal:
             [*COMMAND, "tui", *map(str, run)], stdin=theirs, stdout=theirs, stderr=theirs, env=env
         )
         os.close(theirs)
+        atexit.register(self.process.kill)  # or a failed benchmark would leave it playing
 
     def read(self, seconds: float) -> bytes:
         seen, end = b"", time.perf_counter() + seconds
