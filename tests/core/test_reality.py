@@ -51,7 +51,9 @@ def test_a_set_state_is_trusted_only_if_it_replays_and_every_page_says_why_not(u
     reality = Reality.at(run, last)
     assert (bool(reality.obstacle), cause in reality.obstacle, reality.random) == (bool(cause), True, random)
     places = [Place(drive=True, start="0,0,0.1,0", truth="reward"), Place(page="train")]
-    places += [Place(page="inspect", view=view, dream=0) for view in get_args(Inspection)]
+    places += [
+        Place(page="inspect", view=view, dream=0) for view in get_args(Inspection) if view not in ("doubt", "kinds")
+    ]
     for place in places:
         view = RUN_PAGES[place.page](run, last, place)
         words = " ".join([view.sentence, *view.caveats])

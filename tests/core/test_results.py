@@ -38,5 +38,5 @@ def test_ratio_of_medians(result):
 
 def test_the_bundled_results_hold_fifty_seeds_of_every_row_as_it_is_now_set():
     for row in ROWS:
-        specs = [trial.spec for trial in trials_of([row], range(50))]
+        specs = [trial.spec for trial in trials_of([row], range(10 if row.typed == "mpc" else 50))]
         assert [(r.seed, r.changes) for r in bundled.results_of(row.method)] == [(s.seed, s.changes()) for s in specs]

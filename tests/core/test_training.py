@@ -137,6 +137,7 @@ def ends_of_ranges():
 @pytest.mark.parametrize(("name", "value"), list(ends_of_ranges()))
 def test_every_setting_trains_at_both_ends_of_its_range(tiny_spec, name, value):
     quick = {"n": "episodes_per_update=512,horizon=2,", "fit_updates": "batch_size=2,"}.get(name, "")
+    quick += "ensemble=2," if name in ("pessimism", "curiosity") else ""
     run = Run(tiny_spec(f"max_episodes=3,{quick}{name}={value}"))
     list(islice(train(run), 12))
     assert run.acts

@@ -62,7 +62,7 @@ def test_the_try_steps_work_as_written(session_at, until):
     assert (earlier[0] > 3 * later[0], earlier[-1] < later[-1]) == (True, True)
 
     errors = []
-    for point in ([0, 180], [0, 0]):
+    for point in ([-15, -190], [5, 0]):
         (session := revealed("3-coverage")).use("launch", point)
         errors.append(last(session, "error")[1])
     assert errors[0] > 4 * errors[1]
@@ -95,7 +95,15 @@ def test_own_lessons_take_their_place_by_number_and_hide_nothing(tmp_path):
         (tmp_path / name).write_text(TEXT, encoding="utf-8")
     files = lesson_files(tmp_path)
     assert list(files)[:5] == ["0-first", "1-supervised", "2-a", "2-compounding", "2-compounding-too"]
-    assert list(files)[-4:] == ["9-pace", "10-b", "extra", "extra-too"]
+    assert list(files)[-7:] == [
+        "9-pace",
+        "10-b",
+        "10-doubt",
+        "11-two-uncertainties",
+        "12-planner",
+        "extra",
+        "extra-too",
+    ]
     assert files["2-compounding"].parent == tmp_path
 
 

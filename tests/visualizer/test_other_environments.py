@@ -92,12 +92,16 @@ def test_the_map_of_visited_states_shows_a_known_error(paper):
 )  # fmt: skip
 def test_every_page_and_export_works_with_other_spaces(task):
     small = {"max_episodes": 3, "n": 8, "episodes_per_update": 4, "first_fit_updates": 8, "fit_updates": 4}
-    run = trained(Run(Spec.of("fast", 0, task, small | {"explore_hold": 0})))
+    run = trained(Run(Spec.of("fast", 0, task, small | {"explore_hold": 0, "ensemble": 2})))
     last = len(run.phases) - 1
     shown = [(at, Place(page="train")) for at in range(6)] + [
         (last, Place(drive=True, mode=mode)) for mode in MODE_OPTIONS
     ]
-    shown += [(last, Place(page="inspect", view=view)) for view in VIEWS if view != "map" or run.task.variables[1:]]
+    shown += [
+        (last, Place(page="inspect", view=view))
+        for view in VIEWS
+        if view not in ("map", "doubt") or run.task.variables[1:]
+    ]
     shown += [(last, Place(page="inspect", view="map", layer=layer)) for layer in LAYERS if run.task.scene]
     for moment, place in shown:
         view = RUN_PAGES[place.page](run, moment, place)

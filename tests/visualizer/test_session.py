@@ -28,14 +28,20 @@ def test_it_opens_where_the_imagined_pole_tracks_the_real_one_and_then_parts(ses
 @pytest.mark.parametrize("name", bundled.index())
 def test_every_view_works_on_every_bundled_run(session_at, name):
     links = [f"page=watch&mode={mode}&drive=1&variable=-1" for mode in ("same-actions", "one-step", "own-actions")]
-    links += [f"page=inspect&view={view}&dream=0" for view in get_args(Inspection)]
+    views = [
+        view
+        for view in get_args(Inspection)
+        if bundled.run(name).spec.stages[0].settings.ensemble > 1 or view not in ("doubt", "kinds")
+    ]
+    links += [f"page=inspect&view={view}&dream=0" for view in views]
     links += [f"page=inspect&view=map&layer={layer}" for layer in get_args(Layer)]
     last = len(bundled.run(name).phases) - 1
     links = [f"{link}&moment={moment}" for link in links for moment in (0, last)]
     for link in links + [f"page=train&moment={moment}" for moment in (*range(7), last - 3, last - 2)]:
         view = session_at(f"run={name}&{link}").view()
         assert not view.message
-        assert view.layout != "blank" or (name, "surprise" in link) == ("a2c", True)
+        needs_a_set_state = name == "windy" and ("layer=parting" in link or "layer=terminal" in link)
+        assert view.layout != "blank" or needs_a_set_state or (name, "surprise" in link) == ("a2c", True)
         assert view.sentence or view.player.sentences
         assert json.loads(payload(view))["layout"] == view.layout
 

@@ -22,7 +22,7 @@ from visualizer.views.pair_plots import trace
 from visualizer.views.place import Place
 from visualizer.views.playback import Panel, Player
 from visualizer.views.plot import Plot, Series
-from visualizer.views.view import View
+from visualizer.views.view import Meter, View
 from visualizer.views.wording import action_words, number
 
 NOTES = (
@@ -59,6 +59,7 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
     outcome = "The planner earns {planner_return}" + (", and the policy {policy_return}." if rival else ".")
     own = task.gym_id or _acted(run, moment, place, changes)  # or else these were another's actions
     player = _player(run, moment, place, real, fan, index, outcome.format(**facts) if finished and own else "")
+    cost = Meter("steps imagined for one action", 1, facts["imagined_steps"], "imagined")
     if not finished:
         player.tracks["real"].status = [*player.tracks["real"].status[:-1], "planning…"]
     return View(
@@ -71,7 +72,7 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
         facts=facts,
         refresh=0 if finished else 0.05,
         whole=None if finished else lambda: planning(run, moment, place, whole=True),
-        before=lambda: View("evidence", player=scene.first_frame(player)),
+        before=lambda: View("evidence", player=scene.first_frame(player), meters=[cost]),
     )
 
 
