@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from decimal import Decimal
 from typing import get_args
 
 import numpy as np
@@ -86,7 +87,9 @@ def test_everything_on_watch_agrees(session_at, name, progress, mode, seed, shar
             for cell, side in zip(cells, columns, strict=True):
                 written = rows[step][side[index]]
                 assert (cell == "–") == (written == "")
-                assert cell in ("–", "out of range") or float(cell) == pytest.approx(float(written), abs=0.0051)
+                if cell not in ("–", "out of range"):
+                    last_digit = 10.0 ** Decimal(cell).as_tuple().exponent
+                    assert float(cell) == pytest.approx(float(written), abs=0.51 * last_digit)
         if step < len(real) - 1 and "scene" not in real[step]:
             assert real[step] == run.task.actions[int(rows[step]["action"])]
 
