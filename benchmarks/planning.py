@@ -64,7 +64,7 @@ def decision(candidates: int, members: int) -> None:
     with one_thread():
         for step in range(100):  # taking turns
             began = perf_counter()
-            list(ours.deliberate(state, 0, step))
+            ours.deliberate(state, 0, step)
             times["ours"].append(perf_counter() - began)
             began = perf_counter()
             cem.optimize(lambda plans: world.evaluate_action_sequences(plans, state, members), torch.zeros(HORIZON, 1))

@@ -7,6 +7,7 @@ import numpy as np
 
 from .episodes import one_of, side_by_side
 from .errors import DivergedError
+from .parts.fitting import fit_parts
 from .recording.layers import Networks, weight_count
 from .recording.modules import Mirror
 from .recording.phases import (
@@ -22,6 +23,7 @@ from .recording.phases import (
     scales_of,
     unpacked_units,
 )
+from .recording.soundness import ABSURD
 from .recording.speed import LeanAdam
 from .rl import events
 from .rl.a2c import A2C
@@ -31,6 +33,7 @@ from .rl.extras import DynaWithExtras
 from .rl.model_fitting import SupervisedTrainer
 from .rl.rollout import Episodes, Floats
 from .rl.world_model import WorldModel
+from .run import own_network
 from .spec import Spec, Stage
 from .tasks.environment import real_world
 from .tasks.truth import Swapped, trusted_truth
@@ -103,20 +106,24 @@ class Recorder:
 
     def _build(self, stage: Stage) -> None:
         task, settings = self.spec.task, stage.settings
+        own = own_network(self.spec)
         parts = build(
             real_world(task, stage.physics),
             settings.config(task.solve_return),
             self._rng(Start),
             adam=cast(Any, LeanAdam),
-            function=lambda network: Mirror(network).function,
+            function=lambda network: (own if own and network is own else Mirror(network)).function,
+            own_network=own,
         )
         cast(WorldModel, parts.imagination).make_valid = task.make_valid
         dyna = (Replaying if settings.replay else DynaWithExtras)(**vars(parts))
+        fit_parts(dyna, self.spec.parts)
         if settings.truths:
             dyna.imagination = Swapped(dyna.imagination, trusted_truth(task, stage.physics), settings.truths)
         self._stage, self._dyna = stage, dyna
         self._a2c, self._fitter = cast(A2C, dyna.agent_trainer), cast(SupervisedTrainer, dyna.model_trainer)
-        self._actor, self._critic, self._model = map(Mirror, (self._a2c.actor, self._a2c.critic, self._fitter.network))
+        self._actor, self._critic = Mirror(self._a2c.actor), Mirror(self._a2c.critic)
+        self._model = own or Mirror(self._fitter.network)
 
     def _fork(self, stage: Stage) -> None:
         """New parts for the new settings, restored to where the old ones had got to."""
@@ -147,11 +154,11 @@ class Recorder:
         return weights
 
     def _model_weights(self) -> Floats:
-        """At half precision, which halves a run's size."""
-        weights = self._model.weights()
-        if not np.abs(weights).max() < BLOWN_UP:
+        """The stock model's are at half precision, which halves a run's size. Another's may hold counts."""
+        weights, stock = self._model.weights(), isinstance(self._model, Mirror)
+        if not np.abs(weights).max() < (BLOWN_UP if stock else ABSURD):
             raise DivergedError("The world model's weights blew up. Lower model_rate.")
-        return weights.astype(np.float16)
+        return weights.astype(np.float16) if stock else weights
 
     def _start(self) -> Start:
         return Start(

@@ -4,9 +4,13 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from .errors import InputError, one_line
+from .parts import arrays
+from .parts.loading import own
+from .recipes import recipe_settings
 from .recording.header import MAX_LINE
 from .recording.layers import recorded, weight_count
 from .recording.phases import Act, Fit, Learn, Phase, Plan, Start, arrays_of, scales_of, unpacked_units
@@ -19,6 +23,9 @@ from .rl.world_model import WorldModel
 from .settings import Value
 from .spec import Spec, Stage
 from .tasks.task import Task
+
+if TYPE_CHECKING:
+    from .parts.network import OwnNetwork
 
 MAX_RUN_BYTES = 200 * 10**6
 
@@ -46,6 +53,20 @@ class Origin:
 
     spec: Spec
     returns: list[float]  # that run's own list, so it grows if that run is still training
+
+
+def own_network(spec: Spec) -> "OwnNetwork | None":
+    """A new one, with the run's first random weights. Only a run that has its own model waits for torch."""
+    if not (part := own(spec.parts, "model")):
+        return None
+    from .parts.network import OwnNetwork, takes_width
+
+    settings, task = spec.stages[0].settings, spec.task
+    if settings.model_width != recipe_settings(spec.recipe).model_width and not takes_width(part):
+        raise InputError("model_width would do nothing to your Model. Give it a third argument, called width.")
+    return OwnNetwork(
+        part, task.state_size, task.action_space, settings.config(), spec.seed, "model_loss" in spec.parts
+    )
 
 
 class Run:
@@ -155,10 +176,26 @@ class Run:
     def model_at(self, moment: int, weights: Floats | None = None) -> WorldModel:
         """`weights` replace that moment's own: they are for a fit's `early_models`."""
         fitted = self.last_fit(moment)
-        network = recorded(self.start.networks.model, fitted.model if weights is None else weights)
-        model = WorldModel(network, self.task.state_size, self.task.action_space, self.spec.stages[0].settings.config())
+        weights = fitted.model if weights is None else weights
+        if network := own_network(self.spec):
+            network.restore(weights)
+        function = network.function if network else recorded(self.start.networks.model, weights)
+        model = WorldModel(
+            function, self.task.state_size, self.task.action_space, self.spec.stages[0].settings.config()
+        )
         model.scales, model.make_valid = scales_of(fitted), self.task.make_valid
+        if part := own(self.spec.parts, "model_step"):
+            model.model_step = partial(arrays.model_step, part)
         return model
+
+    def hidden_units(self, weights: Floats, inputs: Floats) -> list[Floats]:
+        """What each hidden layer of the model, or of an ensemble's first member, makes of these inputs."""
+        if network := own_network(self.spec):
+            network.restore(weights)
+            return network.hidden(inputs)
+        layers = self.start.networks.model
+        shape = layers[0].members, len(inputs), -1
+        return [recorded(layers[:depth], weights)(inputs).reshape(shape)[0] for depth in range(1, len(layers))]
 
     def buffer_at(self, moment: int) -> ReplayBuffer:
         buffer = ReplayBuffer()

@@ -175,7 +175,7 @@ class Settings(BaseModel):
     @property
     def trains_agent(self) -> bool:
         """Whether a real episode leads to an A2C update."""
-        return self.critic_at_horizon or not self.planner
+        return Config(planner=self.planner, critic_at_horizon=self.critic_at_horizon).trains_agent
 
     @property
     def truths(self) -> frozenset[str]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .errors import InputError, pick, quoted
+from .parts.kinds import Digests, part_items, split_parts
+from .parts.loading import Parts, load_parts
 from .recipes import RECIPES, recipe_settings
 from .settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, OUTPUTS, STRUCTURAL, Settings, Value, by_name
 from .tasks import find_task, load_task
@@ -12,6 +14,7 @@ from .tasks.task import Task
 
 MAX_TEXT = 4000
 MOST_ACTIVATIONS = 10_000_000
+STOCK_ONLY = {"robust_beyond": "model_loss", "first_layer_scale": "model"}  # settings, and the parts that read them
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Spec:
     recipe: str
     seed: int
     stages: tuple[Stage, ...]
+    parts: dict[str, str] = field(default_factory=dict)  # a learner's own, each as the hash of its source
 
     @staticmethod
     def of(
@@ -37,14 +41,18 @@ class Spec:
         task: str | Task = "cartpole",
         settings: Mapping[str, Value] | None = None,
         physics: Mapping[str, Value] | None = None,
+        parts: Parts | None = None,
     ) -> "Spec":
-        """`task` is whatever `--task` takes, or a `Task`. So it may import a module, which `parse` never does."""
+        """`task` and `parts` are what `--task` and `--parts` take, or objects. `parse` never imports; this may."""
         found, recipe = load_task(task), pick("recipe", recipe, RECIPES)
         seed = whole_number("A seed", str(seed))
         if not 0 <= seed <= MAX_SEED:
             raise InputError(f"A seed is a whole number from 0 to {MAX_SEED}.")
         stage = _changed(found, Stage(0, recipe_settings(recipe)), 0, settings, physics)
-        return Spec(found, recipe, seed, (stage,))._checked()
+        return Spec(found, recipe, seed, (stage,)).with_parts({} if parts is None else load_parts(parts))
+
+    def with_parts(self, digests: Digests) -> "Spec":
+        return replace(self, parts=dict(digests))._checked()
 
     def fork(
         self, after: int, settings: Mapping[str, Value] | None = None, physics: Mapping[str, Value] | None = None
@@ -65,6 +73,9 @@ class Spec:
         """Refuse settings that contradict each other."""
         self.check_memory()
         settings = self.stages[-1].settings
+        for name in set(settings.difference(recipe_settings(self.recipe))) & set(STOCK_ONLY):
+            if (kind := STOCK_ONLY[name]) in self.parts:
+                raise InputError(f"{name} belongs to the stock {kind}, so it would do nothing to yours.")
         if settings.replay and settings.truths:
             raise InputError("replay plans on remembered episodes, so there is no model output to swap for the truth.")
         if (settings.pessimism or settings.curiosity) and settings.ensemble < 2:
@@ -134,8 +145,8 @@ class Spec:
         return len(returns) >= settings.max_episodes or (settings.stop_when_solved and self.solved_by(returns))
 
     def changes(self) -> list[str]:
-        """How this differs from its recipe, as `NAME=VALUE` and `after=EPISODE` items."""
-        items, previous = [], Stage(0, recipe_settings(self.recipe))
+        """How this differs from its recipe, as `own_PART=HASH`, `NAME=VALUE` and `after=EPISODE` items."""
+        items, previous = part_items(self.parts), Stage(0, recipe_settings(self.recipe))
         for stage in self.stages:
             items += ([f"after={stage.after}"] if stage.after else []) + as_items(self.difference(stage, previous))
             previous = stage
@@ -147,12 +158,14 @@ class Spec:
         return ",".join([self.task.name, self.recipe, str(self.seed), *self.changes()])
 
     @staticmethod
-    def parse(text: str) -> "Spec":
-        items, forks = split_forks(text)
+    def parse(text: str, offered: Digests | None = None) -> "Spec":
+        """It has the parts `offered`, unless the text names others or says `parts=stock`."""
+        first, forks = split_forks(text)
+        parts, items = split_parts(first, offered)
         if len(items) < 3:
             raise InputError(f"{quoted(text)} does not describe a run as task,recipe,seed.")
         task = find_task(items[0])
-        spec = Spec.of(items[1], whole_number("seed", items[2]), task, assignments(task, items[3:]))
+        spec = Spec.of(items[1], whole_number("seed", items[2]), task, assignments(task, items[3:])).with_parts(parts)
         for after, changes in forks:
             spec = spec.fork(after, assignments(task, changes))
         return spec

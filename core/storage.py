@@ -1,16 +1,17 @@
 """Run files: safetensors for the arrays, with a JSON header. docs/run-files.md states the format."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import safetensors.numpy
 from pydantic import ValidationError
 
 from .errors import InputError, explain, quoted
 from .files import writing
+from .parts.kinds import KINDS, in_order
 from .recipes import RECIPES
 from .recording.described import task_entry, task_of
 from .recording.header import FORMAT_VERSION, Header, OriginEntry, PhaseEntry, StageEntry
@@ -26,6 +27,8 @@ MAX_FILE_BYTES = MAX_RUN_BYTES + 50 * 10**6
 MAX_HEADER_BYTES = 25 * 10**6
 SUFFIX = ".dreampole"
 
+Decoded = TypeVar("Decoded")
+
 
 def encode(run: Run, first: int = 0) -> bytes:
     """The run as a file's bytes. With `first`, only the phases from there on, for `extend`."""
@@ -37,6 +40,7 @@ def encode(run: Run, first: int = 0) -> bytes:
         recipe=spec.recipe,
         seed=spec.seed,
         stages=_stage_entries(spec),
+        parts=spec.parts,
         origin=OriginEntry(stages=_stage_entries(origin.spec), returns=origin.returns.copy()) if origin else None,
         status=status,
         ending=ending,
@@ -47,7 +51,7 @@ def encode(run: Run, first: int = 0) -> bytes:
         for moment, phase in enumerate(phases, first)
         for name, array in arrays_of(phase).items()
     }
-    described = header.model_dump() | {
+    described = header.model_dump(exclude=set() if spec.parts else {"parts"}) | {
         "task": header.task.model_dump(exclude_defaults=True),
         "phases": [entry.model_dump(exclude_unset=True) for entry in header.phases],
     }
@@ -59,7 +63,7 @@ def decode(data: bytes) -> Run:
     run = Run(_spec(header))
     if header.origin:
         run.origin = Origin(replace(run.spec, stages=_stages(run.task, header.origin.stages)), header.origin.returns)
-    _append(run, header, arrays, Inspector(run.task, run.spec.stages[0].settings))
+    _append(run, header, arrays, Inspector(run.task, run.spec.stages[0].settings, "model" in run.spec.parts))
     return run
 
 
@@ -69,12 +73,15 @@ def extend(run: Run, data: bytes) -> None:
 
 
 def load(path: Path | str) -> Run:
+    return read(path, lambda data: require_phases(decode(data)))
+
+
+def read(path: Path | str, decoder: Callable[[bytes], Decoded]) -> Decoded:
     path = Path(path)
     try:
         _check_size(path.stat().st_size)
         with path.open("rb") as file:
-            run = decode(file.read(MAX_FILE_BYTES + 1))
-        return require_phases(run)
+            return decoder(file.read(MAX_FILE_BYTES + 1))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except InputError as error:
@@ -137,7 +144,9 @@ def _spec(header: Header) -> Spec:
     task = task_of(header.task)
     if header.recipe not in RECIPES:
         raise InputError(f"It names an unknown recipe, {quoted(header.recipe)}.")
-    return Spec(task, header.recipe, header.seed, _stages(task, header.stages))
+    for unknown in set(header.parts or {}) - set(KINDS):
+        raise InputError(f"It names an unknown part, {quoted(unknown)}. A newer release may open it.")
+    return Spec(task, header.recipe, header.seed, _stages(task, header.stages), in_order(header.parts or {}))
 
 
 def _stages(task: Task, entries: Sequence[StageEntry]) -> tuple[Stage, ...]:

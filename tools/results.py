@@ -8,7 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from core.experiments.methods import by_method
 from core.experiments.paper import MPC, ROWS, trials_of
-from visualizer.bundled import RESULTS, RESULTS_FILE, results_of
+from core.experiments.saved import encode_results
+from visualizer.bundled import RESULTS_FILE, results_of
 from visualizer.jobs.batch import training
 
 SEEDS, SLOW_SEEDS = range(50), range(10)  # a run of `mpc` takes most of a minute
@@ -25,7 +26,7 @@ def main(recipes: list[str]) -> None:
     results |= {method.runs[0].method: method.results for method in by_method(comparison.results)}
     with ZipFile(RESULTS_FILE, "w", ZIP_DEFLATED) as archive:
         for method, rows in results.items():
-            archive.writestr(f"{method}.json", RESULTS.dump_json(rows))
+            archive.writestr(f"{method}.json", encode_results(rows))
 
 
 if __name__ == "__main__":

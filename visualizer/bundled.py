@@ -5,10 +5,9 @@ import os
 from functools import cache
 from zipfile import ZipFile
 
-from pydantic import ConfigDict, TypeAdapter
-
 from core.errors import pick
 from core.experiments.results import Result
+from core.experiments.saved import RESULTS
 from core.run import Run
 from core.storage import SUFFIX, load
 from visualizer.paths import ASSETS
@@ -18,7 +17,6 @@ OPENING = "paper-slow"  # for the bare address
 RUNS_FOLDER = ASSETS / "runs"
 RESULTS_FILE = ASSETS / "results.zip"  # for each method, the JSON of its results
 INDEX_FILE = RUNS_FOLDER / "index.json"
-RESULTS = TypeAdapter(list[Result], config=ConfigDict(defer_build=True))
 
 
 @cache

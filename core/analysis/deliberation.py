@@ -1,16 +1,18 @@
 """A planner on a run's model, with its decisions kept for showing. They are recomputed from their seed."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..parts import arrays
+from ..parts.loading import own
 from ..recording.phases import Act, Learn, rng_of
 from ..rl.pessimism import world_to_plan_in
-from ..rl.planning import Planner, Round, draw_luck
-from ..rl.rollout import Floats
+from ..rl.planning import Decision, Planner, Round, draw_luck, elites_of
+from ..rl.rollout import Actions, Flags, Floats
 from ..rl.units import returns_to_go
 from ..run import Run
+from ..settings import MAX_ROUNDS
 from ..tasks.task import MAX_TIME_LIMIT
 from .remember import per_run
 
@@ -31,9 +33,10 @@ class Changes:
 
 @dataclass
 class Remembering(Planner):
-    """Its rounds are thinned to what can be drawn. The best plan is always among it, so it acts just the same."""
+    """Its rounds are thinned to what can be drawn. It acts just the same."""
 
-    _decisions: dict[tuple[bytes, int, int], list[Round]] = field(default_factory=dict)
+    steps_a_decision: int = 0  # imagined in the latest one worked out
+    _decisions: dict[tuple[bytes, int, int], Decision] = field(default_factory=dict)
     _reached: dict[int, int] = field(default_factory=dict)
 
     @property
@@ -41,8 +44,13 @@ class Remembering(Planner):
         return np.unique(np.linspace(0, self.config.lookahead, MOST_POINTS).round().astype(int)).tolist()  # type: ignore[no-any-return]
 
     @property
-    def steps_a_decision(self) -> int:
-        return self.config.cem_rounds * self.config.candidates * self.config.lookahead
+    def shown(self) -> int:
+        return min(self.config.candidates, MOST_SHOWN)
+
+    @property
+    def elites_shown(self) -> int:
+        ranks = np.linspace(0, self.config.candidates - 1, self.shown).astype(int)
+        return int((ranks < len(elites_of(np.zeros(self.config.candidates)))).sum())
 
     @property
     def affordable(self) -> int:
@@ -56,29 +64,54 @@ class Remembering(Planner):
         self._reached[luck] = min(max(further, min(wanted + 1, 6 * self.affordable)), MAX_TIME_LIMIT)
         return self._reached[luck]
 
-    def deliberate(self, state: Floats, luck: int, t: int) -> Iterator[Round]:
+    def deliberate(self, state: Floats, luck: int, t: int) -> Decision:
         state = state.astype(np.float32)
         key = (state.tobytes(), luck, t)
-        if (rounds := self._decisions.get(key)) is None:
-            rounds = [self._thinned(found) for found in super().deliberate(state, luck, t)]
+        if (decision := self._decisions.get(key)) is None:
+            before = self.imagined_steps
+            plan, rounds = super().deliberate(state, luck, t)
+            self.steps_a_decision = self.imagined_steps - before
+            *earlier, last = self._gathered(rounds)[-MAX_ROUNDS:] or [self.evaluate(state, plan[:, None])]
+            if not _matching(last, plan).any():  # a planner of one's own may blend plans, or keep an earlier one
+                last = _joined([last, self.evaluate(state, plan[:, None])])
+            decision = Decision(plan, [*map(self._thinned, earlier), self._thinned(last, plan)])
             if len(self._decisions) >= MOST_DECISIONS + 2 * max(self._reached.values(), default=0):
                 self._decisions.clear()
-            self._decisions[key] = rounds
-        return iter(rounds)
+            self._decisions[key] = decision
+        return decision
 
-    def _thinned(self, whole: Round) -> Round:
-        """Candidates at evenly spaced ranks, best first."""
-        count, steps = len(whole.scores), self.steps_shown
-        ranks = np.unique(np.linspace(0, count - 1, MOST_SHOWN).astype(int))
-        kept = np.argsort(-whole.scores)[ranks]
-        elites = np.flatnonzero(ranks < len(whole.elites))
+    def _gathered(self, rounds: list[Round]) -> list[Round]:
+        """Plans that were scored a few at a time count as one round."""
+        groups: list[list[Round]] = []
+        count = self.config.candidates
+        for found in rounds:
+            if count >= self.config.candidates:
+                groups.append([])
+                count = 0
+            groups[-1].append(found)
+            count += len(found.scores)
+        return [_joined(group) if group[1:] else group[0] for group in groups]
+
+    def _thinned(self, whole: Round, chosen: Actions | None = None) -> Round:
+        """Candidates at evenly spaced ranks: the chosen plan or else the best, and then the rest from best to worst."""
+        order, steps = np.argsort(-whole.scores), self.steps_shown
+        if chosen is not None:
+            first = _matching(whole, chosen)[order].argmax()
+            order = np.concatenate([order[[first]], np.delete(order, first)])
+        kept = order[np.linspace(0, len(order) - 1, self.shown).astype(int)]
         return Round(
-            whole.plans[:1, kept],
-            whole.states[steps][:, kept],
-            whole.survival[steps][:, kept],
-            whole.scores[kept],
-            elites,
+            whole.plans[:1, kept], whole.states[steps][:, kept], whole.survival[steps][:, kept], whole.scores[kept]
         )
+
+
+def _matching(found: Round, plan: Actions) -> Flags:
+    return np.asarray((found.plans == plan[:, None]).reshape(len(plan), len(found.scores), -1).all(axis=(0, 2)))
+
+
+def _joined(rounds: list[Round]) -> Round:
+    *columns, scores = zip(*rounds, strict=True)
+    plans, states, survival = (np.concatenate(column, axis=1) for column in columns)
+    return Round(plans, states, survival, np.concatenate(scores))
 
 
 @per_run
@@ -99,6 +132,8 @@ def planner_at(run: Run, moment: int, changes: Changes = Changes()) -> Rememberi
         model = run.model_at(moment)
         value = run.agent_at(moment).values if config.critic_at_horizon else None
         planner = Remembering(world_to_plan_in(model, config, float(worst)), model.actions, config, value)
+        if part := own(run.spec.parts, "planner"):
+            planner.search = arrays.planner(part, model.actions)
     for stale in list(known)[: 1 - MOST_PLANNERS]:
         known.pop(stale, None)
     known[moment, changes] = planner

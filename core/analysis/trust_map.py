@@ -94,5 +94,5 @@ class Grid:
     def value(self) -> Floats:
         """The critic's, or a planner's best score."""
         if planner := self.checkpoint.planner:
-            return np.array([list(planner.deliberate(state, 0, 0))[-1].scores[0] for state in self.states])
+            return np.array([planner.deliberate(state, 0, 0).rounds[-1].scores[0] for state in self.states])
         return self.checkpoint.agent.values(self.states)

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, pairwise, product
 
 from ..errors import InputError, quoted
+from ..parts.kinds import Digests, part_items, split_parts
+from ..recipes import RECIPES
 from ..spec import MAX_TEXT, Spec, as_items, assignments, words
 from ..tasks.task import Task
 
 MAX_SEEDS = 1000
-MOST_METHODS = 8
+MOST_METHODS = 12
 
 
 @dataclass(frozen=True)
@@ -33,22 +36,49 @@ def parse_seeds(text: str, most: int = MAX_SEEDS) -> list[int]:
     return list(seeds)
 
 
-def parse_methods(text: str) -> list[list[str]]:
-    """Methods are one a line, or between semicolons: a recipe, then `NAME=VALUE` changes."""
-    lines = [line for line in map(words, re.split(r"[;\r\n]", _short(text))) if line]
-    if not 1 <= len(lines) <= MOST_METHODS:
-        raise InputError(f"Compare from 1 to {MOST_METHODS} methods.")
-    return lines
+def parse_methods(text: str, shared: Iterable[str] = ()) -> list[list[str]]:
+    """Each is a recipe, its `NAME=VALUE` changes, and those in `shared`. `NAME=1,5,25` makes one for each value."""
+    methods: list[list[str]] = []
+    for line in map(words, re.split(r"[;\r\n]", _short(text))):
+        starts = [index for index, word in enumerate(line) if not index or word.lower().replace("_", "-") in RECIPES]
+        for start, end in pairwise([*starts, len(line)]):
+            recipe, *changes = line[start:end]
+            choices = [*_choices(changes), *(choice for item in shared for choice in _choices(words(_short(item))))]
+            methods += [[recipe, *chosen] for chosen in islice(product(*choices), MOST_METHODS + 1 - len(methods))]
+    if not 1 <= len(methods) <= MOST_METHODS:
+        raise InputError(f"Compare from 1 to {MOST_METHODS} methods. Each combination of values is one.")
+    return methods
 
 
-def trials(task: Task, methods: Iterable[Sequence[str]], seeds: Sequence[int]) -> list[Trial]:
-    """Method by method, and within each seed by seed."""
+def _choices(typed: Sequence[str]) -> list[list[str]]:
+    """For each setting, a `NAME=VALUE` item for each of its values."""
+    choices: list[list[str]] = []
+    for word in typed:
+        if "=" in word:
+            choices.append([word])
+        elif not choices:
+            raise InputError(f"Expected NAME=VALUE, not {quoted(word)}. The recipes are: {', '.join(RECIPES)}.")
+        elif re.match(r"0[0-9]", word):
+            raise InputError(
+                f"{quoted(f'{choices[-1][-1]},{word}')} could be one number or two. "
+                "Write numbers as 1000 or 0.05, and keep commas for between values."
+            )
+        else:
+            choices[-1].append(f"{choices[-1][0].partition('=')[0]}={word}")
+    return choices
+
+
+def trials(
+    task: Task, methods: Iterable[Sequence[str]], seeds: Sequence[int], offered: Digests | None = None
+) -> list[Trial]:
+    """Method by method, and within each seed by seed. Each has the parts `offered`, unless it says `parts=stock`."""
     specs = {}
-    for recipe, *items in methods:
+    for recipe, *typed in methods:
+        parts, items = split_parts(typed, offered)
         named = assignments(task, items)
-        spec = Spec.of(recipe, max(seeds), task, named)
+        spec = Spec.of(recipe, max(seeds), task, named).with_parts(parts)
         chosen = {name: value for name, value in spec.values(spec.stages[0]).items() if name in named}
-        specs[" ".join([spec.recipe, *as_items(chosen)])] = spec
+        specs[" ".join([spec.recipe, *part_items(parts), *as_items(chosen)])] = spec
     return [Trial(method, replace(spec, seed=seed)) for method, spec in specs.items() for seed in seeds]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from statistics import median
 
+from ..parts.kinds import PREFIX, is_part_item, shortened
 from ..recipes import BASELINES
 from ..settings import Settings
 from .paper import ROWS, Row
@@ -40,22 +41,24 @@ class Method:
     def title(self) -> str:
         """That of its row in the paper's table, or else its settings."""
         first = self.runs[0]
-        return (
-            self.row.title if self.row else first.method if first.task == "cartpole" else f"{first.task} {first.method}"
-        )
+        method = " ".join(shortened(first.method.split()))
+        return self.row.title if self.row else method if first.task == "cartpole" else f"{first.task} {method}"
 
     @cached_property
     def arena(self) -> tuple[str, ...]:
         """The task, its physics, and whether the agent is slowed. Only methods that share these are compared."""
         first = self.runs[0]
         changed = [item for item in first.changes if item.partition("=")[0] not in Settings.model_fields]
+        changed = [item for item in changed if not is_part_item(item)]
         physics = changed if any(not item.startswith("after=") for item in changed) else []
         return (first.task, BASELINES[first.recipe], *physics)
 
     @property
     def is_plain_a2c(self) -> bool:
         first = self.runs[0]
-        return first.recipe == BASELINES[first.recipe] and not any(item.startswith("n=") for item in first.changes)
+        return first.recipe == BASELINES[first.recipe] and not any(
+            item.startswith(("n=", PREFIX)) for item in first.changes
+        )
 
     @property
     def final_return(self) -> float:

@@ -2,42 +2,72 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from ..errors import quoted
+from ..recipes import RECIPES
+from ..recording.header import PRINTABLE, Count, Line, Return
 from ..recording.phases import Act
 from ..recording.status import Status
 from ..rl.rollout import Floats
 from ..run import Run
+from ..settings import MAX_EPISODES
+from ..spec import MAX_TEXT
+from ..tasks import DEFAULT_WINDOW, known_tasks
 
 Cost = Literal["episodes", "steps", "updates", "seconds"]
+Spent = Annotated[float, Field(ge=0, le=1e15)]
 FINAL_EPISODES = 10
 
 
 class Result(BaseModel):
-    model_config = ConfigDict(defer_build=True)  # the first picture has no use for it
+    """One may come from a file, so everything in it has its range."""
 
-    task: str
-    recipe: str
-    seed: int
-    changes: list[str]
-    method: str  # its label in a comparison
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)  # the first picture has no use for it
+
+    task: Line
+    recipe: Line
+    seed: Count
+    changes: list[Line]
+    method: Annotated[str, Field(max_length=MAX_TEXT, pattern=PRINTABLE)]  # its label in a comparison
     status: Status
     solved: bool
-    solved_at: int | None  # the last episode of the first solving window
-    ending: str
-    real_episodes: int
-    real_steps: int
-    imagined_episodes: int
-    imagined_steps: int
-    true_steps: int
-    agent_updates: int
-    model_updates: int
-    returns: list[float]
-    seconds: float
-    spent: dict[Cost, list[float]]  # totals at the end of each real episode
+    solved_at: Count | None  # the last episode of the first solving window
+    ending: Line
+    real_episodes: Count
+    real_steps: Count
+    imagined_episodes: Count
+    imagined_steps: Count
+    true_steps: Count
+    agent_updates: Count
+    model_updates: Count
+    returns: list[Return] = Field(max_length=MAX_EPISODES)
+    seconds: Spent
+    spent: dict[Cost, list[Spent]]  # totals at the end of each real episode
+    solve_rule: tuple[Return | None, Annotated[int, Field(ge=1, le=MAX_EPISODES)]] | None = None  # return and window
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> "Result":
+        count = len(self.returns)
+        if self.recipe not in RECIPES:
+            raise ValueError(f"it names an unknown recipe, {quoted(self.recipe)}")
+        spent = [len(self.spent.get(cost, [])) for cost in ("steps", "updates", "seconds")]
+        if spent != [count] * 3 or self.solved != bool(self.solved_at) or (self.solved_at or 0) > count:
+            raise ValueError("its episodes do not add up")
+        return self
+
+    @property
+    def rule(self) -> tuple[float | None, int]:
+        """The task's solving return and window. The first release did not save them."""
+        task = known_tasks().get(self.task)
+        return self.solve_rule or ((task.solve_return, task.solve_window) if task else (None, DEFAULT_WINDOW))
+
+    def record(self) -> dict[str, object]:
+        """What `--json` prints."""
+        return self.model_dump(mode="json", exclude={"spent", "solve_rule"})
 
     @staticmethod
     def of(run: Run, method: str = "") -> "Result":
@@ -59,6 +89,7 @@ class Result(BaseModel):
                 "updates": [tally.agent_updates + tally.model_updates for tally in tallies],
                 "seconds": [round(tally.seconds, 3) for tally in tallies],
             },
+            solve_rule=(run.task.solve_return, run.task.solve_window),
             **totals,
         )
 

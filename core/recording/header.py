@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ..parts.kinds import DIGEST, KINDS
 from ..settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, Settings
 from ..tasks.task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT
 from .layers import Networks
@@ -12,7 +13,8 @@ from .status import Status
 FORMAT_VERSION = 2
 MAX_LINE, MAX_RETURN = 500, 1e30
 Count = Annotated[int, Field(ge=0, le=10**12)]
-Line = Annotated[str, Field(max_length=MAX_LINE, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
+PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+Line = Annotated[str, Field(max_length=MAX_LINE, pattern=PRINTABLE)]
 Return = Annotated[float, Field(ge=-MAX_RETURN, le=MAX_RETURN)]
 Bound = Annotated[float, Field(ge=-1e12, le=1e12)]
 
@@ -78,6 +80,7 @@ class Header(Strict):
     recipe: str
     seed: int = Field(ge=0, le=MAX_SEED)
     stages: Stages
+    parts: dict[str, Annotated[str, Field(pattern=f"^{DIGEST}$")]] | None = Field(None, max_length=len(KINDS))
     origin: OriginEntry | None = None
     status: Status
     ending: Line

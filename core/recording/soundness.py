@@ -39,9 +39,11 @@ def largest(array: np.ndarray) -> float:
 
 
 class Inspector:
-    def __init__(self, task: Task, settings: Settings) -> None:
-        self._config = settings.config()
+    def __init__(self, task: Task, settings: Settings, own_model: bool) -> None:
+        self._config, self._own_model = settings.config(), own_model
         self._task, self._dtypes = task, DTYPES | ({} if task.action_bounds else {"actions": np.int8})
+        if own_model:
+            self._dtypes |= dict.fromkeys(["model", "early_models"], np.float32)
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._previous: str | None = None
         self._moment = self._episodes = self._steps = 0
@@ -84,12 +86,15 @@ class Inspector:
         self._require(start.networks, "does not describe its networks")
         (actor, critic, model), size, actions = start.networks, self._task.state_size, self._task.action_space
         sized = fits(actor, size, actions.actor_outputs) and fits(critic, size, 1)
-        sized &= fits(model, size + actions.size, output_count(size, self._config), self._config.ensemble)
+        if self._own_model:  # only its code knows its layers
+            sized &= not model
+        else:
+            sized &= fits(model, size + actions.size, output_count(size, self._config), self._config.ensemble)
         self._require(sized, "has networks of the wrong shape")
         self._shapes = {
             "bounds": (2, size),
             "agent": (weight_count(actor) + weight_count(critic),),
-            "model": (weight_count(model),),
+            "model": (start.model.size if self._own_model else weight_count(model),),
             "scales": (6, size + 1),
             "units": (2, size + 1),
             "reward_bounds": (2, 2),

@@ -31,8 +31,9 @@ class LeanAdam:
     def step(self) -> None:
         for group, (means, squares, steps) in zip(self.param_groups, self.averages, strict=True):
             tensors, rate = group["params"], group["lr"]
+            gradients = [torch.zeros_like(tensor) if tensor.grad is None else tensor.grad for tensor in tensors]
             adam(
-                tensors, [tensor.grad for tensor in tensors], means, squares, [], steps,
+                tensors, gradients, means, squares, [], steps,
                 fused=True, amsgrad=False, maximize=False, lr=rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0,
             )  # fmt: skip
 

@@ -1,5 +1,7 @@
 """How much better than the critic expected did each action turn out?"""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .rollout import Episodes, Floats
@@ -29,8 +31,17 @@ def gae(td_errors: Floats, continues: Floats, discount: float, gae_lambda: float
     return result
 
 
-def advantages(episodes: Episodes, values: Floats, discount: float, gae_lambda: float) -> Floats:
-    """(T, N), and 0 in the padding."""
-    continues = episodes.continues
-    td_errors = td_error(episodes.rewards, values, continues, discount) * episodes.taken
-    return gae(td_errors, continues, discount, gae_lambda)
+def advantage(
+    rewards: Floats, values: Floats, terminated: Floats, truncated: Floats, discount: float, gae_lambda: float
+) -> Floats:
+    """(T, N). Either kind of ending stops the sum of TD errors, but only a terminal takes away the next value."""
+    td_errors = td_error(rewards, values, 1 - terminated, discount)
+    return gae(td_errors, (1 - terminated) * (1 - truncated), discount, gae_lambda)
+
+
+def advantages(
+    episodes: Episodes, values: Floats, discount: float, gae_lambda: float, estimate: Callable[..., Floats] = advantage
+) -> Floats:
+    """`advantage` for these episodes: (T, N), and 0 in the padding."""
+    found = estimate(episodes.rewards, values, episodes.terminated, episodes.truncated, discount, gae_lambda)
+    return found * episodes.taken

@@ -60,3 +60,8 @@ class Config:
     hold: int = 4
     cem_rounds: int = 2
     critic_at_horizon: bool = False
+
+    @property
+    def trains_agent(self) -> bool:
+        """A planner has no use for an agent, unless it asks the critic."""
+        return self.critic_at_horizon or not self.planner

@@ -20,6 +20,7 @@ from .agent import Agent, Policy, Units, bounds_of
 from .buffer import ReplayBuffer, Sampler, balanced_sample, uniform_sample
 from .config import Config
 from .events import Acted, EpisodeBegins, Event, Fitted, Imagined, Initialised, Learned, ModelUpdated, Planned
+from .losses import model_loss
 from .model_fitting import ModelTrainer, SupervisedTrainer
 from .networks import MLP, as_function, ensemble, initialise
 from .rollout import Episodes, Floats, RealWorld, World, rollout
@@ -117,9 +118,11 @@ def build(
     rng: np.random.Generator,
     adam: Callable[..., torch.optim.Optimizer] = torch.optim.Adam,
     function: Callable[[nn.Module], Callable[[Floats], Floats]] = as_function,
+    own_network: nn.Module | None = None,
 ) -> Dyna:
     """The usual parts, for an environment whose states are vectors.
 
+    `own_network` replaces the world model's.
     Ignore `adam` and `function`: through them the app passes quicker equivalents.
     """
     bounds, actions = bounds_of(reality.env.observation_space), actions_of(reality.env.action_space)
@@ -135,6 +138,8 @@ def build(
     if config.ensemble > 1:  # Extra
         network = ensemble(config.ensemble, *model_sizes, rng)
     next(network.parameters()).detach().mul_(config.first_layer_scale)  # Extra
+    if own_network is not None:
+        network = own_network
 
     agent = Agent(function(actor), function(critic), actions, Units.declared(bounds, config.value_scale))
     model = WorldModel(function(network), state_size, actions, config)
@@ -142,6 +147,7 @@ def build(
         {"params": actor.parameters(), "lr": config.actor_rate},
         {"params": critic.parameters(), "lr": config.critic_rate},
     ]
+    loss = partial(model_loss, robust_beyond=config.robust_beyond, gaussian=config.gaussian)
     act_rng, fit_rng, plan_rng = rng.spawn(3)
     return Dyna(
         config=config,
@@ -149,7 +155,7 @@ def build(
         imagination=model,
         policy=agent,
         agent_trainer=A2C(agent, actor, critic, adam(groups), config),
-        model_trainer=SupervisedTrainer(model, network, adam(network.parameters(), lr=config.model_rate), config),
+        model_trainer=SupervisedTrainer(model, network, adam(network.parameters(), lr=config.model_rate), loss),
         sample=partial(balanced_sample, share=config.terminal_share) if config.balance else uniform_sample,
         act_rng=act_rng,
         fit_rng=fit_rng,

@@ -14,7 +14,7 @@ from .events import Acted, Event, Learned
 from .exploration import Explorer, has_signal
 from .model_fitting import SupervisedTrainer
 from .pessimism import Pessimistic, world_to_plan_in
-from .planning import Planner
+from .planning import Planner, Search, cem
 from .rollout import Floats
 from .world_model import WorldModel
 
@@ -24,6 +24,8 @@ MOST_EXPLORING = 20  # episodes, where the rewards differ but only by the action
 
 @dataclass
 class DynaWithExtras(Dyna):
+    search: Search = cem
+
     def __post_init__(self) -> None:
         self._usual, self._model, self._a2c = (
             self.config,
@@ -65,7 +67,7 @@ class DynaWithExtras(Dyna):
             stand_in = Explorer(self._model, longest_hold=1, candidates=0)  # plain random actions
         elif config.planner:
             value = self._a2c.agent.values if config.critic_at_horizon else None
-            stand_in = Planner(self.imagination, self._model.actions, config, value)
+            stand_in = Planner(self.imagination, self._model.actions, config, value, self.search)
         if stand_in is None:
             return super().act()
         policy, self.policy = self.policy, stand_in
@@ -81,7 +83,7 @@ class DynaWithExtras(Dyna):
             self._settle()
         if (config.measure_units or config.trust_margin) and (len(self.buffer.episodes) == 1 or not self.resting):
             self._measure()
-        return super().learn() if config.critic_at_horizon or not config.planner else Learned()
+        return super().learn() if config.trains_agent else Learned()
 
     def _scale_work(self) -> None:
         usual, effort = self._usual, self.effort

@@ -1,12 +1,20 @@
-"""What the networks minimise. Each loss is a single number.
+"""What the networks minimise. Each loss is a single number, and `a2c_loss` and `model_loss` gather them.
 
 The agent's are weighted means over steps: `weights` (T, N) add up to 1, and are 0 in the padding.
 """
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .world_model import LOG_SPREADS
+from .world_model import LOG_SPREADS, gaussian_heads, heads
+
+
+def a2c_loss(
+    log_probabilities: Tensor, advantages: Tensor, values: Tensor, returns: Tensor, weights: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The actor's loss and the critic's."""
+    return policy_gradient_loss(log_probabilities, advantages, weights), value_loss(values, returns, weights)
 
 
 def policy_gradient_loss(log_probabilities: Tensor, advantages: Tensor, weights: Tensor) -> Tensor:
@@ -21,6 +29,23 @@ def policy_gradient_loss(log_probabilities: Tensor, advantages: Tensor, weights:
 def value_loss(values: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
     """mean((V(s) - target)^2), with the target held fixed. All are (T, N). Mnih et al. (2016), section 4."""
     return (weights * (values - targets.detach()) ** 2).sum()
+
+
+def model_loss(
+    outputs: Tensor, targets: Tensor, robust_beyond: float = 0, gaussian: bool = False
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The world model's three losses, from its outputs and what they should have been. Both are (B, S + 2)."""
+    if gaussian:  # Extra
+        log_spread, outputs = gaussian_heads(outputs, torch.tanh)
+    state, reward, logit = heads(outputs)
+    true_state, true_reward, terminal = heads(targets)
+    if robust_beyond:  # Extra
+        errors = robust_loss(state, true_state, robust_beyond), robust_loss(reward, true_reward, robust_beyond)
+    else:
+        errors = state_loss(state, true_state), reward_loss(reward, true_reward)
+    if gaussian:  # Extra
+        errors = gaussian_loss(state, log_spread, true_state), errors[1]
+    return *errors, terminal_loss(logit, terminal)
 
 
 def state_loss(predicted: Tensor, target: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ One round of that is random shooting. With more, each round draws around the las
 the cross-entropy method, or CEM (Rubinstein, 1999; Chua et al., 2018).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,15 +17,38 @@ from .rollout import Actions, Choose, Floats, Ints, World
 
 ELITE_SHARE = 1 / 8
 
+Search = Callable[[Callable[..., Actions], Callable[[Actions], Floats], int], Actions]
+
+
+def elites_of(scores: Floats) -> Ints:
+    """The best candidates, best first."""
+    return np.argsort(-scores)[: max(int(len(scores) * ELITE_SHARE), 1)]
+
+
+def cem(draw: Callable[..., Actions], score: Callable[[Actions], Floats], rounds: int) -> Actions:
+    """The best plan found, (H,). With one round, this is random shooting.
+
+    `draw()` gives C random plans of H actions, (H, C), and `draw(elites)` new ones around those.
+    `score(plans)` imagines each, and gives their scores, (C,).
+    """
+    plans = draw()
+    for _ in range(rounds - 1):
+        plans = draw(plans[:, elites_of(score(plans))])
+    return plans[:, elites_of(score(plans))[0]]
+
 
 class Round(NamedTuple):
-    """C candidate plans of H steps, and what the model made of them."""
+    """C candidate plans of H actions, and what the model made of them over T steps."""
 
     plans: Actions  # (H, C)
-    states: Floats  # (H + 1, C, S)
-    survival: Floats  # (H + 1, C): the probability of not having ended by then
+    states: Floats  # (T + 1, C, S)
+    survival: Floats  # (T + 1, C): the probability of not having ended by then
     scores: Floats  # (C,)
-    elites: Ints  # the best candidates, best first
+
+
+class Decision(NamedTuple):
+    plan: Actions  # (H,): only its first action is taken
+    rounds: list[Round]  # all that was imagined in choosing it
 
 
 @dataclass
@@ -34,6 +57,7 @@ class Planner:
     actions: ActionSpace
     config: Config
     value: Callable[[Floats], Floats] | None = None  # a critic, for what lies beyond the last step
+    search: Search = cem
     imagined_episodes: int = 0
     imagined_steps: int = 0
 
@@ -41,34 +65,41 @@ class Planner:
         luck = draw_luck(rng)
 
         def choose(t: int, _going: Ints, states: Floats) -> Actions:
-            return np.array([first_action(list(self.deliberate(state, luck, t))) for state in states])
+            return np.array([self.deliberate(state, luck, t).plan[0] for state in states])
 
         return choose
 
-    def deliberate(self, state: Floats, luck: int, t: int) -> Iterator[Round]:
-        """One decision. It follows from its arguments alone, so it need not be stored to be shown."""
+    def deliberate(self, state: Floats, luck: int, t: int) -> Decision:
+        """It follows from its arguments alone, so it need not be stored to be shown."""
         config, rng = self.config, np.random.default_rng([luck, t])
-        # Each planned action is held for a few steps, which leaves far fewer plans to search among.
-        choices = self.actions.random(rng, -(-config.lookahead // config.hold), config.candidates)
-        for _ in range(config.cem_rounds):
-            found = self.evaluate(state, choices.repeat(config.hold, axis=0)[: config.lookahead])
-            yield found
-            choices = self.around(rng, choices[:, found.elites])
+        rounds: list[Round] = []
+
+        def draw(elites: Actions | None = None) -> Actions:
+            if elites is None:
+                return self.actions.random(rng, -(-config.lookahead // config.hold), config.candidates)
+            return self.around(rng, elites)
+
+        def score(plans: Actions) -> Floats:
+            rounds.append(self.evaluate(state, plans))
+            return rounds[-1].scores
+
+        return Decision(self.search(draw, score, config.cem_rounds), rounds)
 
     def evaluate(self, state: Floats, plans: Actions) -> Round:
         """A plan's score is its discounted imagined reward, each step weighted by the chance of having got there."""
-        steps, count = plans.shape[:2]
+        # Each planned action is held for a few steps, which leaves far fewer plans to search among.
+        steps, count, hold = self.config.lookahead, plans.shape[1], self.config.hold
         states = np.empty((steps + 1, count, len(state)), np.float32)
         rewards, survival = np.empty((steps, count), np.float32), np.ones((steps + 1, count), np.float32)
         states[0] = state
         for t in range(steps):
-            states[t + 1], rewards[t], terminal, _ = self.world.step(states[t], plans[t])
+            states[t + 1], rewards[t], terminal, _ = self.world.step(states[t], plans[t // hold])
             survival[t + 1] = survival[t] * (1 - terminal)
         weights = survival * self.config.discount ** np.arange(steps + 1)[:, None]
         scores = (weights[:-1] * rewards).sum(axis=0) + (weights[-1] * self.value(states[-1]) if self.value else 0)
         self.imagined_episodes += count
         self.imagined_steps += count * steps
-        return Round(plans, states, survival, scores, np.argsort(-scores)[: max(int(count * ELITE_SHARE), 1)])
+        return Round(plans, states, survival, scores)
 
     def around(self, rng: np.random.Generator, elites: Actions) -> Actions:
         """New candidates, drawn choice by choice from a distribution fitted to the elites. The best is kept."""
@@ -86,8 +117,3 @@ class Planner:
 def draw_luck(rng: np.random.Generator) -> int:
     """One number that, with the step, seeds each of an episode's decisions."""
     return int(rng.integers(2**32))
-
-
-def first_action(rounds: list[Round]) -> Actions:
-    last = rounds[-1]
-    return np.asarray(last.plans[0, last.elites[0]])

@@ -69,9 +69,19 @@ class Episodes:
         return np.arange(len(self.actions))[:, None] < self.lengths
 
     @property
+    def terminated(self) -> Floats:
+        """(T, N): 1 at a terminal, else 0. Extra: with soft endings, the probability itself."""
+        return self.terminal if self.soft else (self.terminal > ENDS_ABOVE).astype(np.float32)
+
+    @property
+    def truncated(self) -> Floats:
+        """(T, N): 1 at the last step of an episode that was cut off before it ended, else 0."""
+        last = np.arange(len(self.actions))[:, None] == self.lengths - 1
+        return np.asarray(last & (self.terminated < 1), np.float32)
+
+    @property
     def continues(self) -> Floats:
-        """(T, N): 0 after a terminal, else 1. Extra: with soft endings, a terminal probability of 0.4 gives 0.6."""
-        return 1 - self.terminal if self.soft else (self.terminal <= ENDS_ABOVE).astype(np.float32)
+        return 1 - self.terminated
 
     @property
     def survival(self) -> Floats:

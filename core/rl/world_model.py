@@ -50,6 +50,16 @@ def mean_and_std(rows: Floats, if_constant: float) -> tuple[Floats, Floats]:
     return np.where(varies, columns.mean(axis=1), columns[:, 0]), std
 
 
+def model_step(states: Floats, outputs: Floats, mean: Floats, std: Floats) -> tuple[Floats, Floats, Floats]:
+    """The network's outputs (B, S + 2) as next states (B, S), rewards (B,) and terminal probabilities (B,).
+
+    It learned the change of state and the reward standardised by `mean` and `std` (S + 1,), so that is undone.
+    """
+    change_and_reward = outputs[..., :-1] * std + mean
+    terminal = 0.5 + 0.5 * np.tanh(0.5 * outputs[..., -1])  # the sigmoid, in a form that cannot overflow
+    return states + change_and_reward[..., :-1], change_and_reward[..., -1], terminal
+
+
 class WorldModel:
     """A network as a `World`. It learns best from numbers with mean 0 and spread 1, so its inputs are scaled."""
 
@@ -57,6 +67,7 @@ class WorldModel:
         self, network: Callable[[Floats], Floats], state_size: int, actions: ActionSpace, config: Config
     ) -> None:
         self.network, self.actions, self.members, self.gaussian = network, actions, config.ensemble, config.gaussian
+        self.model_step: Callable[..., tuple[Floats, Floats, Floats]] = model_step
         self.make_valid: Callable[[Floats], None] | None = None  # for states with discrete parts: it rounds them
         # A state barely changes in one step. Asked for the next state, a network spends itself on copying.
         self._predicts_change = config.target == "change"
@@ -95,14 +106,12 @@ class WorldModel:
         return self.interpret(states, outputs.sum(axis=0) / self.members if self.members > 1 else outputs)
 
     def interpret(self, states: Floats, outputs: Floats) -> Step:
-        """The network's outputs, back in the world's own units."""
+        """`model_step`, kept to what is possible."""
         scales, outputs = self.scales, outputs[..., -2 - states.shape[-1] :]  # any spreads come before these
-        outputs[..., :-1] = outputs[..., :-1] * scales.target_std + scales.target_mean
-        state, rewards, logits = heads(outputs)
-        next_states = states + state if self._predicts_change else state
+        base = states if self._predicts_change else np.zeros_like(states)
+        next_states, rewards, terminal = self.model_step(base, outputs, scales.target_mean, scales.target_std)
         if self.make_valid:
             self.make_valid(next_states)
-        terminal = 0.5 + 0.5 * np.tanh(0.5 * logits)  # the sigmoid, in a form that cannot overflow
 
         # Far from its data a network predicts anything. Rewards stay within those seen, and a runaway is truncated.
         low, high = scales.low[-1], scales.high[-1]
@@ -113,4 +122,4 @@ class WorldModel:
             return Step(next_states, rewards, terminal)
         next_states = np.nan_to_num(next_states, nan=RUNAWAY).clip(-RUNAWAY, RUNAWAY)
         rewards, terminal = np.nan_to_num(rewards), np.nan_to_num(terminal)
-        return Step(next_states, rewards, terminal, (np.abs(next_states) >= RUNAWAY).any(axis=-1))
+        return Step(next_states, rewards, terminal, np.asarray((np.abs(next_states) >= RUNAWAY).any(axis=-1)))

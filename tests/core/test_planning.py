@@ -8,7 +8,7 @@ from core.analysis.deliberation import luck_of, planner_at
 from core.recording.phases import Act
 from core.rl.actions import Continuous, Discrete
 from core.rl.config import Config
-from core.rl.planning import Planner, first_action
+from core.rl.planning import Planner
 from core.rl.rollout import Step
 from core.run import Run
 from core.spec import Spec
@@ -31,20 +31,22 @@ def mpc(changes="", task="cartpole"):
 
 
 def test_a_score_is_discounted_weighted_by_survival_and_may_end_with_a_value():
-    planner = Planner(Line(), Discrete(7), Config(discount=0.5), value=lambda states: 8 * states[:, 0])
+    planner = Planner(
+        Line(), Discrete(7), Config(discount=0.5, lookahead=2, hold=1), value=lambda states: 8 * states[:, 0]
+    )
     found = planner.evaluate(np.zeros(1), np.array([[1, 6], [1, 0]]))
     assert found.scores == pytest.approx([-2 - 0.5 + 0.25 * 16, -3 - 0.5 * 0.5 * 3 + 0.25 * 0.25 * 48])
-    assert (found.elites.tolist(), planner.imagined_steps) == ([0], 4)
+    assert planner.imagined_steps == 4
 
 
 @pytest.mark.parametrize("space", [Discrete(7), Continuous(np.array([-4.0]), np.array([4.0]))])
 def test_cem_tightens_round_by_round_on_the_best_plan(space):
     planner = Planner(Line(), space, Config(lookahead=3, hold=1, cem_rounds=6, candidates=128))
-    rounds = list(planner.deliberate(np.zeros(1), 0, 0))
+    plan, rounds = planner.deliberate(np.zeros(1), 0, 0)
     best = [found.scores.max() for found in rounds]
     assert best == sorted(best)
     assert np.median(rounds[-1].scores) > np.median(rounds[0].scores) + 3
-    assert first_action(rounds) == pytest.approx(3, abs=0.15)
+    assert plan[0] == pytest.approx(3, abs=0.15)
 
 
 @pytest.mark.parametrize(
@@ -55,9 +57,7 @@ def test_every_recorded_decision_is_recomputed_from_its_seed(task, changes):
     run = decode(encode(mpc(changes, task)))
     for moment, act in list(run.moments(Act).items())[1:]:
         planner, luck = planner_at(run, moment), luck_of(run, act.episode)
-        again = [
-            first_action(list(planner.deliberate(state, luck, t))) for t, state in enumerate(act.real.states[:-1, 0])
-        ]
+        again = [planner.deliberate(state, luck, t).plan[0] for t, state in enumerate(act.real.states[:-1, 0])]
         assert np.array(again) == pytest.approx(act.real.actions[:, 0], abs=1e-5)
 
 

@@ -50,6 +50,9 @@ TASK_HELP = "cartpole, cartpole-500, pendulum, acrobot, mountaincar, a Gymnasium
 RunFile = Annotated[str, Argument(metavar="[RUN]", help="A run file, or a bundled run's name.", show_default=False)]
 TaskName = Annotated[str, Option("--task", help=TASK_HELP, autocompletion=_tasks)]
 OwnTask = Annotated[list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id or module:Id.")]
+OwnParts = Annotated[
+    Path | None, Option("--parts", metavar="FILE", help="Python of your own in place of ours, or a homework folder.")
+]
 Changes = Annotated[
     list[str] | None,
     Option(
@@ -77,12 +80,24 @@ def _task(name: str) -> "Task":
     return load_task(name)
 
 
-def _run(name: str, tasks: list[str] | None) -> "Run":
+def _parts(path: Path | None) -> dict[str, str]:
+    if path is None:
+        return {}
+    from core.parts.loading import load_parts
+    from visualizer.cli.output import remark, reserve_stdout
+
+    reserve_stdout()
+    if not (digests := load_parts(path)):
+        remark(f"No part in {path} is written yet, so all are the stock ones.")
+    return digests
+
+
+def _run(name: str, tasks: list[str] | None, parts: Path | None) -> "Run":
     from visualizer.cli import reading
 
     for task in tasks or []:
         _task(task)
-    return reading.open_run(name)
+    return reading.open_run(name, _parts(parts))
 
 
 def _version(asked: bool) -> None:
@@ -111,20 +126,24 @@ def app(
     forget_after: Annotated[int, Option(min=1, help="Classroom: seconds until an absent student's runs go.")] = 300,
     lessons: Lessons = None,
     task: OwnTask = None,
+    parts: OwnParts = None,
 ) -> None:
     """Open the app in your browser."""
     from visualizer.web.launch import launch
 
-    launch(port, classroom, forget_after, lessons, task or [])
+    launch(port, classroom, forget_after, lessons, task or [], parts)
 
 
 @cli.command(epilog="Example: dreampole train --recipe paper --set k=64 --physics length=0.8 --out long.dreampole")
 def train(
     task: TaskName = "cartpole",
-    recipe: Annotated[str, Option(help="a2c, paper, fast, a2c-slow or paper-slow.", autocompletion=_recipes)] = "paper",
+    recipe: Annotated[
+        str, Option(help="a2c, paper, fast, mpc, a2c-slow or paper-slow.", autocompletion=_recipes)
+    ] = "paper",
     seed: int = 0,
     changes: Changes = None,
     physics: Physics = None,
+    parts: OwnParts = None,
     out: Annotated[Path | None, Option(help="Save the run here, even if it is interrupted.")] = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -134,32 +153,63 @@ def train(
     from visualizer.cli import learning
 
     found = _task(task)
-    learning.train(
-        Spec.of(recipe, seed, found, assignments(found, learning.changes(found, changes, physics))), out, force, as_json
-    )
+    spec = Spec.of(recipe, seed, found, assignments(found, learning.changes(found, changes, physics)))
+    learning.train(spec.with_parts(_parts(parts)), out, force, as_json)
 
 
-@cli.command(epilog="Example: dreampole compare --recipe a2c --recipe fast --seeds 0-19")
+@cli.command(epilog="Example: dreampole compare --recipe fast --set horizon=1,5,25 --out sweep.png")
 def compare(
-    recipe: Annotated[
-        list[str] | None, Option(help="Repeat, or list several. [default: a2c, paper, fast]", autocompletion=_recipes)
+    files: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[FILES]", help="Tabulate these runs, folders of runs or saved comparisons, and train nothing."
+        ),
     ] = None,
-    more_recipes: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
-    seeds: Annotated[str, Option(help="Such as 0-19 or 1,4,7.")] = "0-4",
-    task: TaskName = "cartpole",
+    recipe: Annotated[
+        list[str] | None,
+        Option(help='Repeat, or add changes: "fast horizon=5". [default: a2c, paper, fast]', autocompletion=_recipes),
+    ] = None,
+    seeds: Annotated[str | None, Option(help="Such as 0-19 or 1,4,7. [default: 0-4]")] = None,
+    task: Annotated[str | None, Option(help=f"{TASK_HELP} [default: cartpole]", autocompletion=_tasks)] = None,
     changes: Changes = None,
     physics: Physics = None,
+    parts: OwnParts = None,
     jobs: Jobs = None,
+    out: Annotated[list[Path] | None, Option(help="Also save it, as .json, .csv, .png, .svg or .html.")] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train recipes on many seeds, and tabulate them."""
-    from core.experiments.comparison import parse_seeds, trials
-    from visualizer.cli import learning
+    """Train methods on many seeds, and tabulate them. --set NAME=1,5,25 sweeps a setting."""
+    from core.errors import InputError
+    from core.experiments.comparison import parse_methods, parse_seeds, trials
+    from visualizer.cli import comparing, learning
 
-    found = _task(task)
-    recipes = " ".join([*(recipe or []), *(more_recipes or [])]).replace(",", " ").split() or ["a2c", "paper", "fast"]
-    methods = [[name, *learning.changes(found, changes, physics)] for name in recipes]
-    learning.compare(trials(found, methods, parse_seeds(seeds)), jobs, as_json)
+    paths = [Path(name) for name in files or [] if comparing.names_a_file(name)]  # recipes may be listed there too
+    named = [*(recipe or []), *(name for name in files or [] if Path(name) not in paths)]
+    if paths and (named or seeds or task or changes or physics or parts):
+        raise InputError("Files are tabulated as they are, so they take no recipe, seeds, task, settings or parts.")
+    if paths:
+        return comparing.tabulate(paths, as_json, out or [], force)
+    found = _task(task or "cartpole")
+    methods = parse_methods(" ".join(named) or "a2c paper fast", learning.changes(found, changes, physics))
+    wanted = trials(found, methods, parse_seeds("0-4" if seeds is None else seeds), _parts(parts))
+    return comparing.train(wanted, jobs, as_json, out or [], force)
+
+
+@cli.command(epilog="Example: dreampole homework week-9")
+def homework(folder: Path) -> None:
+    """Write a handout and six exercises into a folder."""
+    from visualizer.cli.homework import hand_out
+
+    hand_out(folder)
+
+
+@cli.command(epilog="Example: dreampole check week-9")
+def check(folder: Annotated[Path, Argument()] = Path(), as_json: AsJson = False) -> None:
+    """Mark the homework in a folder. This runs its code."""
+    from visualizer.cli import homework
+
+    homework.check(folder, as_json)
 
 
 @cli.command(epilog="Example: dreampole table --seeds 0-19 --controls")
@@ -175,10 +225,11 @@ def table(
     """Reproduce the paper's table."""
     from core.experiments.comparison import parse_seeds
     from core.experiments.paper import CONTROLS, FAST, SLOW_CONTROLS, SLOW_TABLE, TABLE, trials_of
-    from visualizer.cli import learning
+    from visualizer.cli import comparing
 
     rows, more = (SLOW_TABLE, SLOW_CONTROLS) if slow else (TABLE, (FAST, *CONTROLS))
-    learning.compare(trials_of([*rows, *more] if controls else rows, parse_seeds(seeds)), jobs, as_json, out, force)
+    wanted = trials_of([*rows, *more] if controls else rows, parse_seeds(seeds))
+    comparing.train(wanted, jobs, as_json, [out] if out else [], force, usual="json")
 
 
 @cli.command(epilog="Example: dreampole rollout --episode 33 --mode one-step")
@@ -188,20 +239,21 @@ def rollout(
     seed: StartSeed = 0,
     mode: ModeName = Mode.SAME,
     task: OwnTask = None,
+    parts: OwnParts = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a real episode beside the imagined one."""
     from visualizer.cli import reading
 
-    reading.rollout(_run(run, task), episode, seed, mode.value, as_json)
+    reading.rollout(_run(run, task, parts), episode, seed, mode.value, as_json)
 
 
 @cli.command(epilog="Example: dreampole audit weak-model")
-def audit(run: RunFile = "", task: OwnTask = None, as_json: AsJson = False) -> None:
+def audit(run: RunFile = "", task: OwnTask = None, parts: OwnParts = None, as_json: AsJson = False) -> None:
     """Imagined against true return, for each planning round."""
     from visualizer.cli import reading
 
-    reading.audit(_run(run, task), as_json)
+    reading.audit(_run(run, task, parts), as_json)
 
 
 @cli.command(epilog="Example: dreampole export --episode 33 --out slide.gif")
@@ -215,20 +267,21 @@ def export(
         bool | None, Option(help="Show a planner's candidate futures. [default: on a run that plans, without --mode]")
     ] = None,
     task: OwnTask = None,
+    parts: OwnParts = None,
     force: Force = False,
 ) -> None:
     """Save a real and an imagined episode for slides, the web or a spreadsheet."""
     from visualizer.cli import reading
 
-    reading.export(_run(run, task), episode, seed, mode.value, planner, out, force)
+    reading.export(_run(run, task, parts), episode, seed, mode.value, planner, out, force)
 
 
 @cli.command(epilog="Example: dreampole tui pendulum")
-def tui(run: RunFile = "", lessons: Lessons = None, task: OwnTask = None) -> None:
+def tui(run: RunFile = "", lessons: Lessons = None, task: OwnTask = None, parts: OwnParts = None) -> None:
     """The visualizer, in this terminal."""
     from visualizer.terminal.launch import run_app
 
-    run_app(run, lessons, task or [])
+    run_app(run, lessons, task or [], parts)
 
 
 @cli.command(epilog="Example: dreampole settings --task pendulum")

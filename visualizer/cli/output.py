@@ -28,15 +28,12 @@ def print_json(value: object) -> None:
     say(json.dumps(value, allow_nan=False))
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
     """Plain columns that never wrap, so that they survive a pipe."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    say(
-        *(
-            "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])
-            for first, *others in (header, *rows)
-        )
-    )
+    pads = [str.ljust if column < text_columns else str.rjust for column in range(len(widths))]
+    for row in (header, *rows):
+        say("  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip())
 
 
 def remark(*lines: str) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from core.analysis.audit import audited, imagined_rounds
 from core.analysis.reality import Reality
 from core.files import check_writable, writing
+from core.parts.kinds import KINDS, Digests
 from core.recipes import RECIPES, recipe_settings
 from core.run import Run
 from core.settings import Settings
@@ -19,15 +20,18 @@ from visualizer.pages.watch import pair_of, watch
 from visualizer.tuning import tune_process
 from visualizer.views.place import Place
 from visualizer.views.steps import step_records, step_rows
-from visualizer.views.wording import number, truth_label
+from visualizer.views.wording import number, parts_label, truth_label
 
 
-def open_run(name: str) -> Run:
+def open_run(name: str, loaded: Digests) -> Run:
     tune_process()
     known = bundled.name_of(name)
     run = bundled.run(known) if known else load(name)
     if run.spec.truths:
         remark(f"{truth_label(run.spec.truths)} in planning.")
+    remark(parts_label(run.spec))
+    if unused := [KINDS[kind].defined_as for kind in loaded if kind not in run.spec.parts]:
+        remark(f"This run was trained with the stock {', '.join(unused)}, and is shown with that, not with yours.")
     return run
 
 

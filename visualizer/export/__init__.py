@@ -12,6 +12,7 @@ from core.run import Run
 from visualizer.export.documents import charts, standalone_html
 from visualizer.export.tables import results_csv, view_csv
 from visualizer.jobs.film import with_film
+from visualizer.pages.compare import compare
 from visualizer.state.session import Session
 from visualizer.views.place import Place
 from visualizer.views.table import incomplete
@@ -39,6 +40,11 @@ class Figure:
         if session.place.page == "compare":
             return Figure(session.view(), session.place, results=session.results)
         return Figure(session.view(), session.place.changed({"moment": max(session.moment, 0)}), session.run)
+
+    @staticmethod
+    def of_results(results: Sequence[Result]) -> "Figure":
+        place = Place(page="compare", group="yours")
+        return Figure(compare(results, place), place, results=results)
 
     @property
     def caption(self) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 
 from core.experiments.comparison import Trial
 from core.experiments.results import Result
+from core.parts.loading import require
 from core.run import Run
 from visualizer.jobs.pool import Job, WorkerPool
 
@@ -21,6 +22,8 @@ class Comparison:
         if self.job:
             return
         missing = [index for index, result in enumerate(self.results) if not result.status.final]
+        for index in missing:
+            require(self._trials[index].spec.parts)
         missing.sort(key=lambda index: self._trials[index].spec.seed)
         jobs = [Job(Run(self._trials[i].spec), self._owner, seconds, partial(self._done, i)) for i in missing]
         waiting = {

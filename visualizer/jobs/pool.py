@@ -8,7 +8,10 @@ from threading import Condition, Thread, Timer
 from typing import Literal
 from weakref import WeakSet
 
+from pydantic_core import to_json
+
 from core.errors import InputError
+from core.parts.loading import snapshots
 from core.recording.status import STOPPED, Status
 from core.run import Run
 from core.storage import encode, extend
@@ -161,6 +164,7 @@ class WorkerPool:
         job.state = "done"
 
     def _relay(self, job: Job, process: WorkerProcess) -> None:
+        process.send(to_json(snapshots(job.run.spec.parts)))
         process.send(encode(job.run))
         while True:
             extend(job.run, process.receive())

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from threading import Lock
 
 from core.errors import InputError
+from core.parts.loading import load_parts
 from visualizer.jobs.class_chart import ClassChart
 from visualizer.jobs.pool import WorkerPool
 from visualizer.jobs.visitor import Visitor
@@ -13,10 +15,15 @@ STOP_AFTER = 60  # seconds without a tab before a classroom visitor's training s
 
 
 class Room:
-    def __init__(self, pool: WorkerPool) -> None:
+    def __init__(self, pool: WorkerPool, parts: Path | None = None) -> None:
+        self.parts = parts  # as given to --parts
         self.pool, self.limits, self.chart = pool, pool.limits, ClassChart()
         self._visitors: dict[str, Visitor] = {}
         self._lock = Lock()
+
+    def offered_parts(self) -> dict[str, str]:
+        """Read afresh, so that a new run has the latest edit."""
+        return load_parts(self.parts) if self.parts else {}
 
     def visitor(self, token: str, tab: str) -> Visitor:
         with self._lock:

@@ -8,6 +8,7 @@ import secrets
 from collections.abc import Mapping
 
 from core.errors import InputError
+from core.parts.loading import require
 from core.recording.status import Status
 from core.run import Origin, Run
 from core.settings import MAX_FORKS, Value
@@ -99,6 +100,7 @@ class RunStore:
     def _check_trainable(self, run: Run) -> None:
         if run.task.gym_id is None:
             raise InputError("Training needs this run's environment. Start Dreampole with --task to load it.")
+        require(run.spec.parts)
 
     def _check_room(self, size: int) -> None:
         if size > self._limits.run_bytes:

@@ -1,12 +1,14 @@
 """What belongs to one visitor. Nothing here can be reached from another."""
 
+import secrets
 from collections.abc import Sequence
 
 from core.errors import InputError
 from core.experiments.comparison import Trial
+from core.experiments.results import Result
 from visualizer.jobs.comparison import Comparison
 from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.store import RunStore
+from visualizer.jobs.store import FILE_PREFIX, RunStore
 
 
 class Visitor:
@@ -28,6 +30,13 @@ class Visitor:
             other.stop()
         comparison.train(limits.link_seconds if from_link else limits.seconds)
         self.comparisons = dict([*others.items(), (typed, comparison)][-limits.runs :])
+
+    def add_results(self, results: Sequence[Result]) -> tuple[str, str, str]:
+        """Keep a comparison that came from a file. Returns what stands for its task, methods and seeds."""
+        typed = (results[0].task[:200], FILE_PREFIX + secrets.token_hex(3), "")
+        self.comparisons[typed] = comparison = Comparison([], self._token, self._pool)
+        comparison.results = list(results)
+        return typed
 
     def stop_everything(self) -> None:
         self.store.stop_all()

@@ -1,5 +1,6 @@
 """A training process. It is sent a run, and answers with that run's new phases until told to stop."""
 
+import json
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ from typing import IO
 import psutil
 
 from core.errors import InputError
+from core.parts.loading import Snapshot, load_snapshot
 from core.recording.phases import Act
 from core.run import Run
 from core.spec import Spec
@@ -46,6 +48,9 @@ def main() -> None:
     us.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", min(us.nice() + 10, 19)))  # screens come first
     with suppress(EOFError, BrokenPipeError):  # the server has gone
         while True:
+            for snapshot in json.loads(receive(orders)):
+                with suppress(InputError):  # training then says which part is missing
+                    load_snapshot(Snapshot(*snapshot))
             serve(decode(receive(orders)), orders, reports)
 
 

@@ -1,8 +1,10 @@
-"""The source of `core/rl` that a phase runs. It is read from the files themselves, so it cannot drift."""
+"""The source that a phase runs. It is read from the files themselves, so it cannot drift."""
 
 import ast
 from functools import cache
 
+from core.parts.kinds import KINDS, Digests
+from core.parts.loading import find
 from visualizer.paths import ROOT
 from visualizer.views.diagram import Listing
 
@@ -21,8 +23,44 @@ WORK = {
 }
 
 
+# The parts that each runs.
+MODEL = ("model_step", "model")
+PARTS = {
+    "start": ("model",),
+    "mpc": ("planner", *MODEL),
+    "explore": MODEL,
+    "replay": ("advantage", "a2c_loss"),
+    "learn": ("advantage", "a2c_loss"),
+    "fit": ("sampler", "model_loss", "model"),
+    "plan": (*MODEL, "advantage", "a2c_loss"),
+}
+
+
+def listings(kind: str, own: Digests) -> list[Listing]:
+    """The loop, then the learner's own parts, then the functions that call the parts, then the stock parts."""
+    loop, *callers = _around_the_parts(kind)
+    parts = PARTS.get(kind, ())
+    theirs = [listing for part in parts if part in own for listing in _own(part, own[part])]
+    return [loop, *theirs, *callers, *(_stock(part) for part in parts if part not in own and part != "model")]
+
+
+def _own(kind: str, digest: str) -> list[Listing]:
+    name = f"{KINDS[kind].defined_as} {digest}"
+    if not (part := find(kind, digest)):
+        return [Listing(f"This run's own {name} is not loaded, so it cannot be shown. See --parts.", [])]
+    return [
+        Listing(f"{file}: your {name}", [(n, text, True) for n, text in enumerate(lines, first) if text])
+        for file, first, lines in part.source.excerpts
+    ] or [Listing(f"Your {name} has no source file to show.", [])]
+
+
 @cache
-def listings(kind: str) -> list[Listing]:
+def _stock(kind: str) -> Listing:
+    return _listing(KINDS[kind].module, *_function(KINDS[kind].module, KINDS[kind].stock))
+
+
+@cache
+def _around_the_parts(kind: str) -> list[Listing]:
     call, functions = WORK[kind]
     lines, loop = _function("dyna", "Dyna.run")
     at = next(

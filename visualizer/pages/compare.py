@@ -9,10 +9,11 @@ import numpy as np
 from core.experiments.methods import Method, by_method
 from core.experiments.paper import CONTROLS, FAST, MPC, PACED, SLOW_CONTROLS, SLOW_TABLE, TABLE
 from core.experiments.results import Cost, Result, band, cost_to_solve, quantile, summarise
+from core.experiments.sweep import sweep_of
 from core.recording.status import Status
-from core.tasks import find_task
 from visualizer import bundled
 from visualizer.pages.pace import pace
+from visualizer.pages.sweep import sweep_plot
 from visualizer.views.actions import Action, Command, Dialog
 from visualizer.views.controls import BACKWARD, FORWARD, button, choice
 from visualizer.views.place import Group, Place
@@ -56,13 +57,13 @@ def bundled_group(group: Group) -> list[Result]:
 
 
 def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
-    task = find_task(methods[0].runs[0].task)
-    goal = [] if task.solve_return is None else [task.solve_return]
+    line, window = methods[0].runs[0].rule
+    goal = [] if line is None else [line]
     curves, points, spent, busy = [Series("solve line", "horizontal", "neutral", y=goal, legend=False)], [], [0.0], 0.0
     for row, (method, role) in enumerate(zip(methods, cycle(CATEGORIES), strict=False)):
         if not (results := [result for result in method.results if result.returns]):
             continue
-        x, (low, median, high) = band(results, cost, find_task(results[0].task).solve_window)
+        x, (low, median, high) = band(results, cost, results[0].rule[1])
         curves.append(Series(f"{method.title}, middle half", "band", role, x, low, upper=high, legend=False))
         curves.append(Series(method.title, "line", role, x, median))
         costs = np.array([result.cost(cost)[(result.solved_at or 0) - 1] for result in results])
@@ -76,13 +77,15 @@ def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
         spent, busy = spent + totals, max(busy, 1.15 * quantile(totals, 0.75))
     if not points:
         return []
-    x_range, y_title = (0, 1.03 * max(spent) or 1), f"mean return of the last {task.solve_window}"
+    x_range, y_title = (0, 1.03 * max(spent) or 1), f"mean return of the last {window}"
     signs = {"×: gave up": "crosses", "▲: diverged": "triangles"}
     key = ", ".join(sign for sign, mark in signs.items() if any(s.mark == mark and np.size(s.x) for s in points))
     title = f"Where each seed solved ({key})" if key else "Where each seed solved"
     return [
         Plot("Median and middle half", COSTS[cost], y_title, curves, (0, min(busy or 1, x_range[1])), name="curves"),
-        Plot(title, COSTS[cost], "", points, x_range, (0.5 - len(methods), 0.5), name="seeds"),
+        sweep_plot(sweep, cost)
+        if (sweep := sweep_of(methods))
+        else Plot(title, COSTS[cost], "", points, x_range, (0.5 - len(methods), 0.5), name="seeds"),
     ]
 
 

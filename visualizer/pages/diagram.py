@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.recording.layers import recorded
+from core.parts.loading import NotLoadedError
 from core.recording.phases import Act, Fit, Learn, Plan
 from core.rl.buffer import Transitions
 from core.rl.rollout import Actions, Episodes, Floats
@@ -136,13 +136,14 @@ def planner_box(run: Run, moment: int, actions: Actions) -> AgentBox:
         else:
             steps.append(AgentStep([(level[i], "") for i in range(len(names))], action, cost))
     steps.append(AgentStep([(0, "")] * len(names), None, cost))
-    heading = "A random action" if random else "The best plan's first action"
+    heading = "A random action" if random else "The chosen plan's first action"
     return AgentBox(heading, names, steps, "exploring" if random else "", "Imagined steps for each")
 
 
 def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> ModelBox:
-    task, phase, layers = run.task, run.phases[moment], run.start.networks.model
+    task, phase = run.task, run.phases[moment]
     variables = task.variables[:MOST_VARIABLES]
+    widths: list[int] = []  # of the hidden layers, which for a model of one's own are known only by running it
 
     def cells(states: Floats, rewards: Floats | None = None, terminal: Floats | None = None) -> list[list[str]]:
         rows = [
@@ -158,13 +159,10 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
     def shown(at: int, weights: Floats) -> list[ModelStep]:
         model = run.model_at(at, weights)
         guess, inputs = model.step(steps.states, steps.actions), model.inputs(steps.states, steps.actions)
-        hidden = [
-            np.abs(recorded(layers[:depth], weights)(inputs)).reshape(model.members, len(inputs), -1)[
-                0, :, :UNITS_SHOWN
-            ]
-            for depth in range(1, len(layers))
-        ]
-        units = np.stack([layer / (layer.max() or 1) for layer in hidden], axis=1).astype(float).round(2).tolist()
+        hidden = [np.nan_to_num(np.abs(layer)) for layer in run.hidden_units(weights, inputs)]
+        widths[:] = [layer.shape[1] for layer in hidden]
+        scaled = [(layer / (layer.max() or 1)).astype(float).round(2) for layer in (h[:, :UNITS_SHOWN] for h in hidden)]
+        units = [[layer[t].tolist() for layer in scaled] for t in range(len(inputs))]
         targets = (
             cells(steps.next_states, steps.rewards, steps.terminal) if len(steps.rewards) and not imagining else []
         )
@@ -181,10 +179,12 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
         note = "random weights" if run.stage_at(moment).settings.fits_model else "random weights, never used"
     else:
         note = "nobody knows the targets" if imagining else "only watching"
-    shape = " · ".join(str(layer.outputs) for layer in layers[:-1])
-    if layers[0].members > 1:
-        note = f"mean of {layers[0].members}" + (f", {note}" if note != "only watching" else "")
+    if (members := run.spec.stages[0].settings.ensemble) > 1:
+        note = f"mean of {members}" + (f", {note}" if note != "only watching" else "")
     heading = "state and action" if len(variables) == len(task.variables) else f"first {len(variables)} inputs"
-    return ModelBox(
-        heading, [v.title for v in variables], shape, [step for stage in stages for step in shown(*stage)], note
-    )
+    try:
+        found = [step for stage in stages for step in shown(*stage)]
+    except NotLoadedError:
+        found = [ModelStep([*state, ""], [], ["?"] * (len(variables) + 2), []) for state in cells(steps.states)]
+        note = "its code is not loaded"
+    return ModelBox(heading, [v.title for v in variables], " · ".join(map(str, widths)), found, note)

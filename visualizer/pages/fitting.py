@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.analysis.surprise import one_step_errors
+from core.parts.loading import NotLoadedError
 from core.recording.phases import Fit
 from core.rl.rollout import Endless, replaying, rollout
 from core.run import Run
@@ -29,7 +30,7 @@ def loss_plot(run: Run, moment: int) -> Plot:
         Series(name, "line", role, edges[1:], column)
         for (name, role), column in zip(LOSSES.items(), means.T, strict=True)
     ]
-    return Plot("Losses", "model update", "loss", series, log_y=True, name="losses")
+    return Plot("Losses", "model update", "loss", series, log_y=bool(means.min() >= 0), name="losses")
 
 
 def path_plots(run: Run, moment: int) -> list[Plot]:
@@ -58,9 +59,32 @@ def path_plots(run: Run, moment: int) -> list[Plot]:
     return [at(index) for index in range(len(paths))]
 
 
+def loss_note(run: Run, moment: int) -> str:
+    settings = run.stage_at(moment).settings
+    if "model_loss" in run.spec.parts:
+        return "They are the three numbers that your model_loss returned."
+    first = "The first is a Gaussian's negative log-likelihood, above its least. The second is squared error"
+    note = first if settings.gaussian else "The first two are squared errors"
+    note += f", linear beyond {settings.robust_beyond:g}" if settings.robust_beyond else ""
+    note += ", and the third is cross-entropy. "
+    if settings.target == "state":
+        return f"{note}The state loss is on the literal next state, in its own units."
+    plain = not (settings.robust_beyond or settings.gaussian)
+    yardstick = ", so a state loss of 1 is no better than guessing the mean" if plain else ""
+    return f"{note}The change of state is standardised{yardstick}."
+
+
 def fit(run: Run, moment: int, phase: Fit) -> View:
     task, settings, seen = run.task, run.stage_at(moment).settings, run.buffer_at(moment).transitions
-    models = run.model_at(moment - 1), run.model_at(moment)
+    try:
+        models = run.model_at(moment - 1), run.model_at(moment)
+    except NotLoadedError as missing:
+        return View(
+            "train",
+            plots=[loss_plot(run, moment)],
+            sentence=f"The model had {counted(len(phase.losses), 'update')} on batches from the replay buffer.",
+            caveats=[f"Its predictions are not shown. {missing}"],
+        )
     one = seen.rows(slice(phase.example, phase.example + 1))
     guesses = [model.step(one.states, one.actions) for model in models]
     states = task.read(np.concatenate([one.states, *(guess.next_states for guess in guesses), one.next_states]))
@@ -87,23 +111,7 @@ def fit(run: Run, moment: int, phase: Fit) -> View:
         ),
         notes=[
             "loss = state + reward + terminal. On the last batch: " + " + ".join(map(number, phase.losses[-1])) + ".",
-            (
-                "The first is a Gaussian's negative log-likelihood, above its least. The second is squared error"
-                if settings.gaussian
-                else "The first two are squared errors"
-            )
-            + (f", linear beyond {settings.robust_beyond:g}" if settings.robust_beyond else "")
-            + ", and the third is cross-entropy. "
-            + (
-                "The change of state is standardised"
-                + (
-                    "."
-                    if settings.robust_beyond or settings.gaussian
-                    else ", so a state loss of 1 is no better than guessing the mean."
-                )
-                if settings.target == "change"
-                else "The state loss is on the literal next state, in its own units."
-            ),
+            loss_note(run, moment),
             "The error quoted is the mean over the latest 2,000 remembered transitions.",
             "The imagined path runs free on the latest real episode's first actions. Each stage is a recorded model.",
         ],

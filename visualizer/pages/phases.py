@@ -1,12 +1,16 @@
 """The picture and the sentence for each phase of training."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from core.episodes import one_of
+from core.parts import arrays
+from core.parts.loading import NotLoadedError, own
 from core.recording.layers import weight_count
 from core.recording.phases import Act, Fit, Learn, Plan, reset_seed
+from core.rl.advantages import advantage as stock_advantage
 from core.rl.advantages import advantages
 from core.rl.rollout import Episodes
 from core.run import Run
@@ -15,7 +19,7 @@ from visualizer.pages.fitting import fit
 from visualizer.pages.policy import actions_plot, actor_plot, largest_move, policy_slice
 from visualizer.pages.returns import learning_curve
 from visualizer.views import scene
-from visualizer.views.controls import choice
+from visualizer.views.controls import choice, episode_slider
 from visualizer.views.pair_plots import sane_range, trace
 from visualizer.views.place import Place
 from visualizer.views.playback import Player
@@ -47,6 +51,22 @@ def real_player(run: Run, moment: int, place: Place, real: Episodes) -> Player:
     return scene.player(run.task, physics, f"{place.run} {moment}", {"real": real}, [scene.real_panel()], shot=shot)
 
 
+def recorded_only(run: Run, moment: int, place: Place, why: str) -> View:
+    """In place of Watch, for a run whose model or planner is code that we do not have."""
+    toolbars = [[episode_slider(run, moment)]]
+    if not (episode := run.phases[moment].episode):
+        return View("blank", toolbars, sentence=why)
+    real, task = run.acts[episode - 1].real, run.task
+    path, variable = trace(task, real, task.featured, "real", "line", "real"), task.variables[task.featured]
+    return View(
+        "watch",
+        toolbars,
+        player=real_player(run, moment, place, real),
+        plots=[Plot(variable.name.capitalize(), "step", variable.unit_in_words, [path], cursor="step")],
+        sentence=f"This is recorded episode {episode}, with no imagined one beside it. {why}",
+    )
+
+
 def start(run: Run) -> View:
     rows = [
         [
@@ -55,7 +75,9 @@ def start(run: Run) -> View:
             f"{weight_count(layers):,}",
         ]
         for name, layers in zip(("Actor", "Critic", "World model"), run.start.networks, strict=True)
+        if layers
     ]
+    rows += [["World model", "your own", f"{run.start.model.size:,}"]] if "model" in run.spec.parts else []
     settings, sentence = run.spec.stages[0].settings, "Three networks start with random weights"
     if settings.ensemble > 1:
         rows[2][0], sentence = f"{settings.ensemble} world models", "The networks start with random weights"
@@ -114,8 +136,22 @@ def learn(run: Run, moment: int, place: Place) -> View:
         )
     before, after = run.agent_before(moment), run.agent_at(moment)
     worth, steps = before.values(real.states), np.arange(real.steps, dtype=float)
-    advantage = advantages(real, worth, settings.discount, settings.gae_lambda)[:, 0]
-    expected = worth[:-1, 0]
+    expected, moved = worth[:-1, 0], largest_move(run.task, before, after, real)
+    try:
+        part = own(run.spec.parts, "advantage")
+    except NotLoadedError as missing:
+        return View(
+            "train",
+            player=real_player(run, moment, place, real),
+            plots=[
+                Plot("Critic", "step", "value", [Series("critic", "line", "agent", steps, expected)], cursor="step")
+            ],
+            sentence=f"One update moves {moved}.",
+            caveats=[f"The advantages are not shown. {missing}"],
+        )
+    guide = "your a2c_loss" if "a2c_loss" in run.spec.parts else "the advantages"
+    estimate = partial(arrays.advantage, part) if part else stock_advantage
+    advantage = advantages(real, worth, settings.discount, settings.gae_lambda, estimate)[:, 0]
     estimates = [
         Series("return", "line", "real", steps, expected + advantage),
         Series("critic", "line", "agent", steps, expected),
@@ -138,10 +174,12 @@ def learn(run: Run, moment: int, place: Place) -> View:
             + (
                 "One update moves the critic, which values the end of each plan, towards the returns."
                 if settings.planner
-                else f"One update follows the advantages, and moves {largest_move(run.task, before, after, real)}."
+                else f"One update follows {guide}, and moves {moved}."
             )
         ),
-        notes=[
+        notes=["The advantages are what your function makes of this episode. The return shown is value + advantage."]
+        if part
+        else [
             f"TD error = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "
             f"{settings.discount:g} · {number(worth[1, 0] * real.continues[0, 0])} - {number(expected[0])}.",
             f"advantage = TD error + {settings.discount:g} · {settings.gae_lambda:g} · next advantage, "

@@ -9,7 +9,7 @@ from core.analysis.deliberation import MOST_SHOWN, Changes, Remembering, luck_of
 from core.episodes import first_steps
 from core.errors import InputError
 from core.recording.phases import Act
-from core.rl.planning import Round, draw_luck, first_action
+from core.rl.planning import Round, draw_luck
 from core.rl.rollout import Episodes
 from core.run import Run
 from core.tasks.shapes import Box
@@ -30,9 +30,10 @@ NOTES = (
     "throws the rest away. Each later round draws its plans around the best eighth of the one before: that is CEM.",
     "A plan's score is its discounted imagined reward, each step weighted by the chance of having got that far.",
     f"At most {MOST_SHOWN} candidates are drawn, at evenly spaced ranks. The more orange, the higher the score.",
-    "Thick lines are the best eighth, the boldest is the best plan, and a red dot is a predicted ending.",
+    "Thick lines are the best eighth, the boldest is the chosen plan, and a red dot is a predicted ending.",
     "The planner sees nothing beyond its horizon, unless a critic values the last state.",
 )
+OWN_NOTE = "These are the plans that your planner scored, a round for each batch of them, and the one that it returned."
 
 
 def is_planning(run: Run, moment: int, place: Place) -> bool:
@@ -46,8 +47,10 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
     )
     planner, index = planner_at(run, moment, changes), variable_index(task, place.variable)
     real, luck, finished, caveats = _episode(run, moment, place, checkpoint, planner, changes, whole)
-    decisions = [list(planner.deliberate(state, luck, t)) for t, state in enumerate(real.states[:-1, 0])]
-    fan = Fan(task, decisions, min(place.round or len(decisions[0]), len(decisions[0])) - 1, planner.steps_shown)
+    decisions = [planner.deliberate(state, luck, t).rounds for t, state in enumerate(real.states[:-1, 0])]
+    most = max(map(len, decisions))
+    decisions = [rounds + rounds[-1:] * (most - len(rounds)) for rounds in decisions]  # one's own may stop early
+    fan = Fan(task, decisions, min(place.round or most, most) - 1, planner.steps_shown, planner.elites_shown)
 
     rival = None
     if task.gym_id and not settings.planner:  # an actor that has acted, from the same start
@@ -64,11 +67,11 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
         player.tracks["real"].status = [*player.tracks["real"].status[:-1], "planning…"]
     return View(
         "watch",
-        toolbars=toolbars(run, moment, place, planner, fan.shown, index),
+        toolbars=toolbars(run, moment, place, planner, fan, index),
         player=player,
         plots=_plots(run, real, rival, decisions, index, finished),
         caveats=caveats,
-        notes=NOTES,
+        notes=[OWN_NOTE, *NOTES[1:]] if "planner" in run.spec.parts else NOTES,
         facts=facts,
         refresh=0 if finished else 0.05,
         whole=None if finished else lambda: planning(run, moment, place, whole=True),
@@ -110,13 +113,16 @@ def _episode(
 
 def _player(run: Run, moment: int, place: Place, real: Episodes, fan: Fan, index: int, outcome: str) -> Player:
     task, physics, rounds = run.task, run.stage_at(moment).physics, len(fan.decisions[0])
+    following = "" if "planner" in run.spec.parts else " The next round is drawn around the best."
 
     def words(decision: list[Round]) -> str:
         found = decision[fan.shown]
-        scores = f"scores run from {number(found.scores[-1])} to {number(found.scores[0])}"
+        scores = f"scores run from {number(found.scores.min())} to {number(found.scores.max())}"
         if fan.shown < rounds - 1:
-            return f"In round {fan.shown + 1} of {rounds}, {scores}. The next round is drawn around the best."
-        return f"The plans' {scores}. The best one begins with “{action_words(task, first_action(decision))}”."
+            return f"In round {fan.shown + 1} of {rounds}, {scores}.{following}"
+        best = found.scores[0] == found.scores.max()
+        which = "best one" if best else f"chosen one scores {number(found.scores[0])}, and"
+        return f"The plans' {scores}. The {which} begins with “{action_words(task, found.plans[0, 0])}”."
 
     sentences = [f"{words(list(decision))} {outcome}".strip() for decision in fan.decisions]
     chart = fan.chart(index, [f"round {fan.shown + 1} of {rounds}"] * real.steps + [""])
@@ -150,8 +156,8 @@ def _plots(
     paths.append(replace(trace(task, real, index, "planner", "line", "real"), legend=bool(rival)))
     steps, last = np.arange(real.steps), np.array([rounds[-1].scores for rounds in decisions])
     scores = [
-        Series("all plans", "band", "imagined", steps, last[:, -1], upper=last[:, 0]),
-        Series("best plan", "dashed", "imagined", steps, last[:, 0]),
+        Series("all plans", "band", "imagined", steps, last.min(axis=1), upper=last.max(axis=1)),
+        Series("chosen plan", "dashed", "imagined", steps, last[:, 0]),
     ]
     return [
         Plot(

@@ -6,6 +6,7 @@ from core.analysis.deliberation import Remembering
 from core.run import Run
 from visualizer.views.actions import Action, go
 from visualizer.views.controls import another_start, episode_slider, variable_menu
+from visualizer.views.fan import Fan
 from visualizer.views.place import Place
 from visualizer.views.view import Control, Option
 from visualizer.views.wording import counted
@@ -22,8 +23,8 @@ def switch(on: bool) -> Control:
     return Control("planner", "button", "Planner", lambda _value, _step: go(planner=not on), ["p"], hint, value=on)
 
 
-def toolbars(run: Run, moment: int, place: Place, planner: Remembering, shown: int, index: int) -> list[list[Control]]:
-    config = planner.config
+def toolbars(run: Run, moment: int, place: Place, planner: Remembering, fan: Fan, index: int) -> list[list[Control]]:
+    config, count = planner.config, len(fan.decisions[0])
 
     def menu(name: str, label: str, key: str, usual: tuple[int, ...]) -> Control:
         value = getattr(config, name)
@@ -37,12 +38,10 @@ def toolbars(run: Run, moment: int, place: Place, planner: Remembering, shown: i
     def to_round(chosen: Any, step: int) -> Action:
         return go(round=chosen, step=step)
 
-    rounds = [
-        Option(str(n), f"Round {n}" if config.cem_rounds < 5 else str(n)) for n in range(1, config.cem_rounds + 1)
-    ]
+    rounds = [Option(str(n), f"Round {n}" if count < 5 else str(n)) for n in range(1, count + 1)]
     hint = "Pause, and see this round's candidates."
     controls = [
-        Control("round", "tabs", "Round of CEM", to_round, ["g"], hint, value=str(shown + 1), options=rounds),
+        Control("round", "tabs", "Round of CEM", to_round, ["g"], hint, value=str(fan.shown + 1), options=rounds),
         *(menu(name, *details) for name, details in CHOICES.items()),
     ]
     if run.stage_at(moment).settings.trains_agent:

@@ -2,10 +2,20 @@
 
 from collections.abc import Callable
 
+from core.parts.loading import NotLoadedError
 from core.run import Run
-from visualizer.pages.watch import watch
+from visualizer.pages import watch as watching
 from visualizer.views.place import Place
 from visualizer.views.view import View
+
+
+def watch(run: Run, moment: int, place: Place) -> View:
+    try:
+        return watching.watch(run, moment, place)
+    except NotLoadedError as missing:
+        from visualizer.pages.phases import recorded_only
+
+        return recorded_only(run, moment, place, str(missing))
 
 
 def train(run: Run, moment: int, place: Place, training: bool = False, autoplay: bool = False) -> View:

@@ -49,6 +49,9 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
         facts["bias"] = number(found.expected_endings / endings, 2)
         sentence += f": {facts['bias']} times the truth"
     balanced = run.stage_at(moment).settings.balance and run.tallies[moment].model_updates
+    balanced = balanced and not {"sampler", "model_loss", "model_step"} & set(
+        run.spec.parts
+    )  # or the cause may be there
     if balanced and found.expected_endings > 1.2 * endings > 0:
         kind = "Half-terminal" if run.stage_at(moment).settings.terminal_share == 0.5 else "Terminal-rich"
         sentence += f". {kind} batches teach it that a {ending} is commoner than it is"

@@ -115,7 +115,7 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
         view,
         toolbars=[main_controls(run, moment, place.present), others],
         diagram=diagram(run, moment, playing),
-        code=listings(work_at(run, moment)) if place.code else (),
+        code=listings(work_at(run, moment), run.spec.parts) if place.code else (),
         curve=learning_curve(run, phase.episode),
         counts=counts,
         outcomes=outcomes(run),

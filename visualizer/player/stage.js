@@ -41,6 +41,7 @@ class Stage {
     [this.sentence, this.table, this.meters] = [element("p", "sentence"), element("table"), element("div", "meters")];
     [this.counts, this.toolbars] = [element("dl", "counts"), element("div", "toolbars")];
     [this.caveats, this.code, this.addressBar] = [element("p", "caveats"), element("div", "code"), new AddressBar()];
+    this.parts = element("p", "parts");
     this.words = element("div", "words", this.sentence, this.caveats);
     [this.message.role, this.status.role] = ["alert", "status"];
     this.side = element("div", "side", this.table, this.meters);
@@ -68,6 +69,7 @@ class Stage {
       "stage",
       element("header", "top", brand, this.pages.node, this.status, this.menu.node, ask),
       this.badge,
+      this.parts,
       this.message,
       element("div", "body", this.lesson.node, this.main),
       this.help.node,
@@ -172,6 +174,7 @@ class Stage {
       this.rows.map((row) => row.node),
     );
     showText(this.badge, view.badge);
+    showText(this.parts, view.parts);
     showText(this.status, view.status);
     showText(this.message, view.message);
     showText(this.sentence, view.sentence);

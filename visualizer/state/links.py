@@ -6,6 +6,7 @@ from core.errors import InputError, quoted
 from core.experiments.comparison import parse_methods, parse_seeds, trials
 from core.tasks import find_task
 from visualizer import bundled
+from visualizer.jobs.store import FILE_PREFIX
 from visualizer.jobs.visitor import Visitor
 from visualizer.pages import driving
 from visualizer.pages.lesson import opening
@@ -18,6 +19,10 @@ def typed_comparison(place: Place) -> tuple[str, str, str]:
 
 
 def start_comparison(visitor: Visitor, task: str, methods: str, seeds: str, from_link: bool = False) -> None:
+    if methods.startswith(FILE_PREFIX):
+        raise InputError(
+            "It came from a file, which cannot be trained. Open the file again, or start a new comparison."
+        )
     wanted = trials(find_task(task), parse_methods(methods), parse_seeds(seeds))
     visitor.compare((task, methods, seeds), wanted, from_link)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
+from core.parts.kinds import shortened
 from core.run import Run
 from visualizer import bundled
 from visualizer.jobs.store import FILE_PREFIX
@@ -21,9 +22,9 @@ def run_title(name: str, run: Run) -> str:
     """A fork's begins with its change, which is what tells it from its relatives in a narrow menu."""
     parent, fork, _ = name.rpartition(",after=")
     if fork and run.origin:
-        source = "a file" if parent.startswith(FILE_PREFIX) else parent.replace(",", " ")
+        source = "a file" if parent.startswith(FILE_PREFIX) else " ".join(shortened(parent.split(",")))
         return f"{fork_names(run.spec, run.origin.spec)[0]} (fork of {source})"
-    return ("File: " if name.startswith(FILE_PREFIX) else "") + run.spec.text.replace(",", " ")
+    return ("File: " if name.startswith(FILE_PREFIX) else "") + " ".join(shortened(run.spec.text.split(",")))
 
 
 def menu(place: Place, own_runs: Mapping[str, Run], lessons: Path | None) -> list[Control]:

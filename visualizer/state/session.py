@@ -1,12 +1,15 @@
 """One screen's state: a place, moved by controls, and turned into a view. The browser and the terminal share it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from core.errors import InputError
+from core.experiments.comparison import parse_methods
 from core.experiments.results import Result
+from core.parts.kinds import DIGEST, PREFIX, STOCK, part_items, split_parts
 from core.recording.status import Status
 from core.run import Run
 from core.settings import Value
@@ -23,11 +26,11 @@ from visualizer.pages.lesson_files import lesson_files
 from visualizer.pages.run_pages import RUN_PAGES, train
 from visualizer.state.links import arrive, keeping_the_run, link_to, start_comparison, typed_comparison
 from visualizer.state.menu import menu
-from visualizer.views.actions import Action, Command, Dialog, go
+from visualizer.views.actions import Action, Command, Dialog, go, jump
 from visualizer.views.controls import button
 from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, opening_of
 from visualizer.views.view import Control, View
-from visualizer.views.wording import truth_label
+from visualizer.views.wording import parts_label, truth_label
 
 NAVIGATION = ("page", "run", "view", "group", "lesson", "answer")  # a change in any is one that Back undoes
 
@@ -152,15 +155,30 @@ class Session:
         self.message = ""
         self.apply(Action({**changes, "run": name, "page": "train"}, Command.RESUME))  # it may be here, but stopped
 
-    def open(self, run: Run) -> None:
-        page = "train" if self.place.page == "train" else "watch"
-        self.apply(go(**RUN_DEFAULTS, run=self.visitor.store.add(run), page=page))
+    def open(self, found: Run | Sequence[Result]) -> None:
+        if isinstance(found, Run):
+            page = "train" if self.place.page == "train" else "watch"
+            self.apply(go(**RUN_DEFAULTS, run=self.visitor.store.add(found), page=page))
+        else:
+            self._show_comparison(self.visitor.add_results(found))
 
     def compare(self, task: str, methods: str, seeds: str) -> None:
-        lines = "; ".join(line.strip() for line in methods.lower().replace(";", "\n").splitlines() if line.strip())
-        typed = {"task": task, "methods": lines, "seeds": seeds.strip().lower()}
-        start_comparison(self.visitor, task, lines, typed["seeds"])
-        self.apply(Action(typed | {"page": "compare", "group": "yours"}, jump=True))
+        lines = [line.strip() for line in methods.lower().replace(";", "\n").splitlines() if line.strip()]
+        if offered := self.room.offered_parts():  # they are named in its link, so an edit makes another comparison
+            named = (split_parts(method, offered) for method in parse_methods(methods.lower()))
+            lines = [" ".join([*items, *(part_items(parts) or [STOCK])]) for parts, items in named]
+        typed = task, "; ".join(lines), seeds.strip().lower()
+        start_comparison(self.visitor, *typed)
+        self._show_comparison(typed)
+
+    def _show_comparison(self, typed: tuple[str, str, str]) -> None:
+        self.apply(jump(**dict(zip(OWN_COMPARISON, typed, strict=True)), page="compare", group="yours"))
+
+    @property
+    def typed_methods(self) -> str:
+        """Those of the current comparison, as a form should offer them again."""
+        methods = self.place.methods
+        return "" if methods.startswith(FILE_PREFIX) else re.sub(rf" {PREFIX}\w+={DIGEST}", "", methods)
 
     def view(self) -> View:
         """It changes nothing but which controls `use` will find."""
@@ -181,6 +199,7 @@ class Session:
             view,
             menu=menu(place, store.runs, self._lessons),
             badge=truth_label(run.spec.truths) if on_a_run else "",
+            parts=parts_label(run.spec) if on_a_run else "",
             status=self._status(job) if job and live else "",
             message=self.message or view.message or trouble,
             refresh=view.refresh or self._refresh(job if live else None),

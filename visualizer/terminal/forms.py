@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 
 from core.errors import InputError
+from core.experiments.saved import load_either
 from core.files import writing
+from core.parts.kinds import STOCK
 from core.spec import Spec, assignments, words
-from core.storage import load, save
+from core.storage import save
 from visualizer.state.session import Session
 from visualizer.terminal.prompts import Prompt
 from visualizer.views.actions import Dialog
@@ -47,11 +49,12 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
         session.message = f"Saved {path}"
 
     changes = "any changes, such as k=16 or length=0.8"
+    own = f". It has your parts, unless you add {STOCK}" if session.room.parts else ""
     prompts = {
         Dialog.NEW: (
-            f"New run: a task, a recipe, a seed, then {changes}",
+            f"New run: a task, a recipe, a seed, then {changes}{own}",
             f"{run.task.name} fast 1",
-            lambda text: session.start(Spec.parse(text)),
+            lambda text: session.start(Spec.parse(text, session.room.offered_parts())),
         ),
         Dialog.FORK: (
             f"Fork after real episode {episode}, with {changes}",
@@ -59,11 +62,11 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
             lambda text: session.fork(assignments(run.task, words(text))),
         ),
         Dialog.COMPARISON: (
-            "Compare: seeds; then methods, each a recipe and any changes",
-            f"{place.seeds}; {place.methods}" if place.methods else "0-4; a2c; fast; fast horizon=8",
+            f"Compare: seeds; then methods, each a recipe and any changes{own}",
+            f"{place.seeds}; {session.typed_methods}" if session.typed_methods else "0-4; a2c; fast horizon=8,32",
             compare,
         ),
-        Dialog.FILES: ("Open the run file", "", lambda text: session.open(load(typed_path(text)))),
+        Dialog.FILES: ("Open a run or a comparison", "", lambda text: session.open(load_either(typed_path(text)))),
         Dialog.EXPORT: ("Export this view as (.gif, .html, .png, .svg or .csv)", "dreampole.png", export),
     }
     return Prompt(*prompts[dialog])

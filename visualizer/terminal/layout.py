@@ -61,8 +61,9 @@ def header(view: View, width: int) -> Block:
     ]
     title = next((option.label for option in run.options if option.value == run.value), "") if run else ""
     lines = [row(Text.assemble(*tabs, "  ", (view.status or title, "dim")), width)]
+    lines += block(Text(view.parts, COLOURS["sky"]), width)[:2] if view.parts else []
     warning = " ".join(filter(None, [view.badge and f"{view.badge}.", view.message]))
-    return lines + (block(Text(warning, f"bold {COLOURS['danger']}"), width)[:3] if warning else [])
+    return lines + (block(Text(warning, f"bold {COLOURS['danger']}"), width)[:6] if warning else [])
 
 
 def screen_part(view: View, width: int, height: int, speed: float, flipped: bool, scroll: int) -> Part:

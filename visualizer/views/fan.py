@@ -25,6 +25,7 @@ class Fan:
     decisions: Sequence[Sequence[Round]]  # for each real step, its rounds
     shown: int  # which round
     steps: Sequence[int]  # how far ahead each point of a future is
+    elites: int  # how many of a round's first candidates are among the best
 
     @cached_property
     def _values(self) -> Floats:
@@ -38,8 +39,9 @@ class Fan:
         low, spread = scores.min(axis=(1, 2))[:, None], np.ptp(scores, axis=(1, 2))[:, None]
         shares = np.divide(scores[:, self.shown] - low, spread, out=np.ones_like(scores[:, 0]), where=spread > 0)
         lengths = 1 + (np.array([rounds[self.shown].survival for rounds in self.decisions]) > ENDS_ABOVE).sum(axis=1)
-        elites = len(self.decisions[0][0].elites)
-        parts: list[Part] = ["plan" if not i else "elite" if i < elites else "future" for i in range(shares.shape[1])]
+        parts: list[Part] = [
+            "plan" if not i else "elite" if i < self.elites else "future" for i in range(shares.shape[1])
+        ]
         rows = zip(shares.round(2).tolist(), lengths.tolist(), strict=True)
         return [list(zip(parts, *row, strict=True)) for row in rows]
 

@@ -85,6 +85,7 @@ class View:
     lesson: LessonText | None = None
     menu: Sequence[Control] = ()  # pages, runs and files
     badge: str = ""  # a warning that belongs to the run
+    parts: str = ""  # which of the run's parts are a learner's own
     status: str = ""  # what is happening in the background
     message: str = ""  # what went wrong, or was ignored
     refresh: float = 0  # seconds until the screen should ask again

@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from core.parts.kinds import KINDS, PREFIX, is_part_item
+from core.parts.loading import find
 from core.recipes import TITLES
 from core.rl.world_model import RUNAWAY
 from core.settings import Value
@@ -83,6 +85,9 @@ def counted(count: int, noun: str) -> str:
 
 def spec_title(spec: Spec) -> str:
     changes = [re.sub("^after=", "forked at ", change) for change in spec.changes()]
+    changes = [
+        change.replace(PREFIX, "own ").replace("=", " ") if is_part_item(change) else change for change in changes
+    ]
     return ", ".join([f"{TITLES[spec.recipe]} on {spec.task.name}", f"seed {spec.seed}", *changes])
 
 
@@ -121,3 +126,14 @@ def file_name(spec: Spec) -> str:
 
 def truth_label(truths: frozenset[str]) -> str:
     return f"Uses the true {' and '.join(sorted(truths))}" if truths else ""
+
+
+def parts_label(spec: Spec) -> str:
+    """Which parts are a learner's own, and which are not."""
+    if not spec.parts:
+        return ""
+    own = [f"{KINDS[kind].defined_as} {digest}" for kind, digest in spec.parts.items()]
+    stock = [kind.defined_as for name, kind in KINDS.items() if name not in spec.parts]
+    missing = [KINDS[kind].defined_as for kind, digest in spec.parts.items() if not find(kind, digest)]
+    label = f"Own code: {', '.join(own)}." + (f" Stock: {', '.join(stock)}." if stock else "")
+    return label + (f" Not loaded: {', '.join(missing)}." if missing else "")

@@ -8,10 +8,12 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
+from core.experiments.saved import decode_either
+from core.parts.kinds import STOCK
 from core.recipes import RECIPES, TITLES
 from core.settings import STRUCTURAL, Settings
 from core.spec import Spec, whole_number
-from core.storage import decode, encode, require_phases
+from core.storage import encode
 from core.tasks import TASKS, TWINS, find_task
 from visualizer.export import FORMATS, Figure, available, export
 from visualizer.state.session import Session
@@ -55,9 +57,13 @@ def new_run(session: Session) -> None:
             with st.expander("Other settings and physics"):
                 changes |= inputs(task, [*task.constants, *OTHERS], current, key)
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.form_submit_button("Start training", type="primary"):
+            started, parts = st.form_submit_button("Start training", type="primary"), session.room.parts
+            own = parts and st.checkbox("With my parts, as the file is now", value=True)
+            if started:
                 with attempt():
-                    session.start(Spec.of(recipe, whole_number("A seed", seed), task, changes))
+                    session.start(
+                        Spec.of(recipe, whole_number("A seed", seed), task, changes, parts=parts if own else None)
+                    )
 
 
 def fork(session: Session) -> None:
@@ -78,17 +84,18 @@ def fork(session: Session) -> None:
 
 def comparison(session: Session) -> None:
     place = session.place
-    usual = (place.task, place.methods.replace("; ", "\n"), place.seeds)
+    usual = (place.task, session.typed_methods.replace("; ", "\n"), place.seeds)
     example = (session.run.task.name, "a2c\npaper k=16 d=10\nfast", "0-4")
     # Streamlit forgets a widget that leaves the page, so what was typed is kept beside it.
     if "methods" not in st.session_state:
-        st.session_state.opened_with = st.session_state.get("typed", usual if place.methods else example)
+        st.session_state.opened_with = st.session_state.get("typed", usual if session.typed_methods else example)
     task, methods, seeds = st.session_state.opened_with
     task = task_menu(task)
     methods = st.text_area(
         "Methods, one a line: a recipe, then any settings or physics to change", methods, key="methods"
     )
-    st.caption(f"Recipes: {', '.join(RECIPES)}. New run explains every setting.")
+    own = f" Each has your parts, unless you add `{STOCK}`." if session.room.parts else ""
+    st.caption(f"Recipes: {', '.join(RECIPES)}. `horizon=1,5,25` sweeps a setting, and New run explains them all.{own}")
     seeds = st.text_input("Seeds", seeds)
     st.session_state.typed = (task, methods, seeds)
     if st.button("Start comparing", type="primary"):
@@ -102,10 +109,10 @@ def files(session: Session) -> None:
     name = file_name(run.spec)
     st.download_button("Download this run", partial(encode, run), name, on_click="ignore", disabled=not run.phases)
     most = session.room.limits.run_bytes // 10**6 + 5
-    if upload := st.file_uploader("Open a saved run", max_upload_size=most):
+    if upload := st.file_uploader("Open a saved run or comparison", max_upload_size=most):
         with attempt():
             try:
-                session.open(require_phases(decode(upload.getvalue())))
+                session.open(decode_either(upload.getvalue()))
             except InputError as error:
                 raise InputError(f"Cannot open {upload.name}: {error}") from None
             if context := get_script_run_ctx():  # or Streamlit would hold the bytes until the tab closes

@@ -29,7 +29,9 @@ def free_port(host: str, wanted: int | None) -> int:
     raise InputError(f"Cannot listen on port {port}: {cause}. Choose another with --port.")
 
 
-def launch(port: int | None, classroom: bool, forget_after: int, lessons: Path | None, tasks: Sequence[str]) -> None:
+def launch(
+    port: int | None, classroom: bool, forget_after: int, lessons: Path | None, tasks: Sequence[str], parts: Path | None
+) -> None:
     host = "0.0.0.0" if classroom else "127.0.0.1"  # noqa: S104 - asked for by name
     port = free_port(host, port)
     theirs, ours = [f"--server.port={port}"], []
@@ -37,6 +39,11 @@ def launch(port: int | None, classroom: bool, forget_after: int, lessons: Path |
         from core.tasks import load_task
 
         ours.append(f"--task={load_task(task).name}")
+    if parts:
+        from core.parts.loading import load_parts
+
+        load_parts(parts)  # a mistake in it is better met here than in the browser
+        ours.append(f"--parts={parts.resolve()}")
     if lessons:
         ours.append(f"--lessons={lessons.resolve()}")
     if classroom:

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from threading import Lock, Thread
 
 from streamlit import runtime
 
+from core.errors import InputError
 from core.tasks import load_task
 from visualizer.jobs.limits import CLASSROOM, Limits
 from visualizer.jobs.pool import WorkerPool
@@ -38,13 +40,16 @@ def _start() -> Server:
     parser.add_argument("--classroom", action="store_true")
     parser.add_argument("--forget-after", type=float, default=CLASSROOM.forget_after)
     parser.add_argument("--lessons", type=Path)
+    parser.add_argument("--parts", type=Path)
     parser.add_argument("--task", action="append", default=[])
     options, _ = parser.parse_known_args()
 
     for task in options.task:
         load_task(task)
     limits = replace(CLASSROOM, forget_after=options.forget_after) if options.classroom else Limits()
-    room = Room(WorkerPool(limits, options.task))
+    room = Room(WorkerPool(limits, options.task), options.parts)
+    with suppress(InputError):  # it may be in mid-edit, and a new run will say so
+        room.offered_parts()
     Thread(target=_keep_tidy, args=[room], daemon=True).start()
     return Server(room, options.lessons)
 

@@ -1,0 +1,59 @@
+"""Calling an answer on made-up arguments, and naming what is wrong with it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.overrides import TorchFunctionMode
+
+from ..errors import InputError
+
+ROWS = 37  # of a batch: no other size is this one, so a square of it can only come from broadcasting
+BROADCAST = (
+    f"A column ({ROWS}, 1) was broadcast against a vector ({ROWS},), which makes a square ({ROWS}, {ROWS}): "
+    "every row is compared with every other. Give both the same shape."
+)
+
+
+class WrongError(InputError):
+    """An answer ran, and is not right."""
+
+
+def close(got: Any, wanted: Any) -> bool:
+    got, wanted = (x.detach().numpy() if isinstance(x, torch.Tensor) else x for x in (got, wanted))
+    return bool(np.allclose(got, wanted, rtol=2e-3, atol=2e-4))
+
+
+def expect(name: str, got: Any, wanted: Any, mistakes: Mapping[str, Any]) -> None:
+    """`mistakes` has, under the words for each, what making it would give."""
+    if close(got, wanted):
+        return
+    for words, result in {**mistakes, f"Wrong sign: {name} is the negative of what it should be.": -wanted}.items():
+        if close(got, result):
+            raise WrongError(words)
+    got, wanted = (np.asarray(x.detach() if isinstance(x, torch.Tensor) else x) for x in (got, wanted))
+    worst = np.unravel_index(np.abs(got - wanted).argmax(), wanted.shape)
+    where = f"[{', '.join(map(str, worst))}]" if worst else ""
+    raise WrongError(f"On made-up numbers, {name}{where} is {got[worst]:.4g} and should be {wanted[worst]:.4g}.")
+
+
+class Squares(TorchFunctionMode):
+    """Notices a tensor with the batch along two axes."""
+
+    seen = False
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: object, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        result = func(*args, **(kwargs or {}))
+        shapes = [value.shape for value in (*args, result) if isinstance(value, torch.Tensor)]
+        self.seen |= any(shape.count(ROWS) > 1 for shape in shapes) or (
+            (ROWS, 1) in shapes and (ROWS,) in shapes[:2] and "loss" in func.__name__
+        )
+        return result
+
+
+def gradient(loss: torch.Tensor, of: torch.Tensor) -> torch.Tensor:
+    found = torch.autograd.grad(loss, of, retain_graph=True, allow_unused=True)[0] if loss.requires_grad else None
+    return torch.zeros_like(of) if found is None else found

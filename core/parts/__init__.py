@@ -1,0 +1,1 @@
+"""A learner's own code, in place of functions of `core.rl`."""

@@ -1,0 +1,104 @@
+"""The parts that work on NumPy arrays, fitted to where `core.rl` calls them.
+
+Each gets copies, so that writing into an argument cannot change the recording.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..rl.actions import ActionSpace, Continuous
+from ..rl.planning import Search
+from ..rl.rollout import Actions, Floats, Ints
+from ..settings import MAX_CANDIDATES, MAX_ROUNDS
+from .calling import Call
+from .loading import Part
+from .luck import seeded
+
+MOST_SCORED = 2 * MAX_CANDIDATES * MAX_ROUNDS  # plans, for one decision
+
+
+def sampler(
+    part: Part, rng: np.random.Generator, terminal: Floats, batches: int, size: int, share: float | None
+) -> Ints:
+    """Without a `share`, it is asked for the buffer's own."""
+    share = float(terminal.mean()) if share is None else share
+    given = {"rng": rng, "terminal": terminal.copy(), "batches": batches, "size": size, "share": share}
+    call = Call(part, given, {"rows": (batches, size)})
+    (rows,) = call.arrays()
+    if rows.dtype.kind == "b" or (rows % 1).any() or rows.min() < 0 or rows.max() >= len(terminal):
+        call.refuse(f"returned {rows.min():g} to {rows.max():g}; expected row numbers from 0 to {len(terminal) - 1}")
+    return rows.astype(np.int64)
+
+
+def model_step(part: Part, states: Floats, outputs: Floats, mean: Floats, std: Floats) -> tuple[Floats, Floats, Floats]:
+    """An ensemble's members are laid end to end, so that it always sees one batch."""
+    shape, size = outputs.shape[:-1], states.shape[-1]
+    rows = np.empty((*shape, size), states.dtype)
+    rows[:] = states
+    given = {"states": rows.reshape(-1, size), "outputs": outputs.reshape(-1, size + 2).copy()}
+    count = len(given["states"])
+    wanted = {"next_states": (count, size), "rewards": (count,), "terminal": (count,)}
+    call = Call(part, given | {"mean": mean.copy(), "std": std.copy()}, wanted)
+    with np.errstate(all="ignore"):  # a runaway model overflows any formula, and `WorldModel` deals with that
+        next_states, rewards, terminal = (array.astype(np.float32, copy=False) for array in call.arrays(finite=False))
+    if terminal.min() < 0 or terminal.max() > 1:
+        worst = terminal[np.abs(terminal - 0.5).argmax()]
+        call.refuse(f"returned a terminal probability of {worst:.3g}. A logit needs a sigmoid")
+    return next_states.reshape(*shape, size), rewards.reshape(shape), np.nan_to_num(terminal, nan=1).reshape(shape)
+
+
+def advantage(
+    part: Part,
+    rewards: Floats,
+    values: Floats,
+    terminated: Floats,
+    truncated: Floats,
+    discount: float,
+    gae_lambda: float,
+) -> Floats:
+    arrays = {"rewards": rewards, "values": values, "terminated": terminated, "truncated": truncated}
+    given = {name: array.copy() for name, array in arrays.items()} | {"discount": discount, "gae_lambda": gae_lambda}
+    call = Call(part, given, {"advantages": rewards.shape})
+    return call.arrays(finite=bool(np.isfinite(values).all()))[0].astype(np.float32)
+
+
+def planner(part: Part, space: ActionSpace) -> Search:
+    def search(draw: Callable[..., Actions], score: Callable[[Actions], Floats], rounds: int) -> Actions:
+        unused = draw()  # it shows a plan's shape, and is kept for their first draw
+        waiting, scored = [unused], 0
+        length, _, *action = unused.shape
+
+        def checked(plans: Any, doing: str) -> Actions:
+            plans = np.array(plans)
+            if plans.ndim != unused.ndim or (len(plans), *plans.shape[2:]) != (length, *action) or not plans.size:
+                wanted = ", ".join(map(str, [length, "any number", *action]))
+                raise ValueError(f"{doing} expected plans of shape ({wanted}), got {plans.shape}")
+            if isinstance(space, Continuous):
+                if not np.isfinite(plans).all():
+                    raise ValueError(f"{doing} got actions that are not finite")
+                return np.asarray(plans.clip(space.low, space.high), np.float32)
+            if not np.isin(plans, np.arange(space.size)).all():
+                raise ValueError(f"{doing} expected actions that are whole numbers from 0 to {space.size - 1}")
+            return np.asarray(plans, np.int64)
+
+        def their_draw(elites: Any = None) -> Actions:
+            return draw(checked(elites, "draw")) if elites is not None else waiting.pop() if waiting else draw()
+
+        def their_score(plans: Any) -> Floats:
+            nonlocal scored
+            plans = checked(plans, "score")
+            if (scored := scored + plans.shape[1]) > MOST_SCORED:
+                raise ValueError(f"one decision may score at most {MOST_SCORED:,} plans")
+            return score(plans).copy()
+
+        call = Call(part, {"draw": their_draw, "score": their_score, "rounds": rounds}, {"plan": (length, *action)})
+        with seeded(*np.frombuffer(unused.tobytes()[:4096], np.uint32).tolist()[::8]):
+            (plan,) = call.arrays()
+        try:
+            return checked(plan[:, None], "the environment")[:, 0]
+        except ValueError as error:
+            call.refuse(f"returned an impossible plan: {error}")
+
+    return search

@@ -1,0 +1,70 @@
+"""The parts that can be replaced, and how a run is labelled with them: `own_sampler=1a2b3c4d`."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from ..errors import InputError, pick, quoted
+
+PREFIX, STOCK = "own_", "parts=stock"
+DIGEST = r"[0-9a-f]{8}"
+
+Digests = Mapping[str, str]  # by kind of part: the hash of its source
+
+
+class Kind(NamedTuple):
+    defined_as: str  # its name in a learner's file
+    module: str  # this and the next: the stock part, in `core.rl`
+    stock: str
+
+
+KINDS = {
+    "model": Kind("Model", "networks", "MLP"),
+    "sampler": Kind("sampler", "buffer", "balanced_sample"),
+    "model_loss": Kind("model_loss", "losses", "model_loss"),
+    "model_step": Kind("model_step", "world_model", "model_step"),
+    "advantage": Kind("advantage", "advantages", "advantage"),
+    "a2c_loss": Kind("a2c_loss", "losses", "a2c_loss"),
+    "planner": Kind("planner", "planning", "cem"),
+}
+
+
+def in_order(digests: Digests) -> dict[str, str]:
+    return {kind: digests[kind] for kind in KINDS if kind in digests}
+
+
+def part_items(digests: Digests) -> list[str]:
+    return [f"{PREFIX}{kind}={digest}" for kind, digest in digests.items()]
+
+
+def shortened(items: Iterable[str]) -> list[str]:
+    """For a legend or a menu: the parts among these items become one, with one hash."""
+    listed = list(items)
+    parts = [item.removeprefix(PREFIX).partition("=") for item in listed if is_part_item(item)]
+    if not parts:
+        return listed
+    names = "+".join(name for name, _, _ in parts) if len(parts) <= 2 else f"{len(parts)} parts"
+    digest = parts[0][2] if len(parts) == 1 else hashlib.sha256(str(parts).encode()).hexdigest()[:8]
+    return [*(item for item in listed if not is_part_item(item)), f"(own {names} {digest})"]
+
+
+def is_part_item(item: str) -> bool:
+    return item.lower().startswith(PREFIX)
+
+
+def split_parts(items: Iterable[str], offered: Digests | None = None) -> tuple[dict[str, str], list[str]]:
+    """The parts that typed items name, and the other items. They get those `offered`, unless one is `parts=stock`."""
+    named, others = {}, []
+    for item in items:
+        name, _, value = item.lower().partition("=")
+        if name == "parts":
+            pick("choice of parts", value, ["stock"])
+            offered = None
+        elif not is_part_item(item):
+            others.append(item)
+        elif re.fullmatch(DIGEST, value):
+            named[pick("part", name.removeprefix(PREFIX), KINDS)] = value
+        else:
+            raise InputError(f"{quoted(item)} does not end in a part's hash. Parts are chosen with --parts.")
+    return in_order(named or offered or {}), others
