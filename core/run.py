@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from .errors import InputError, one_line
 from .parts import arrays
+from .parts.kinds import shortened
 from .parts.loading import own
 from .recipes import recipe_settings
 from .recording.header import MAX_LINE
@@ -84,7 +85,8 @@ class Run:
         self.origin: Origin | None = None
 
     def __repr__(self) -> str:
-        return f"<Run {self.spec.text}: {self.ending or f'{len(self.acts)} real episodes so far'}>"
+        name = ",".join(shortened(self.spec.text.split(",")))
+        return f"<Run {name}: {self.ending or f'{len(self.acts)} real episodes so far'}>"
 
     @property
     def task(self) -> Task:

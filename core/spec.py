@@ -51,6 +51,9 @@ class Spec:
         stage = _changed(found, Stage(0, recipe_settings(recipe)), 0, settings, physics)
         return Spec(found, recipe, seed, (stage,)).with_parts({} if parts is None else load_parts(parts))
 
+    def __repr__(self) -> str:
+        return f"<Spec {self.text}>"
+
     def with_parts(self, digests: Digests) -> "Spec":
         return replace(self, parts=dict(digests))._checked()
 

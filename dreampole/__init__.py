@@ -1,4 +1,4 @@
-"""Dreampole from Python: `from dreampole import Run, Spec, train, trained, load, save`.
+"""Dreampole from Python: `from dreampole import Run, Spec, train, trained, compare, show, frame, load, save`.
 
 Importing this also makes `core` and `visualizer` importable, wherever they were installed.
 """
@@ -9,14 +9,17 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-__all__ = ["Run", "Spec", "load", "save", "train", "trained"]
+__all__ = ["Run", "Spec", "compare", "frame", "load", "save", "show", "train", "trained"]
 _HOMES = {
-    "Run": "run",
-    "Spec": "spec",
-    "load": "storage",
-    "save": "storage",
-    "train": "training",
-    "trained": "training",
+    "Run": "core.run",
+    "Spec": "core.spec",
+    "compare": "visualizer.notebook.learning",
+    "frame": "visualizer.notebook.frames",
+    "load": "core.storage",
+    "save": "core.storage",
+    "show": "visualizer.notebook.showing",
+    "train": "core.training",
+    "trained": "visualizer.notebook.learning",
 }
 
 
@@ -41,21 +44,33 @@ def _provide(package: str) -> None:
         spec.loader.exec_module(module)
 
 
+def _display(value: object) -> None:
+    importlib.import_module(_HOMES["show"]).display(value)
+
+
 _provide("core")
 _provide("visualizer")
+
+# In a notebook, runs and comparisons display themselves. `core` knows no screen, so they are not the ones to say how.
+if "IPython" in sys.modules and hasattr(_shell := sys.modules["IPython"].get_ipython(), "kernel"):
+    for _kind in (("core.run", "Run"), (_HOMES["show"], "Results")):
+        _shell.display_formatter.ipython_display_formatter.for_type_by_name(*_kind, _display)
 
 if TYPE_CHECKING:
     from core.run import Run
     from core.spec import Spec
     from core.storage import load, save
-    from core.training import train, trained
+    from core.training import train
+    from visualizer.notebook.frames import frame
+    from visualizer.notebook.learning import compare, trained
+    from visualizer.notebook.showing import show
 else:
 
     def __getattr__(name: str) -> object:
         """On first use, so that a command or a screen that does not train never waits for torch."""
         if name not in _HOMES:
             raise AttributeError(f"module 'dreampole' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"core.{_HOMES[name]}"), name)
+        return getattr(importlib.import_module(_HOMES[name]), name)
 
     def __dir__() -> list[str]:
         return [*globals(), *__all__]

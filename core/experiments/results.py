@@ -59,6 +59,9 @@ class Result(BaseModel):
             raise ValueError("its episodes do not add up")
         return self
 
+    def __repr__(self) -> str:
+        return f"<Result of {self.method}, seed {self.seed}: {self.ending or 'unfinished'}>"
+
     @property
     def rule(self) -> tuple[float | None, int]:
         """The task's solving return and window. The first release did not save them."""

@@ -1,12 +1,16 @@
 """Methods that differ in one number, and so can be plotted against it."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..parts.kinds import is_part_item, shortened
 from ..recipes import recipe_settings
+from ..settings import Value
 from ..tasks import known_tasks
 from .methods import Method
+from .results import Result
 
 
 class Sweep(NamedTuple):
@@ -24,10 +28,9 @@ def sweep_of(methods: Sequence[Method]) -> Sweep | None:
     if len(varying) != 1 or len({method.runs[0].task for method in methods}) > 1 or "after" in varying:
         return None
     (setting,) = varying
-    try:
-        lines = {name: {float(_values(m)[setting]): m for m in group} for name, group in groups.items()}
-    except (KeyError, ValueError):  # true and false are not numbers
+    if any(type(values_of(method.runs[0]).get(setting)) not in (int, float) for method in methods):
         return None
+    lines = {name: {float(values_of(m.runs[0])[setting]): m for m in group} for name, group in groups.items()}
     if any(not 2 <= len(lines[name]) == len(group) for name, group in groups.items()):
         return None
     if not all(abs(value) < 1e15 for line in lines.values() for value in line):
@@ -35,14 +38,18 @@ def sweep_of(methods: Sequence[Method]) -> Sweep | None:
     return Sweep(setting, {name: dict(sorted(line.items())) for name, line in lines.items()})
 
 
-def _values(method: Method) -> dict[str, str]:
-    first = method.runs[0]
-    task = known_tasks().get(first.task)
-    usual = {**dict(recipe_settings(first.recipe)), **(task.physics({}) if task else {})}
-    changed = {name: value for name, _, value in (item.partition("=") for item in first.changes)}
-    return {name: str(value).lower() for name, value in usual.items()} | changed
+def values_of(result: Result) -> dict[str, Value]:
+    """Every setting and physical constant at its run's end, and the hashes of any own parts."""
+    task = known_tasks().get(result.task)
+    values: dict[str, Value] = {**dict(recipe_settings(result.recipe)), **(task.physics({}) if task else {})}
+    for item in result.changes:
+        name, _, text = item.partition("=")
+        values[name] = text
+        with suppress(ValueError):
+            values[name] = text if is_part_item(item) else json.loads(text)
+    return values
 
 
 def _varying(group: Sequence[Method]) -> set[str]:
-    values = [_values(method) for method in group]
-    return {name for each in values for name in each if len({other.get(name) for other in values}) > 1}
+    values = [values_of(method.runs[0]) for method in group]
+    return {name for each in values for name in each if any(other.get(name) != each[name] for other in values)}

@@ -11,14 +11,17 @@ from ..rl.world_model import Scales
 from .layers import Networks
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Phase:
     kind: ClassVar[str]
     episode: int  # the real episode that it belongs to, counted from 1
     seconds: float = 0
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of real episode {self.episode}, with {', '.join(vars(self))}>"
 
-@dataclass(kw_only=True)
+
+@dataclass(kw_only=True, repr=False)
 class Start(Phase):
     """Random weights, before episode 1."""
 
@@ -30,7 +33,7 @@ class Start(Phase):
     scales: Floats
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Act(Phase):
     """One real episode."""
 
@@ -41,7 +44,7 @@ class Act(Phase):
     steps: int = 0
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Learn(Phase):
     """One A2C update on that episode."""
 
@@ -50,7 +53,7 @@ class Learn(Phase):
     units: Floats | None = None  # where the agent's units are measured: those that this update used
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Fit(Phase):
     """Some model updates on the replay buffer."""
 
@@ -67,7 +70,7 @@ class Fit(Phase):
     reward_bounds: Floats | None = None  # the last of the model's `Scales`
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, repr=False)
 class Plan(Phase):
     """A planning round: A2C updates on imagined episodes."""
 

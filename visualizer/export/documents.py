@@ -1,8 +1,12 @@
 """Exports that are not animations: HTML and charts."""
 
 import base64
+import gzip
 import html
+import json
+import zlib
 from dataclasses import replace
+from functools import cache
 
 from visualizer.player.charts import standalone
 from visualizer.player.payload import payload, script, style, vega
@@ -12,28 +16,50 @@ PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Dreampole: {title}</title>
+<meta name="color-scheme" content="light dark">
+<title>{title}</title>
 <link rel="icon" href="data:,">
-<style>body {{ margin: 0; }} {style}</style>
-<div id="stage"></div>
-<script type="module">
-import "data:text/javascript;base64,{vega}";
-import paint from "data:text/javascript;base64,{script}";
-const data = Uint8Array.from(atob("{data}"), (letter) => letter.charCodeAt(0));
-paint({{ parentElement: document.getElementById("stage"), data }});
-</script>
+<body style="margin: 0">
+{body}
+</body>
 </html>
 """
+PLAYER = """<script type="module">
+import * as player from "data:text/javascript;base64,{script}";
+player.defineView("{tag}", {style}, "{vega}", player.{connect});
+</script>"""
+
+
+def packed(data: bytes) -> str:
+    """Base64 also keeps any text in a run from being read as markup."""
+    return base64.b64encode(gzip.compress(data, 6, mtime=0)).decode()
+
+
+@cache
+def _player(connect: str) -> tuple[str, str]:
+    """An element's name and the script that defines it. Two releases' can share a page, under two names."""
+    tag = f"dreampole-{zlib.crc32((connect + script() + style()).encode()):08x}"
+    code, css = base64.b64encode(script().encode()).decode(), json.dumps(style()).replace("<", "\\u003c")
+    return tag, PLAYER.format(tag=tag, script=code, style=css, vega=packed(vega()), connect=connect)
+
+
+def embedded(data: bytes, channel: str = "", connect: str = "throughWidget") -> str:
+    """HTML that plays a payload wherever it is put."""
+    tag, player = _player(connect)
+    return f'<{tag} data-channel="{channel}" data-lm-suppress-shortcuts data-view="{packed(data)}"></{tag}>\n{player}'
+
+
+def page(title: str, body: str) -> bytes:
+    return PAGE.format(title=html.escape(title), body=body).encode()
+
+
+def without_controls(view: View) -> View:
+    return replace(view, menu=(), toolbars=(), refresh=0, advance="")
 
 
 def standalone_html(view: View, caption: str) -> bytes:
-    still = replace(
-        view, menu=(), toolbars=(), refresh=0, advance="", message="", status="", caveats=caption.splitlines()
-    )
-    parts = {"vega": vega(), "script": script().encode(), "data": payload(still)}
-    # Base64 keeps any text in a run from being read as markup.
-    encoded = {name: base64.b64encode(part).decode() for name, part in parts.items()}
-    return PAGE.format(title=html.escape(caption), style=style(), **encoded).encode()
+    still = replace(without_controls(view), message="", status="", caveats=caption.splitlines())
+    return page(f"Dreampole: {caption}", embedded(payload(still)))
 
 
 def charts(view: View, caption: str, kind: str) -> bytes:

@@ -57,13 +57,14 @@ def recorded_only(run: Run, moment: int, place: Place, why: str) -> View:
     if not (episode := run.phases[moment].episode):
         return View("blank", toolbars, sentence=why)
     real, task = run.acts[episode - 1].real, run.task
+    sentence = f"This is recorded episode {episode}, with no imagined one beside it. {why}"
     path, variable = trace(task, real, task.featured, "real", "line", "real"), task.variables[task.featured]
     return View(
         "watch",
         toolbars,
-        player=real_player(run, moment, place, real),
+        player=replace(real_player(run, moment, place, real), sentences=[sentence] * (real.steps + 1)),
         plots=[Plot(variable.name.capitalize(), "step", variable.unit_in_words, [path], cursor="step")],
-        sentence=f"This is recorded episode {episode}, with no imagined one beside it. {why}",
+        sentence=sentence,
     )
 
 

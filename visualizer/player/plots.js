@@ -150,7 +150,7 @@ export class Plots {
   load(plots, look) {
     spareCharts.push(...this.charts.reverse());
     this.charts = plots
-      .filter((plot) => plot.specification)
+      .filter((plot) => plot.specification && window.vegaEmbed)
       .map((plot) => {
         const key = [this.className, plot.form, look.ink, look.em].join();
         const spare = spareCharts.findLastIndex((chart) => chart.key === key);

@@ -16,9 +16,10 @@ const MOST_TYPED_AHEAD = 12;
 const AUTOPLAY_PAUSE = 1800; // milliseconds on a phase
 const AUTOPLAY_LONGEST = 4000; // on one with an episode to play
 
-class Stage {
-  constructor(parent) {
-    this.typedAhead = [];
+export class Stage {
+  // `home` is "app", "page" for a file that it fills, or "embedded" among other things.
+  constructor(parent, home) {
+    Object.assign(this, { home, typedAhead: [] });
     this.outbox = new Outbox(() => this.playback.step);
     const send = (...event) => this.outbox.send(...event);
     const onChartClick = (plot, point) => {
@@ -75,11 +76,16 @@ class Stage {
       this.help.node,
     );
     this.node.dataset.testid = "stage";
-    parent.append(this.node);
+    this.window = element("div", "window", this.node);
+    this.window.dataset.home = home;
+    parent.append(this.window);
 
     this.listening = new AbortController();
     const listen = (target, type, handler) => target.addEventListener(type, handler, { signal: this.listening.signal });
-    listen(document, "keydown", (event) => {
+    const embedded = home === "embedded"; // then it hears keys only while it has the focus
+    const release = (control) => control && (embedded ? this.node.focus({ preventScroll: true }) : control.blur());
+    if (embedded) this.node.tabIndex = 0;
+    listen(embedded ? this.node : document, "keydown", (event) => {
       this.tabbed ||= event.key === "Tab";
       const name = keyName(event, this.tabbed);
       // A download takes the focus out of a dialog, and then Streamlit no longer hears its Escape.
@@ -94,8 +100,8 @@ class Stage {
     listen(this.node, "pointerdown", () => {
       this.tabbed = false;
     });
-    listen(this.node, "click", (event) => event.detail && event.target.closest("button, input")?.blur());
-    listen(this.node, "change", (event) => !this.tabbed && event.target.blur());
+    listen(this.node, "click", (event) => event.detail && release(event.target.closest("button, input")));
+    listen(this.node, "change", (event) => !this.tabbed && release(event.target));
     listen(window, "resize", () => {
       if (this.readLook().em !== this.look.em) this.paint(this.view);
       else this.lesson.fit();
@@ -163,7 +169,8 @@ class Stage {
     });
     for (const [role, colour] of Object.entries(view.colours)) this.node.style.setProperty(`--${role}`, colour);
     this.look = this.readLook();
-    if (view.link) this.node.style.colorScheme = this.look.ink.match(/\d+/)[0] > 128 ? "dark" : "light"; // Streamlit's theme
+    // The page around us may have a theme of its own.
+    if (this.home !== "page") this.node.style.colorScheme = this.look.ink.match(/\d+/)[0] > 128 ? "dark" : "light";
 
     const settled = this.outbox.idle;
     this.pages.paint(view.menu.slice(0, 1));
@@ -258,14 +265,14 @@ class Stage {
     this.listening.abort();
     cancelAnimationFrame(this.playback.frame);
     for (const timer of [this.refreshTimer, this.advanceTimer, this.outbox.resend]) clearTimeout(timer);
-    this.node.remove();
+    this.window.remove();
   }
 }
 
 const stages = new WeakMap();
 
 export default function paintStage({ parentElement, data, setStateValue }) {
-  if (!stages.has(parentElement)) stages.set(parentElement, new Stage(parentElement));
+  if (!stages.has(parentElement)) stages.set(parentElement, new Stage(parentElement, "app"));
   const stage = stages.get(parentElement);
   stage.outbox.post = setStateValue;
   stage.receive(JSON.parse(new TextDecoder().decode(data)));

@@ -1,10 +1,7 @@
 """The app: one component that paints the session's view, and Streamlit dialogs for forms and files."""
 
-import json
 import re
 import secrets
-from contextlib import suppress
-from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -12,8 +9,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
 from visualizer.jobs.film import with_film
-from visualizer.player.payload import payload, script, style, vega
+from visualizer.player.payload import script, style, vega
 from visualizer.state.session import Session
+from visualizer.state.tab import Tab
 from visualizer.web.server import server, warm_up
 
 COOKIE = "dreampole"
@@ -30,41 +28,19 @@ stage = st.components.v2.component("dreampole_stage", js=script(), css=style())
 vega_loader = st.components.v2.component("dreampole_vega", js=LOAD_VEGA)
 
 
-@dataclass
-class Tab:
-    """One browser tab. Its visitor is known by a cookie, so that a refresh finds the same runs."""
-
-    token: str
-    session: Session
-    name: str = field(default_factory=lambda: secrets.token_hex(8))  # a new one tells the page that we restarted
-    handled: float = 0  # the number of the last event
-    has_vega: bool = False
-
-
 def current_tab() -> Tab:
-    context, shared = get_script_run_ctx(), server()
+    """Its visitor is known by a cookie, so that a refresh finds the same runs."""
+    context, shared, state = get_script_run_ctx(), server(), st.session_state
     assert context
-    tab: Tab | None = st.session_state.get("tab")
-    cookie = str(st.context.cookies.get(COOKIE))
-    token = tab.token if tab else cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else secrets.token_hex(16)
-    visitor = shared.room.visitor(token, context.session_id)
-    if tab is None:
-        session = Session(shared.room, visitor, urlencode(st.query_params.to_dict()), shared.lessons)
-        tab = st.session_state.tab = Tab(token, session)
+    if "token" not in state:
+        cookie = str(st.context.cookies.get(COOKIE))
+        state.token = cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else secrets.token_hex(16)
+    visitor = shared.room.visitor(state.token, context.session_id)
+    if "tab" not in state:
+        state.tab = Tab(Session(shared.room, visitor, urlencode(st.query_params.to_dict()), shared.lessons))
+    tab: Tab = state.tab
     tab.session.visitor = visitor
     return tab
-
-
-def handle_event(tab: Tab) -> None:
-    """The stage sends one event at a time, and numbers them."""
-    with suppress(ValueError, TypeError, LookupError, OverflowError):  # not one that our page sent
-        event = json.loads(st.session_state["stage"]["event"])
-        if event["tab"] == tab.name and event["number"] != tab.handled:
-            tab.handled = float(event["number"])
-            if "follow" in event:  # Back or Forward, or where the page was when we restarted
-                tab.session.follow(str(event["follow"]))
-            elif event["control"]:
-                tab.session.use(event["control"], event["value"], min(max(int(event["step"]), 0), 10**4))
 
 
 def main() -> None:
@@ -73,27 +49,20 @@ def main() -> None:
     except InputError as full:
         st.error(str(full))
         return
-    session = tab.session
-    handle_event(tab)
-    session.catch_up()
-    tab.has_vega = tab.has_vega or bool(st.session_state.get("vega", {}).get("loaded"))
+    session, state = tab.session, st.session_state
+    tab.handle(state.get("stage", {}).get("event", ""))
+    state.has_vega = state.get("has_vega") or bool(state.get("vega", {}).get("loaded"))
 
-    view = with_film(session.view())
-    data = payload(
-        view,
-        with_charts=tab.has_vega,  # the picture comes first
-        tab=tab.name,
-        handled=tab.handled,
+    data = tab.payload(
+        with_film(session.view()),
+        with_charts=state.has_vega,  # the picture comes first
         jumps=session.jumps,
         link=session.link,
-        cookie=f"{COOKIE}={tab.token}",
-        step=session.place.step,
-        resume=session.resume_playing,
-        present=session.place.present,
+        cookie=f"{COOKIE}={state.token}",
         dialog=session.dialog,
     )
     stage(key="stage", data=data, on_event_change=lambda: None)
-    if tab.has_vega:
+    if state.has_vega:
         warm_up()
     else:
         vega_loader(key="vega", data=vega(), on_loaded_change=lambda: None)

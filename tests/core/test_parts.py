@@ -1,0 +1,288 @@
+"""A learner's own code, through training, saving and every page."""
+
+import random
+from importlib import import_module
+from typing import get_args
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from core.analysis.deliberation import luck_of, planner_at
+from core.errors import InputError
+from core.experiments.comparison import parse_methods, trials
+from core.experiments.methods import by_method
+from core.experiments.results import Result
+from core.parts import loading
+from core.parts.kinds import KINDS
+from core.parts.loading import load_parts
+from core.recording.phases import Act, Fit, Learn
+from core.recording.status import Status
+from core.run import Run
+from core.spec import Spec
+from core.storage import decode, encode
+from core.tasks import TASKS
+from core.training import trained
+from tests.answers import ALL, HEADER, edited
+from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.player.payload import payload
+from visualizer.terminal.layout import screen_part
+from visualizer.views.place import Inspection, Place
+
+SMALL = {"max_episodes": 3, "first_fit_updates": 20, "fit_updates": 4}
+FAST, MPC = SMALL | {"n": 32}, SMALL | {"candidates": 8, "lookahead": 8, "hold": 2}
+TANH = """
+from torch import nn
+WIDTH = 16
+
+class Model(nn.Module):
+    def __init__(self, inputs, outputs):
+        super().__init__()
+        self.first, self.last = nn.Linear(inputs, WIDTH), nn.Linear(WIDTH, outputs)
+
+    def forward(self, x):
+        return self.last(torch.tanh(self.first(x)))
+"""
+
+
+class Awkward(nn.Module):
+    """Running statistics, dropout, a lazy layer, weights that are unused, and some that it does not register."""
+
+    def __init__(self, inputs, outputs):
+        super().__init__()
+        self.mix, self.unused = torch.randn(inputs, 12), nn.Linear(2, 2)
+        self.layers = nn.Sequential(nn.LazyLinear(8), nn.BatchNorm1d(8), nn.SiLU(), nn.Dropout(), nn.Linear(8, outputs))
+
+    def forward(self, x):
+        return self.layers(x @ self.mix)
+
+
+class Committee(nn.Module):
+    def __init__(self, inputs, outputs):
+        super().__init__()
+        self.three = nn.ModuleList(nn.Linear(inputs, outputs) for _ in range(3))
+
+    def forward(self, x):
+        return sum(member(x) for member in self.three) / 3
+
+
+def with_spreads(inputs, outputs, width):
+    return nn.Sequential(nn.Linear(inputs, width), nn.Tanh(), nn.Linear(width, 2 * outputs - 2))
+
+
+def likelihood(outputs, targets):
+    size = targets.shape[1] - 2
+    state = nn.functional.gaussian_nll_loss(outputs[:, size:-2], targets[:, :-2], outputs[:, :size].exp())
+    ending = nn.functional.binary_cross_entropy_with_logits(outputs[:, -1], targets[:, -1])
+    return state - 9, (outputs[:, -2] - targets[:, -2]).square().mean(), ending
+
+
+@pytest.fixture(autouse=True)
+def nothing_loaded(monkeypatch):
+    monkeypatch.setattr(loading, "_held", {})
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(text, name="mine.py"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+def run_of(parts, recipe="fast", task="cartpole", **changes):
+    return trained(Run(Spec.of(recipe, 1, task, (MPC if recipe == "mpc" else FAST) | changes, parts=parts)))
+
+
+def views(run, session_at):
+    session = session_at()
+    session.open(run)
+    links = [f"page=train&code=1&moment={moment}" for moment in range(min(len(run.phases), 7))]
+    for link in [*links, "page=watch", "planner=1", *(f"page=inspect&view={view}" for view in get_args(Inspection))]:
+        session.follow(f"run={session.place.run}&{link}")
+        payload(view := session.view())
+        screen_part(view, 100, 40, 1, False, 0)(0, False)
+        yield link, view
+
+
+@pytest.mark.parametrize("recipe", ["fast", "mpc"])
+def test_our_own_functions_given_as_parts_train_the_very_same_run(recipe):
+    parts = {name: getattr(import_module(f"core.rl.{kind.module}"), kind.stock) for name, kind in KINDS.items()}
+    del parts["model"], parts["model_loss" if recipe == "fast" else "a2c_loss"]  # fast's loss is the robust one
+    ours, theirs = run_of(None, recipe), run_of(parts, recipe)
+    assert theirs.returns == ours.returns
+    assert theirs.last_fit(-1).model == pytest.approx(ours.last_fit(-1).model, abs=1e-3)
+    assert theirs.agent_at(-1).values(np.zeros((1, 4))) == pytest.approx(ours.agent_at(-1).values(np.zeros((1, 4))))
+
+
+@pytest.mark.parametrize(
+    ("parts", "changes"),
+    [
+        ([Awkward], {}),
+        ([Committee], {"ensemble": 2, "gaussian": True}),
+        ({"model": with_spreads, "model_loss": likelihood}, {"model_width": 9}),
+    ],
+)
+def test_any_model_is_saved_whole_and_is_the_one_on_every_page(parts, changes, session_at, monkeypatch):
+    from core.recorder import Recorder
+
+    states, actions, predicted = np.float32([[0, 0.1, 0.02, -0.3]] * 2), np.array([0, 1]), []
+    restore = Recorder.restore
+
+    def watched(recorder, phase):
+        restore(recorder, phase)
+        predicted.append(recorder._fitter.model.step(states, actions).next_states)
+
+    monkeypatch.setattr(Recorder, "restore", watched)
+    run = decode(encode(run_of(parts, **changes)))
+    for moment in run.moments(Fit):
+        assert np.array_equal(run.model_at(moment).step(states, actions).next_states, predicted[moment])
+    assert trained(run.fork(1)).returns == run.returns
+    for link, view in views(run, session_at):
+        assert view.layout != "blank" or link.endswith(("doubt", "kinds")), view.sentence
+        assert view.parts.startswith(f"Own code: Model {run.spec.parts['model']}")
+
+
+def test_without_its_code_a_run_shows_what_was_recorded_and_names_the_rest(file, session_at):
+    path = file(ALL + TANH)
+    data = encode(run_of(path))
+    loading._held.clear()
+    run = decode(data)
+    assert str(path.parent).encode() not in data
+    seen = dict(views(run, session_at))
+    assert all("Not loaded: Model, sampler" in view.parts for view in seen.values())
+    assert list(seen["page=watch"].player.tracks) == ["real"]
+    assert "own Model" in seen["page=watch"].sentence
+    assert "own Model" in seen["page=inspect&view=horizon"].sentence
+    assert "own advantage" in seen["page=train&code=1&moment=2"].caveats[0]
+    fit = seen["page=train&code=1&moment=3"]
+    assert ([plot.title for plot in fit.plots], set(fit.diagram.model.steps[0].outputs)) == (["Losses"], {"?"})
+    assert "sampler" in fit.code[1].file and "not loaded" in fit.code[1].file
+    with pytest.raises(InputError, match="name its file with --parts"):
+        trained(run.fork(1))
+    assert "never loads code" in session_at(f"run={run.spec.text}").message
+
+    load_parts(file(ALL + TANH.replace("16", "17")))
+    with pytest.raises(InputError, match="differs from the one loaded now"):
+        run.model_at(3)
+    load_parts(file("# Another file, with other things in it.\n" + HEADER + TANH + ALL, "other.py"))
+    assert "imagined" in RUN_PAGES["watch"](run, 3, Place()).player.tracks
+
+
+def test_the_pages_show_what_the_code_does_and_its_source(file):
+    backwards = edited("advantage", "return result", "return 0 * result + 7") + edited("planner", "argmax", "argmin")
+    run = run_of(file(backwards))
+    view = RUN_PAGES["train"](run, next(iter(run.moments(Learn))), Place(code=True))
+    assert set(view.plots[1].series[0].y) == {7}
+    assert view.code[1].file == f"mine.py: your advantage {run.spec.parts['advantage']}"
+    assert view.code[1].lines[-1] == (10, "    return 0 * result + 7", True)
+    band, chosen = RUN_PAGES["watch"](run, 3, Place(planner=True, candidates=8, lookahead=4)).plots[1].series
+    assert np.array_equal(chosen.y, band.y) and (band.y < band.upper).any()
+
+
+def test_a_planner_that_blends_plans_by_its_own_dice_is_shown_as_it_acted():
+    def planner(draw, score, rounds):
+        plans = draw()[:, : random.randint(2, 8)]
+        odds = np.exp(score(plans) - 9) * np.random.rand(plans.shape[1])
+        return (plans * odds[:, None]).sum(axis=1) / odds.sum()
+
+    before = np.random.get_state()[1].copy(), torch.get_rng_state()
+    run = run_of([planner], "mpc", "Pendulum-v1", max_episodes=2, explore_hold=0)
+    assert np.array_equal(before[0], np.random.get_state()[1]) and torch.equal(before[1], torch.get_rng_state())
+    moment, act = list(run.moments(Act).items())[-1]
+    for t in (0, 7, 150):
+        plan, rounds = planner_at(run, moment).deliberate(act.real.states[t, 0], luck_of(run, 2), t)
+        assert plan[0] == pytest.approx(act.real.actions[t, 0], abs=1e-5) == rounds[-1].plans[0, 0]
+    assert RUN_PAGES["watch"](run, moment, Place()).player.tracks["real"].futures
+
+
+def test_the_hash_follows_all_that_a_part_uses_and_nothing_else(file):
+    def digest(text, helper="def squash(x): return x.tanh()"):
+        file(helper, "my_helper.py")
+        return load_parts(file(HEADER + text))["model"]
+
+    first, helped = digest(TANH), "from my_helper import squash\n" + TANH.replace("torch.tanh", "squash")
+    assert digest((TANH + ALL).replace("\n", "\r\n")) == first
+    others = [TANH.replace("16", "32"), TANH.replace("tanh", "relu"), helped]
+    assert len({first, *map(digest, others), digest(helped, "def squash(x): return x.sigmoid()")}) == 5
+
+
+def test_a_name_that_changes_under_a_part_is_noticed(file):
+    names = vars(loading._executed(loading.read(file(HEADER + TANH))))
+    run = run_of([names["Model"]])
+    names["WIDTH"] = 8
+    with pytest.raises(InputError, match="differs from the one loaded now"):
+        run.model_at(3)
+    names["WIDTH"] = 16
+    assert run.model_at(3)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (HEADER + TANH.replace("inputs, WIDTH", "4, WIDTH"), ["line 14: return self.last(", "inputs (2, 6)", "(2, 6)"]),
+        (HEADER + TANH.replace("WIDTH, outputs", "WIDTH, 4"), ["expected (2, 6), got (2, 4)", "mine.py, line 14"]),
+        (HEADER + TANH.replace("inputs, outputs", "inputs"), ["must take the arguments (inputs, outputs)"]),
+        (HEADER + TANH.replace("= 16", "= 200_000"), ["at most 2,000,000"]),
+        (edited("advantage", "return result", "return result[1:]"), ["expected (43, 1), got (42, 1)", "line 10"]),
+        (edited("advantage", "return result", "return result / 0"), ["not finite"]),
+        (edited("advantage", "return result", "exit()"), ["SystemExit", "line 10: exit()"]),
+        (edited("sampler", "return np.array(", "return 99 + np.array("), ["expected row numbers from 0 to 42"]),
+        (edited("model_loss", "return state,", "return state.item(),"), ["state_loss as a float"]),
+        (edited("a2c_loss", "    return actor,", "    advantages.exp_().add_(1)\n    return advantages.sum(),"),
+         ["Training with your a2c_loss failed", "inplace"]),
+    ],
+)  # fmt: skip
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_mistake_names_its_line_and_shapes_and_the_run_keeps_what_it_had(file, text, words):
+    run = Run(Spec.of("fast", 1, settings=FAST, parts=file(text)))
+    with pytest.raises(InputError):
+        trained(run)
+    assert all(word in run.ending for word in words), run.ending
+    assert (decode(encode(run)).status, len(run.acts)) == (Status.FAILED, int("Model" not in text))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (edited("advantage", "def advantage", "def advantages"), "To make it a part, call it advantage"),
+        (edited("planner") + TANH.replace("class Model", "class Net"), "Nothing in mine.py uses Net"),
+        ("x = 1", "defines no part"),
+        ("sampler = 3", "must be a function"),
+        ("import nothing_like_it", "line 1: import nothing_like_it"),
+        ("\0", "null bytes"),
+    ],
+)
+def test_a_file_that_would_mislead_is_refused(file, text, words):
+    with pytest.raises(InputError, match=words):
+        load_parts(file(text))
+
+
+def test_a_setting_that_only_the_stock_part_reads_is_refused():
+    with pytest.raises(InputError, match="would do nothing"):
+        run_of({"model_loss": likelihood}, robust_beyond=1)
+    with pytest.raises(InputError, match="called width"):
+        run_of([Committee], model_width=3)
+
+
+def test_a_comparison_never_labels_own_code_as_the_stock_method(file):
+    digests = load_parts(file(edited("sampler")))
+    found = trials(TASKS["cartpole"], parse_methods("paper; paper parts=stock; a2c"), [0], digests)
+    own, stock, a2c = by_method(Result.of(Run(trial.spec), trial.method) for trial in found)
+    assert (own.title, stock.title) == (f"paper (own sampler {digests['sampler']})", "paper k=32 d=20 n=50")
+    assert own.arena == stock.arena and not a2c.is_plain_a2c
+    assert Spec.parse(found[0].spec.text) == found[0].spec
+
+
+def test_the_app_trains_the_file_as_it_is_now_and_earlier_runs_keep_theirs(file, room, session_at, until):
+    room.parts, session, runs = file(HEADER + TANH), session_at(), []
+    for text in (TANH, TANH.replace("16", "5"), TANH.replace("(x)", "(x[:, :2])")):
+        file(HEADER + text)
+        session.start(Spec.parse("cartpole,fast,1,max_episodes=2,n=32", room.offered_parts()))
+        file("an edit while it waits for a worker")
+        until(lambda: not session.visitor.store.job(session.place.run))
+        runs.append(session.run)
+    assert [RUN_PAGES["train"](run, 3, Place()).diagram.model.shape for run in runs[:2]] == ["16", "5"]
+    assert "line 14: return self.last(" in session.view().message

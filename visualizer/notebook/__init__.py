@@ -1,0 +1,1 @@
+"""Runs and comparisons in a notebook: inline pictures, progress, and pandas frames."""

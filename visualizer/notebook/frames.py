@@ -1,0 +1,80 @@
+"""Runs and comparisons as tidy pandas frames."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from core.errors import InputError, pick
+from core.experiments.results import Result
+from core.experiments.sweep import values_of
+from core.recording.phases import Fit
+from core.rl.buffer import Transitions
+from core.run import Run
+from visualizer.notebook.showing import Showable, opened
+
+
+def frame(what: Showable, rows: str = "episodes") -> pd.DataFrame:
+    """A row for each of: "episodes" or "runs"; or, of one run, its real "steps" or its model's "updates"."""
+    found, rows = opened(what), pick("kind of row", rows, ["episodes", "runs", "steps", "updates"])
+    if rows in ("steps", "updates"):
+        if not isinstance(found, Run):
+            raise InputError(f"A comparison keeps no {rows}. Pass one run.")
+        return _steps(found) if rows == "steps" else _updates(found)
+    results = [Result.of(found)] if isinstance(found, Run) else found
+    # Each setting that any method names has a column, with every method's value.
+    named = dict.fromkeys(item.partition("=")[0] for r in results for item in r.method.split()[1:])
+    named.pop("after", None)
+    records = []
+    for result in results:
+        values = values_of(result)
+        label = {"task": result.task, "method": result.method, "recipe": result.recipe, "seed": result.seed}
+        label |= {name: values.get(name) for name in named}
+        records += [label | row for row in (_episodes(result) if rows == "episodes" else [_outcome(result)])]
+    table = pd.DataFrame(records)
+    return table.astype({"solved_at": "Int64"}) if rows == "runs" else table
+
+
+def _outcome(result: Result) -> dict[str, Any]:
+    record = {name: value for name, value in result.record().items() if not isinstance(value, list)}
+    return record | {"final_return": result.final_return if result.returns else np.nan}
+
+
+def _episodes(result: Result) -> Iterator[dict[str, Any]]:
+    columns = zip(result.returns, result.spent["steps"], result.spent["updates"], result.spent["seconds"], strict=True)
+    for episode, (total, steps, updates, seconds) in enumerate(columns, 1):
+        yield {
+            "episode": episode,
+            "return": total,
+            "real_steps": int(steps),
+            "updates": int(updates),
+            "seconds": seconds,
+        }
+
+
+def _steps(run: Run) -> pd.DataFrame:
+    """In the environment's own units."""
+    if not run.acts:
+        raise InputError("This run has no real episode yet.")
+    task, lengths = run.task, [act.real.steps for act in run.acts]
+    seen: Transitions = run.buffer_at(len(run.phases) - 1).transitions
+    names = [variable.name.replace(" ", "_") for variable in task.variables]
+    actions = seen.actions.reshape(len(seen.actions), -1).T
+    columns = [
+        ("episode", np.repeat(np.arange(len(lengths)) + 1, lengths)),
+        ("step", np.concatenate([np.arange(length) for length in lengths])),
+        *zip(names, task.read(seen.states).T, strict=True),
+        *((f"action_{index}" if len(actions) > 1 else "action", column) for index, column in enumerate(actions)),
+        ("reward", seen.rewards),
+        ("terminated", seen.terminal > 0),
+        *zip([f"next_{name}" for name in names], task.read(seen.next_states).T, strict=True),
+    ]
+    return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
+
+
+def _updates(run: Run) -> pd.DataFrame:
+    rows = [(fit.episode, *losses) for fit in run.moments(Fit).values() for losses in fit.losses.tolist()]
+    table = pd.DataFrame(rows, columns=["episode", "state_loss", "reward_loss", "terminal_loss"])
+    table.insert(0, "update", range(1, len(rows) + 1))
+    return table

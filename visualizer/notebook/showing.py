@@ -1,0 +1,83 @@
+"""`show`, and the results that show themselves."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, cast, get_args
+from urllib.parse import urlencode
+
+from core.errors import InputError, pick
+from core.experiments.methods import by_method
+from core.experiments.results import Result
+from core.experiments.saved import load_either
+from core.run import Run
+from core.storage import require_phases
+from visualizer import bundled
+from visualizer.jobs.limits import Limits
+from visualizer.jobs.pool import WorkerPool
+from visualizer.jobs.room import Room
+from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.state.session import Session
+from visualizer.views.place import Inspection, Place
+from visualizer.views.table import verdict
+from visualizer.views.wording import counted
+
+if TYPE_CHECKING:
+    from visualizer.notebook.widget import Screen
+
+Showable = Run | Sequence[Run | Result] | str | PathLike[str]
+NEEDS_EXTRA = "Pictures in a notebook need anywidget: install Dreampole with its extra, as `pip install '.[notebook]'`."
+
+
+class Results(list[Result]):
+    """A comparison: one result for each method and seed."""
+
+    def __repr__(self) -> str:
+        methods = by_method(self)
+        size = f"{counted(len(methods), 'method')}, {counted(len(self), 'run')}"
+        return f"<Comparison of {size}. {verdict(methods) if methods else ''}>"
+
+
+def opened(what: Showable) -> Run | Results:
+    if isinstance(what, str | PathLike):
+        name = bundled.name_of(str(what))
+        return opened(bundled.run(name) if name else load_either(str(what)))
+    if isinstance(what, Run):
+        return require_phases(what)
+    if not (isinstance(what, Sequence) and what and all(isinstance(each, Run | Result) for each in what)):
+        raise InputError("Expected a run, a comparison, a list of runs, or the name of a file or a bundled run.")
+    return Results(Result.of(each) if isinstance(each, Run) else cast(Result, each) for each in what)
+
+
+def show(what: Showable, page: str = "watch", episode: int | None = None, **link: Any) -> "Screen":
+    """A run or a comparison, inline.
+
+    `page` is "watch", "train", or one of Inspect's views, such as "map". `episode` is the real episode after which to
+    look. The rest are the parameters of a link, such as `mode="one-step"` or `code=True`.
+    """
+    try:
+        from visualizer.notebook.widget import Screen
+    except ModuleNotFoundError as error:
+        raise InputError(NEEDS_EXTRA) from error
+
+    room, found = Room(WorkerPool(Limits())), opened(what)
+    session = Session(room, room.visitor("notebook", "notebook"))
+    session.open(found)
+    changes: dict[str, Any] = {}
+    if isinstance(found, Run):
+        page = pick("page", page, [*RUN_PAGES, *get_args(Inspection)])
+        changes = {"page": page} if page in RUN_PAGES else {"page": "inspect", "view": page}
+        changes |= {"seed": Place().seed} | ({} if episode is None else {"moment": found.moment_after(episode)})
+    session.place, ignored = session.place.changed(changes).follow(urlencode(link))
+    if ignored:
+        raise InputError(f"Cannot show that: {'; '.join(ignored)}.")
+    return Screen(session)
+
+
+def display(what: Run | Results) -> None:
+    """What a cell shows for its last value."""
+    from IPython.display import display
+
+    try:
+        display(show(what))
+    except InputError as error:
+        print(f"{what!r}\n{error}")

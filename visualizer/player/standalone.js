@@ -1,0 +1,56 @@
+// The stage outside the app, as an element. Any number can share a page, since each keeps its styles to itself.
+
+import { element } from "./dom.js";
+import { Stage } from "./stage.js";
+
+export async function unpack(packed) {
+  const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+async function loadVega(packed) {
+  if (window.vegaEmbed) return;
+  await import(URL.createObjectURL(new Blob([await unpack(packed)], { type: "text/javascript" })));
+}
+
+// A notebook's widget passes these on to Python and back. With no widget, nothing answers and the picture just plays.
+export function throughWidget(host, show, signal) {
+  const { channel } = host.dataset;
+  const post = (event) => window.dispatchEvent(new CustomEvent(`${channel} event`, { detail: event }));
+  window.addEventListener(`${channel} view`, ({ detail }) => show(JSON.parse(detail)), { signal });
+  post("");
+  return post;
+}
+
+// `connect(host, show, signal)` returns the function that takes the stage's events.
+export function defineView(tag, css, vega, connect) {
+  if (customElements.get(tag)) return;
+  let charts;
+  class View extends HTMLElement {
+    async connectedCallback() {
+      this.view ??= JSON.parse(await unpack(this.dataset.view));
+      if (!this.isConnected || this.stage) return;
+      const root = this.shadowRoot ?? this.attachShadow({ mode: "open" });
+      root.replaceChildren(element("style", "", `:host { display: block; } ${css}`));
+      const alone = this.parentElement === document.body && document.querySelectorAll(tag).length === 1;
+      const stage = new Stage(root, alone ? "page" : "embedded");
+      this.stage = stage;
+      stage.receive(this.view);
+      const show = (view) => {
+        this.view = view;
+        stage.receive(view);
+      };
+      const post = connect(this, show, stage.listening.signal);
+      stage.outbox.post = (_, event) => post(event);
+      charts ??= new Promise(requestAnimationFrame).then(() => loadVega(vega)); // the picture comes first
+      await charts;
+      if (this.stage === stage) stage.paint(stage.view);
+    }
+
+    disconnectedCallback() {
+      this.stage?.close();
+      this.stage = null;
+    }
+  }
+  customElements.define(tag, View);
+}
