@@ -83,6 +83,7 @@ class Run:
         self.status = Status.UNFINISHED
         self.ending = ""  # why training stopped, in words; empty until it has
         self.origin: Origin | None = None
+        self._network: OwnNetwork | None = None
 
     def __repr__(self) -> str:
         name = ",".join(shortened(self.spec.text.split(",")))
@@ -179,9 +180,8 @@ class Run:
         """`weights` replace that moment's own: they are for a fit's `early_models`."""
         fitted = self.last_fit(moment)
         weights = fitted.model if weights is None else weights
-        if network := own_network(self.spec):
-            network.restore(weights)
-        function = network.function if network else recorded(self.start.networks.model, weights)
+        network = self._own_network()
+        function = partial(network.recorded, weights) if network else recorded(self.start.networks.model, weights)
         model = WorldModel(
             function, self.task.state_size, self.task.action_space, self.spec.stages[0].settings.config()
         )
@@ -190,11 +190,15 @@ class Run:
             model.model_step = partial(arrays.model_step, part)
         return model
 
+    def _own_network(self) -> "OwnNetwork | None":
+        if not self._network or self._network.part is not own(self.spec.parts, "model"):
+            self._network = own_network(self.spec)
+        return self._network
+
     def hidden_units(self, weights: Floats, inputs: Floats) -> list[Floats]:
         """What each hidden layer of the model, or of an ensemble's first member, makes of these inputs."""
-        if network := own_network(self.spec):
-            network.restore(weights)
-            return network.hidden(inputs)
+        if network := self._own_network():
+            return network.hidden(weights, inputs)
         layers = self.start.networks.model
         shape = layers[0].members, len(inputs), -1
         return [recorded(layers[:depth], weights)(inputs).reshape(shape)[0] for depth in range(1, len(layers))]

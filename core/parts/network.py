@@ -1,7 +1,9 @@
 """A learner's own world model. Any module will do, so what is recorded is its whole state and not its layers."""
 
 import inspect
+from contextlib import ExitStack
 from functools import partial
+from threading import RLock
 
 import numpy as np
 import torch
@@ -30,7 +32,8 @@ class OwnNetwork(nn.Module):
 
     def __init__(self, part: Part, size: int, actions: ActionSpace, config: Config, seed: int, own_loss: bool) -> None:
         super().__init__()
-        self._part, self._outputs = part, output_count(size, config)
+        self.part, self._outputs, self._lock = part, output_count(size, config), RLock()
+        self._restored: Floats | None = None
         self._may_add_outputs = own_loss and not config.gaussian  # such as spreads, which only their loss reads
         inputs = size + actions.size
         call = Call(part, {"inputs": inputs, "outputs": self._outputs}, {"an nn.Module": ()})
@@ -57,7 +60,7 @@ class OwnNetwork(nn.Module):
 
     def _apply_member(self, member: nn.Module, inputs: Tensor) -> Tensor:
         rows = inputs if inputs.ndim == 2 else inputs.flatten(end_dim=-2)
-        call = Call(self._part, {"inputs": rows}, {"outputs": (len(rows), self._outputs)})
+        call = Call(self.part, {"inputs": rows}, {"outputs": (len(rows), self._outputs)})
         (outputs,) = call.made(member)
         if not isinstance(outputs, Tensor):
             call.refuse(f"returned a {type(outputs).__name__}; expected one tensor of shape {call.wanted['outputs']}")
@@ -70,7 +73,14 @@ class OwnNetwork(nn.Module):
             outputs: Floats = self.forward(torch.from_numpy(inputs)).numpy()
         return outputs
 
-    def hidden(self, inputs: Floats) -> list[Floats]:
+    def recorded(self, weights: Floats, inputs: Floats) -> Floats:
+        """`function`, as it was with these weights. All of a run's moments share one module, which is slow to make."""
+        with self._lock:
+            if self._restored is not weights:
+                self.restore(weights)
+            return self.function(inputs)
+
+    def hidden(self, weights: Floats, inputs: Floats) -> list[Floats]:
         """What the first member's first few hidden layers output: its activations if they are modules."""
         seen: list[tuple[bool, Floats]] = []
 
@@ -79,12 +89,10 @@ class OwnNetwork(nn.Module):
                 seen.append((type(module).__module__.endswith("activation"), output.numpy().copy()))
 
         leaves = [module for module in self.members[0].modules() if not list(module.children())]
-        hooks = [leaf.register_forward_hook(note) for leaf in leaves]
-        try:
-            self.function(inputs)
-        finally:
-            for hook in hooks:
-                hook.remove()
+        with self._lock, ExitStack() as hooks:
+            for leaf in leaves:
+                hooks.enter_context(leaf.register_forward_hook(note))
+            self.recorded(weights, inputs)
         layers = [output for activation, output in seen if activation] or [output for _, output in seen[:-1]]
         return layers[:MOST_LAYERS_SHOWN]
 
@@ -97,3 +105,4 @@ class OwnNetwork(nn.Module):
         tensors = list(self.state_dict().values())
         for tensor, saved in zip(tensors, torch.tensor(weights).split([t.numel() for t in tensors]), strict=True):
             tensor.copy_(saved.view(tensor.shape))
+        self._restored = weights

@@ -55,6 +55,7 @@ def print_handed_in(runs: Sequence[tuple[Path, Result]]) -> None:
         own = [item.partition("=")[0].partition("_")[2] for item in result.changes if is_part_item(item)]
         stock = [kind for kind in KINDS if kind not in own]
         parts = f"all but {', '.join(stock)}" if 0 < len(stock) < len(own) else ", ".join(own) or "none"
+        parts = parts if stock else "all"
         method = " ".join([result.task, *shortened(result.method.split())])
         figures = [result.solved_at or "–", result.real_episodes, f"{result.real_steps:,}"]
         final = number(result.final_return) if result.returns else "–"

@@ -49,6 +49,12 @@ def embedded(data: bytes, channel: str = "", connect: str = "throughWidget") -> 
     return f'<{tag} data-channel="{channel}" data-lm-suppress-shortcuts data-view="{packed(data)}"></{tag}>\n{player}'
 
 
+def completion(data: bytes, channel: str) -> str:
+    """HTML that gives a fuller payload to what `embedded` put earlier on the page."""
+    each = f"for (const host of document.querySelectorAll('[data-channel=\"{channel}\"]'))"
+    return f'<script>{each} host.dataset.view = "{packed(data)}";</script>'
+
+
 def page(title: str, body: str) -> bytes:
     return PAGE.format(title=html.escape(title), body=body).encode()
 

@@ -8,7 +8,7 @@ import traitlets
 from anywidget import AnyWidget
 from IPython.display import display
 
-from visualizer.export.documents import embedded, without_controls
+from visualizer.export.documents import completion, embedded, without_controls
 from visualizer.jobs.film import with_film
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.state.session import Session
@@ -34,13 +34,16 @@ class Screen(AnyWidget):
         return f"<Dreampole: {self._tab.session.link}>"
 
     def _ipython_display_(self) -> None:
-        display({"text/html": self._picture(), "text/plain": repr(self)}, raw=True)
+        # Making the first chart takes a second of imports, so the picture goes out before the rest.
+        view = self._tab.session.view()
+        picture = embedded(self._still(view, with_charts=False), self.channel)
+        display({"text/html": picture, "text/plain": repr(self)}, raw=True)
+        display({"text/html": completion(self._still(view.finished()), self.channel), "text/plain": ""}, raw=True)
         bundle, metadata = self._repr_mimebundle_() or ({}, {})
         display(bundle | {"text/plain": ""}, metadata=metadata, raw=True)
 
-    def _picture(self) -> str:
-        view = self._tab.session.view().finished()
-        return embedded(self._tab.payload(without_controls(self._titled(view))), self.channel)
+    def _still(self, view: View, with_charts: bool = True) -> bytes:
+        return self._tab.payload(without_controls(self._titled(view)), with_charts)
 
     def _titled(self, view: View) -> View:
         session = self._tab.session
@@ -49,10 +52,10 @@ class Screen(AnyWidget):
         )
 
     def _answer(self, _: object, message: dict[str, Any], _buffers: object) -> None:
-        if message.get("needs_picture"):
-            self.send({"picture": self._picture()})
-            return
         session = self._tab.session
+        if message.get("needs_picture"):
+            self.send({"picture": embedded(self._still(session.view()), self.channel)})
+            return
         self._tab.handle(message["event"])
         view, on_a_run = with_film(session.view()), session.place.page in RUN_PAGES
         pages = view.controls["page"]

@@ -4,6 +4,7 @@ import numpy as np
 
 from core.parts.loading import NotLoadedError
 from core.recording.phases import Act, Fit, Learn, Plan
+from core.rl.agent import Agent
 from core.rl.buffer import Transitions
 from core.rl.rollout import Actions, Episodes, Floats
 from core.run import Run
@@ -14,6 +15,7 @@ from visualizer.views.diagram import BOXES, AgentBox, AgentStep, BoxName, Buffer
 from visualizer.views.wording import action_amount, action_words, counted, decimals_of, fixed, number, percent
 
 MOST_VARIABLES, MOST_ACTIONS, UNITS_SHOWN = 4, 5, 8
+NO_VALUE = 1e-15
 # kind of phase: (title, busy, learning, flows)
 LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
     "start": ("1 · Initialise", ["model", "agent"], [], []),
@@ -104,9 +106,13 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
 def agent_box(run: Run, moment: int, states: Floats, actions: Actions) -> AgentBox:
     task, phase, agent = run.task, run.phases[moment], run.agent_at(moment)
     names, before = task.actions[:MOST_ACTIONS], run.agent_before(moment) if isinstance(phase, Learn | Plan) else None
-    worth = [number(value) for value in agent.values(states).tolist()]
+
+    def valued(by: Agent) -> list[str]:  # before any units are measured, a value is as good as 0
+        return [number(value if abs(value) > NO_VALUE else 0) for value in by.values(states).tolist()]
+
+    worth = valued(agent)
     if before:
-        worth = [f"{number(old)} → {new}" for old, new in zip(before.values(states).tolist(), worth, strict=True)]
+        worth = [f"{old} → {new}" for old, new in zip(valued(before), worth, strict=True)]
     chosen = [] if task.action_bounds else actions.tolist()
     steps = [
         AgentStep(chances, chosen[t] if t < len(chosen) else None, worth[t])

@@ -50,12 +50,13 @@ def learning_curve(run: Run, episode: int) -> Plot:
 
 
 def outcomes(run: Run) -> list[tuple[str, str]]:
+    ending = "Failed." if run.status is Status.FAILED else run.ending  # the page's message has the cause
     if not run.origin:
-        return [("Outcome", run.ending)] if run.ending else []
+        return [("Outcome", ending)] if ending else []
     (own, other), gave_up = fork_names(run.spec, run.origin.spec), run.status is Status.GAVE_UP
     return [
         *(
-            [("Outcome", f"With {own}: {_standing(run.spec, run.returns) if gave_up else run.ending}")]
+            [("Outcome", f"With {own}: {_standing(run.spec, run.returns) if gave_up else ending}")]
             if run.ending
             else []
         ),

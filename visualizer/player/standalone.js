@@ -27,24 +27,34 @@ export function defineView(tag, css, vega, connect) {
   if (customElements.get(tag)) return;
   let charts;
   class View extends HTMLElement {
-    async connectedCallback() {
-      this.view ??= JSON.parse(await unpack(this.dataset.view));
-      if (!this.isConnected || this.stage) return;
+    static observedAttributes = ["data-view"];
+
+    async attributeChangedCallback(_name, _before, packed) {
+      const view = JSON.parse(await unpack(packed));
+      if (packed === this.dataset.view && !this.answered) this.show(view);
+    }
+
+    connectedCallback() {
+      if (this.view) this.show(this.view);
+    }
+
+    async show(view) {
+      this.view = view;
+      if (this.stage || !this.isConnected) return this.stage?.receive(view);
       const root = this.shadowRoot ?? this.attachShadow({ mode: "open" });
       root.replaceChildren(element("style", "", `:host { display: block; } ${css}`));
       const alone = this.parentElement === document.body && document.querySelectorAll(tag).length === 1;
-      const stage = new Stage(root, alone ? "page" : "embedded");
-      this.stage = stage;
-      stage.receive(this.view);
-      const show = (view) => {
-        this.view = view;
-        stage.receive(view);
+      this.stage = new Stage(root, alone ? "page" : "embedded");
+      this.stage.receive(view);
+      const onAnswer = (answer) => {
+        this.answered = true;
+        this.show(answer);
       };
-      const post = connect(this, show, stage.listening.signal);
-      stage.outbox.post = (_, event) => post(event);
+      const post = connect(this, onAnswer, this.stage.listening.signal);
+      this.stage.outbox.post = (_, event) => post(event);
       charts ??= new Promise(requestAnimationFrame).then(() => loadVega(vega)); // the picture comes first
       await charts;
-      if (this.stage === stage) stage.paint(stage.view);
+      this.stage?.paint(this.stage.view);
     }
 
     disconnectedCallback() {
