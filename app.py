@@ -4,10 +4,16 @@ import streamlit as st
 
 from visualizer.paths import ASSETS, ROOT
 
-# Streamlit's first element looks through every loaded module, so it goes out before ours are loaded.
-st.html(ROOT / "visualizer" / "web" / "frame.css")
+if __name__ == "__main__":  # Streamlit runs this file for each interaction
+    # Its first element looks through every loaded module, so it goes out before ours are loaded.
+    st.html(ROOT / "visualizer" / "web" / "frame.css")
 
-from visualizer.web.page import main  # noqa: E402
+    from visualizer.web.page import main
 
-main()
-st.set_page_config(page_title="Dreampole", page_icon=(ASSETS / "icon.svg").read_text(encoding="utf-8"), layout="wide")
+    main()
+    icon = (ASSETS / "icon.svg").read_text(encoding="utf-8")
+    st.set_page_config(page_title="Dreampole", page_icon=icon, layout="wide")
+else:  # and imports it once, as the server
+    from visualizer.web.application import MIDDLEWARE, lifespan, routes
+
+    app = st.App(__file__, lifespan=lifespan, routes=routes(), middleware=MIDDLEWARE)

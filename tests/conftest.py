@@ -25,6 +25,14 @@ torch.set_num_threads(1)  # for the tests that use `core.rl` directly
 TINY = "k=1,d=2,n=4,max_episodes=6,first_fit_updates=8,fit_updates=3,agent_width=8,model_width=8,episodes_per_update=2"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def data_apart(tmp_path_factory):
+    """No test touches the real data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DREAMPOLE_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def tiny(tiny_spec):
     """Trains a run of a few episodes, with any further changes."""
@@ -59,7 +67,7 @@ def paper():
 def room():
     room = Room(WorkerPool(Limits(workers=1)))
     yield room
-    room.pool.close()
+    room.close()
 
 
 @pytest.fixture

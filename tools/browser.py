@@ -1,5 +1,6 @@
 """The real app in a real browser, for tests, benchmarks and pictures."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -17,6 +18,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from visualizer.paths import ROOT
 
 STREAMLIT = (sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), "--server.headless=true", "--server.port")
+APP = (sys.executable, "-m", "dreampole", "app", "--port")
 
 
 @dataclass
@@ -31,11 +33,19 @@ class Served:
 
 
 @contextmanager
-def serving(command: Sequence[str] = STREAMLIT, after_port: Sequence[str] = (), port: int = 0) -> Iterator[Served]:
-    """Run `command PORT` from an empty folder, on a loopback port."""
+def serving(
+    command: Sequence[str] = STREAMLIT, after_port: Sequence[str] = (), port: int = 0, data: Path | None = None
+) -> Iterator[Served]:
+    """Run `command PORT` from an empty folder, on a loopback port. Without `data`, its store is a new one."""
     port = port or free_port()
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder, (log := Path(folder, "log")).open("wb") as output:
-        process = psutil.Popen([*command, str(port), *after_port], cwd=folder, stdout=output, stderr=subprocess.STDOUT)
+        variables = os.environ | {
+            "DREAMPOLE_DATA": str(data or Path(folder, "data")),
+            "STREAMLIT_SERVER_HEADLESS": "true",
+        }
+        process = psutil.Popen(
+            [*command, str(port), *after_port], cwd=folder, env=variables, stdout=output, stderr=subprocess.STDOUT
+        )
         served = Served(f"http://127.0.0.1:{port}/", process, log)
         try:
             deadline = time.monotonic() + 60

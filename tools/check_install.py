@@ -66,9 +66,9 @@ def check_types(folder: Path) -> None:
 
 def main(from_git: bool) -> None:
     os.environ.pop("PYTHONPATH", None)
-    os.environ["STREAMLIT_SERVER_HEADLESS"] = "true"
     with TemporaryDirectory() as name:
         folder = Path(name)
+        os.environ["DREAMPOLE_DATA"] = str(folder / "data")
         packages, dreampole = install(folder, from_git), folder / "env/bin/dreampole"
         strays = {"core", "visualizer", "assets", "app", "app.py"} & {path.name for path in packages.iterdir()}
         require(not strays, f"The install put {strays} at the top of site-packages.")

@@ -47,7 +47,9 @@ def _settings() -> list[str]:
 
 
 TASK_HELP = "cartpole, cartpole-500, pendulum, acrobot, mountaincar, a Gymnasium id, or module:Id."
-RunFile = Annotated[str, Argument(metavar="[RUN]", help="A run file, or a bundled run's name.", show_default=False)]
+RunFile = Annotated[
+    str, Argument(metavar="[RUN]", help="A run file, a bundled run, or a kept run's id or name.", show_default=False)
+]
 TaskName = Annotated[str, Option("--task", help=TASK_HELP, autocompletion=_tasks)]
 OwnTask = Annotated[list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id or module:Id.")]
 OwnParts = Annotated[
@@ -123,15 +125,25 @@ def app(
     classroom: Annotated[
         bool, Option("--classroom", help="Listen on the network, with limits for each student.")
     ] = False,
-    forget_after: Annotated[int, Option(min=1, help="Classroom: seconds until an absent student's runs go.")] = 300,
+    host: Annotated[
+        str | None, Option(help="The address to listen on. [default: 127.0.0.1; all, for a classroom]")
+    ] = None,
+    public_url: Annotated[str | None, Option(help="The address that people type, as behind a proxy.")] = None,
+    base_path: Annotated[
+        str | None, Option(help="The subfolder to serve under. [default: that of --public-url]")
+    ] = None,
+    forget_after: Annotated[
+        int, Option(min=1, help="Seconds until an absent visitor's runs go. [default: 30 days]", show_default=False)
+    ] = 30 * 24 * 3600,
+    new_secret: Annotated[bool, Option("--new-secret", help="Classroom: replace the teacher's link.")] = False,
     lessons: Lessons = None,
     task: OwnTask = None,
     parts: OwnParts = None,
 ) -> None:
     """Open the app in your browser."""
-    from visualizer.web.launch import launch
+    from visualizer.web.launch import Hosting, launch
 
-    launch(port, classroom, forget_after, lessons, task or [], parts)
+    launch(Hosting(host, port, public_url, base_path), classroom, forget_after, new_secret, lessons, task or [], parts)
 
 
 @cli.command(epilog="Example: dreampole train --recipe paper --set k=64 --physics length=0.8 --out long.dreampole")
@@ -144,7 +156,7 @@ def train(
     changes: Changes = None,
     physics: Physics = None,
     parts: OwnParts = None,
-    out: Annotated[Path | None, Option(help="Save the run here, even if it is interrupted.")] = None,
+    out: Annotated[Path | None, Option(help="Save the run here, and not among `dreampole runs`.")] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -192,8 +204,44 @@ def compare(
         return comparing.tabulate(paths, as_json, out or [], force)
     found = _task(task or "cartpole")
     methods = parse_methods(" ".join(named) or "a2c paper fast", learning.changes(found, changes, physics))
-    wanted = trials(found, methods, parse_seeds("0-4" if seeds is None else seeds), _parts(parts))
-    return comparing.train(wanted, jobs, as_json, out or [], force)
+    wanted = trials(found, methods, parse_seeds(seeds := "0-4" if seeds is None else seeds), _parts(parts))
+    return comparing.train(wanted, seeds, jobs, as_json, out or [], force)
+
+
+@cli.command(epilog='Example: dreampole runs --rename 1a2b3c4d5e6f "long pole"')
+def runs(
+    as_json: AsJson = False,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="ID NAME", help="Give one another name.")] = None,
+    delete: Annotated[list[str] | None, Option(metavar="ID", help="Delete one for good.")] = None,
+    save: Annotated[tuple[str, Path] | None, Option(metavar="ID FILE", help="Copy one to a file.")] = None,
+    force: Force = False,
+) -> None:
+    """List the runs and comparisons that are kept."""
+    from visualizer.cli import kept
+
+    if save:
+        kept.save(*save, force)
+    if rename:
+        kept.rename(*rename)
+    kept.delete(delete or [])
+    kept.list_kept(as_json)
+
+
+@cli.command(epilog="Example: dreampole site --out public")
+def site(
+    out: Annotated[Path, Option(help="The folder to write.")],
+    lessons: Lessons = None,
+    task: OwnTask = None,
+    parts: OwnParts = None,
+    force: Force = False,
+) -> None:
+    """Write the lessons as a static site, which needs no install."""
+    from visualizer.cli.publishing import publish
+
+    for name in task or []:
+        _task(name)
+    _parts(parts)
+    publish(out, lessons, force)
 
 
 @cli.command(epilog="Example: dreampole homework week-9")
@@ -229,7 +277,7 @@ def table(
 
     rows, more = (SLOW_TABLE, SLOW_CONTROLS) if slow else (TABLE, (FAST, *CONTROLS))
     wanted = trials_of([*rows, *more] if controls else rows, parse_seeds(seeds))
-    comparing.train(wanted, jobs, as_json, [out] if out else [], force, usual="json")
+    comparing.train(wanted, seeds, jobs, as_json, [out] if out else [], force, usual="json")
 
 
 @cli.command(epilog="Example: dreampole rollout --episode 33 --mode one-step")

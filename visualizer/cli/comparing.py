@@ -1,6 +1,7 @@
 """The commands that compare: methods that they train, or files that they are given."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,16 +11,18 @@ from core.errors import InputError, pick
 from core.experiments.comparison import Trial
 from core.experiments.methods import by_method
 from core.experiments.results import Result
-from core.experiments.saved import encode_results, load_either
+from core.experiments.saved import encode_results
 from core.files import check_writable
 from core.recipes import RECIPES
 from core.recording.status import Status
 from core.run import Run
 from core.storage import SUFFIX
 from visualizer.cli.homework import print_handed_in
+from visualizer.cli.kept import kept_comparison
 from visualizer.cli.output import print_json, print_table, progress_bar, remark
 from visualizer.cli.safety import interruptible, keep
 from visualizer.jobs.batch import training
+from visualizer.jobs.locating import locate
 from visualizer.views.table import comparison_table, verdict
 
 KINDS = ("json", "csv", "png", "svg", "html")
@@ -27,7 +30,8 @@ KINDS = ("json", "csv", "png", "svg", "html")
 
 def names_a_file(argument: str) -> bool:
     exists = os.path.exists(argument)  # noqa: PTH110 - never raises
-    return argument not in RECIPES and (exists or ("=" not in argument and bool(Path(argument).suffix)))
+    kept = bool(re.fullmatch("[0-9a-f]{12}", argument))
+    return argument not in RECIPES and (exists or kept or ("=" not in argument and bool(Path(argument).suffix)))
 
 
 def _kinds(outs: Sequence[Path], force: bool, usual: str = "") -> dict[Path, str]:
@@ -61,11 +65,18 @@ def _print_methods(results: Sequence[Result]) -> None:
 
 
 def train(
-    trials: Sequence[Trial], jobs: int | None, as_json: bool, outs: Sequence[Path], force: bool, usual: str = ""
+    trials: Sequence[Trial],
+    seeds: str,
+    jobs: int | None,
+    as_json: bool,
+    outs: Sequence[Path],
+    force: bool,
+    usual: str = "",
 ) -> None:
     """`usual` is the kind of a file whose name does not say."""
     kinds = _kinds(outs, force, usual)
-    with training(trials, jobs) as comparison, interruptible() as interruption, progress_bar() as progress:
+    kept = None if outs else kept_comparison(trials, seeds)
+    with training(trials, jobs, kept) as comparison, interruptible() as interruption, progress_bar() as progress:
         bar = progress.add_task("Runs", total=len(trials))
         comparison.wait(lambda finished: progress.update(bar, completed=finished))
     results = [
@@ -98,7 +109,7 @@ def tabulate(paths: Sequence[Path], as_json: bool, outs: Sequence[Path], force: 
         failures += [] if inside else [InputError(f"{given} holds no {SUFFIX} file.")]
         for path in inside:
             try:
-                found = load_either(path)
+                found = locate(str(path)).load()
             except InputError as error:
                 failures.append(error)
                 continue

@@ -1,5 +1,6 @@
 """The command that trains one run."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -15,6 +16,7 @@ from core.settings import by_name
 from core.spec import Spec, name_and_value
 from core.storage import encode
 from core.tasks.task import Task
+from visualizer.cli.kept import keeping
 from visualizer.cli.output import print_json, progress_bar, remark, say
 from visualizer.cli.safety import interruptible, keep
 from visualizer.views.wording import parts_label, spec_title, truth_label
@@ -29,20 +31,23 @@ def train(spec: Spec, out: Path | None, force: bool, as_json: bool) -> None:
     if out:
         check_writable(out, force)  # before the work, not after it
     run, failures = Run(spec), []
-    try:
-        with interruptible() as interruption, progress_bar() as progress:
-            from core import training
+    with nullcontext() if out else keeping(run) as keep_up:
+        try:
+            with interruptible() as interruption, progress_bar() as progress:
+                from core import training
 
-            bar = progress.add_task("Training", total=spec.stages[0].settings.max_episodes)
-            for phase in training.train(run):
-                mean = fmean(run.returns[-spec.task.solve_window :] or [0])
-                progress.update(bar, completed=phase.episode, description=f"Mean return {mean:6.1f}")
-    except InputError as error:
-        if not run.acts:
-            raise
-        failures.append(error)
-    if run.status is Status.UNFINISHED:
-        run.end(Status.STOPPED, STOPPED)
+                bar = progress.add_task("Training", total=spec.stages[0].settings.max_episodes)
+                for phase in training.train(run):
+                    mean = fmean(run.returns[-spec.task.solve_window :] or [0])
+                    progress.update(bar, completed=phase.episode, description=f"Mean return {mean:6.1f}")
+                    if keep_up:
+                        keep_up()
+        except InputError as error:
+            if not run.acts:
+                raise
+            failures.append(error)
+        if run.status is Status.UNFINISHED:
+            run.end(Status.STOPPED, STOPPED)
     if out and run.phases and (failure := keep(encode(run), out, force)):
         failures.append(failure)
     try:

@@ -5,16 +5,17 @@ from pathlib import Path
 
 from core.analysis.audit import audited, imagined_rounds
 from core.analysis.reality import Reality
+from core.errors import InputError
 from core.files import check_writable, writing
 from core.parts.kinds import KINDS, Digests
 from core.recipes import RECIPES, recipe_settings
 from core.run import Run
 from core.settings import Settings
-from core.storage import load
+from core.storage import require_phases
 from core.tasks.environment import Environment
 from core.tasks.task import Task
-from visualizer import bundled
 from visualizer.cli.output import print_json, print_table, progress_bar, remark, say
+from visualizer.jobs.locating import locate
 from visualizer.pages.caveats import model_caveats, reality_caveats
 from visualizer.pages.watch import pair_of, watch
 from visualizer.tuning import tune_process
@@ -25,8 +26,9 @@ from visualizer.views.wording import number, parts_label, truth_label
 
 def open_run(name: str, loaded: Digests) -> Run:
     tune_process()
-    known = bundled.name_of(name)
-    run = bundled.run(known) if known else load(name)
+    if not isinstance(run := locate(name).load(), Run):
+        raise InputError(f"{name} is a comparison, not a run. Open it with `dreampole compare`.")
+    require_phases(run)
     if run.spec.truths:
         remark(f"{truth_label(run.spec.truths)} in planning.")
     remark(parts_label(run.spec))

@@ -2,14 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
 import numpy as np
 
 from core.experiments.results import Result
 from visualizer.views.plot import Plot
-from visualizer.views.view import View
+from visualizer.views.view import Poll, View
 
 POINTS = ("chart", "series", "x_is", "y_is", "x", "y", "y_upper", "cell_value", "line")
 
@@ -36,6 +37,16 @@ def results_csv(results: Sequence[Result]) -> bytes:
         )
     )
     return as_csv([[*header, "method", "status"], *rows])
+
+
+def votes_csv(polls: Mapping[str, tuple[Poll, Counter[int]]]) -> bytes:
+    """`polls` is by lesson."""
+    rows = (
+        [lesson, answer, index == poll.right, votes[index]]
+        for lesson, (poll, votes) in polls.items()
+        for index, answer in enumerate(poll.answers if votes else ())
+    )
+    return as_csv([["lesson", "answer", "right", "votes"], *rows])
 
 
 def view_csv(view: View, caption: str) -> bytes:

@@ -7,19 +7,21 @@ from contextlib import contextmanager
 
 from core.experiments.comparison import Trial
 from core.tasks import BUILT_IN
-from visualizer.jobs.comparison import Comparison
+from visualizer.jobs.comparison import Comparison, awaited
 from visualizer.jobs.limits import Limits
 from visualizer.jobs.pool import WorkerPool
 
 
 @contextmanager
-def training(trials: Sequence[Trial], workers: int | None = None) -> Iterator[Comparison]:
+def training(
+    trials: Sequence[Trial], workers: int | None = None, into: Comparison | None = None
+) -> Iterator[Comparison]:
     """However the block is left, no worker outlives it."""
     own_tasks = sorted({trial.spec.task.name for trial in trials} - set(BUILT_IN))
     pool = WorkerPool(Limits(workers=workers or os.cpu_count() or 1, queue=sys.maxsize), own_tasks)
-    comparison = Comparison(trials, "", pool)
+    comparison = into or Comparison(awaited(trials))
     try:
-        comparison.train(seconds=None)
+        comparison.train(trials, pool, "", seconds=None)
         yield comparison
     finally:
         comparison.stop()

@@ -1,4 +1,4 @@
-"""A comparison in training: its results so far, and the jobs that will give the rest."""
+"""A comparison: its results so far, and the jobs that will give the rest."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -11,31 +11,39 @@ from core.run import Run
 from visualizer.jobs.pool import Job, WorkerPool
 
 
-class Comparison:
-    def __init__(self, trials: Sequence[Trial], owner: str, pool: WorkerPool) -> None:
-        self._trials, self._owner, self._pool = trials, owner, pool
-        self.results = [Result.of(Run(trial.spec), trial.method) for trial in trials]  # one each, finished or not
-        self._jobs: list[Job] = []
+def awaited(trials: Sequence[Trial]) -> list[Result]:
+    return [Result.of(Run(trial.spec), trial.method) for trial in trials]
 
-    def train(self, seconds: float | None) -> None:
+
+class Comparison:
+    def __init__(self, results: Sequence[Result], keep: Callable[[int, Result], None] | None = None) -> None:
+        self.results, self.keep = list(results), keep  # one for each trial, finished or not
+        self._jobs: list[Job] = []
+        self._pool: WorkerPool | None = None
+
+    def train(self, trials: Sequence[Trial], pool: WorkerPool, owner: str, seconds: float | None) -> None:
         """Start whatever has not finished. Seed by seed, so that every method fills in together."""
         if self.job:
             return
         missing = [index for index, result in enumerate(self.results) if not result.status.final]
+        missing.sort(key=lambda index: trials[index].spec.seed)
         for index in missing:
-            require(self._trials[index].spec.parts)
-        missing.sort(key=lambda index: self._trials[index].spec.seed)
-        jobs = [Job(Run(self._trials[i].spec), self._owner, seconds, partial(self._done, i)) for i in missing]
-        waiting = {
-            index: Result.of(job.run, self._trials[index].method) for index, job in zip(missing, jobs, strict=True)
-        }
-        self.results = [waiting.get(index, result) for index, result in enumerate(self.results)]
-        self._pool.submit(jobs)
-        self._jobs = jobs
+            require(trials[index].spec.parts)
+        jobs = [Job(Run(trials[i].spec), owner, seconds, partial(self._done, i, trials[i].method)) for i in missing]
+        before = self.results
+        self.results = [old if old.status.final else new for old, new in zip(before, awaited(trials), strict=True)]
+        try:
+            pool.submit(jobs)
+        except ValueError:
+            self.results = before
+            raise
+        self._jobs, self._pool = jobs, pool
 
-    def _done(self, index: int, job: Job) -> None:
-        self.results[index] = Result.of(job.run, self._trials[index].method)
+    def _done(self, index: int, method: str, job: Job) -> None:
+        self.results[index] = result = Result.of(job.run, method)
         job.run = Run(job.run.spec)  # let its weights go
+        if self.keep and result.status.final:
+            self.keep(index, result)
 
     @property
     def job(self) -> Job | None:
@@ -54,4 +62,5 @@ class Comparison:
 
     def stop(self) -> None:
         for job in reversed(self._jobs):
+            assert self._pool
             self._pool.stop(job)

@@ -1,10 +1,20 @@
-"""How much one server will do."""
+"""How much one server will do, and keep."""
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from core.errors import InputError
 from core.run import MAX_RUN_BYTES
+from core.spec import whole_number
+
+RETENTION = 30 * 24 * 3600  # seconds
+
+
+def quota() -> int:
+    if (megabytes := whole_number("DREAMPOLE_QUOTA_MB", os.environ.get("DREAMPOLE_QUOTA_MB") or "5000")) < 1:
+        raise InputError("DREAMPOLE_QUOTA_MB must be at least 1.")
+    return megabytes * 10**6
 
 
 @dataclass(frozen=True)
@@ -14,14 +24,16 @@ class Limits:
     seconds: float = 900  # of training, for one run
     link_seconds: float = 60  # the same, for a run that a link started
     run_bytes: int = MAX_RUN_BYTES
-    total_bytes: int = 2000 * 10**6  # of all visitors' runs
-    runs: int = 12  # kept for one visitor, and as many comparisons
+    total_bytes: int = 2000 * 10**6  # of all visitors' runs, in memory
+    disk_bytes: int = field(default_factory=quota)
+    runs: int = 2000  # kept for one visitor, and as many comparisons
+    open_runs: int = 4  # of those, how many stay in memory with no screen on them
     compared: int = 400  # runs in one comparison
     queue: int = 2000
     visitors: int = 300
     forget_after: float = math.inf  # seconds since a visitor's last tab closed
 
 
-CLASSROOM = Limits(
-    classroom=True, seconds=60, run_bytes=25 * 10**6, total_bytes=800 * 10**6, runs=4, compared=40, forget_after=300
-)
+def classroom_limits(forget_after: float = RETENTION) -> Limits:
+    sizes = {"run_bytes": 25 * 10**6, "total_bytes": 800 * 10**6, "runs": 20, "open_runs": 1, "compared": 40}
+    return Limits(True, seconds=60, forget_after=forget_after, **sizes)

@@ -28,6 +28,7 @@ class Job:
     owner: str
     seconds: float | None  # its limit
     when_done: Callable[["Job"], None] | None = None
+    on_progress: Callable[[Run], None] | None = None  # if it raises an `InputError`, that stops the job
     state: Literal["waiting", "training", "done"] = "waiting"
     stop_reason: str = ""
     process: WorkerProcess | None = None
@@ -41,6 +42,7 @@ class WorkerPool:
         self._changed = Condition()
         self._workers = self._idle = 0
         self._closed = False
+        self._threads: list[Thread] = []
         self._processes: WeakSet[WorkerProcess] = WeakSet()
         self._held: WeakSet[Run] = WeakSet()
 
@@ -65,6 +67,8 @@ class WorkerPool:
             for process in self._processes:
                 process.popen.kill()
             self._changed.notify_all()
+        for thread in self._threads:
+            thread.join(5)  # each saves the run that it was training
 
     def submit(self, jobs: Sequence[Job], urgent: bool = False) -> None:
         """An urgent job goes ahead of its owner's other jobs, never of someone else's."""
@@ -86,14 +90,16 @@ class WorkerPool:
     def stop(self, job: Job, reason: str = STOPPED) -> None:
         with self._changed:
             job.stop_reason = job.stop_reason or reason
-            if job.state == "waiting":
+            if waiting := job.state == "waiting":
                 self._queues[job.owner].remove(job)
                 if not self._queues[job.owner]:
                     del self._queues[job.owner]
                 job.run.end(Status.STOPPED, reason)
-                self._finish(job)
+                job.state = "training"  # until it has been saved
             elif job.state == "training":
                 later(PATIENCE, lambda: self._kill(job))
+        if waiting:
+            self._finish(job)
 
     def _kill(self, job: Job) -> None:
         with self._changed:
@@ -105,7 +111,8 @@ class WorkerPool:
 
     def _hire(self) -> None:
         self._workers, self._idle = self._workers + 1, self._idle + 1
-        Thread(target=self._work, daemon=True).start()
+        self._threads.append(Thread(target=self._work, daemon=True))
+        self._threads[-1].start()
 
     def _alive(self, process: WorkerProcess | None) -> WorkerProcess | None:
         """This process, or a new one if it has died; none once the pool has closed."""
@@ -148,12 +155,12 @@ class WorkerPool:
             self._relay(job, process)
         except (EOFError, OSError, InputError):
             cause = process.dismiss()
-            if not job.stop_reason:
+            if not (job.stop_reason or self._closed):
                 job.run.end(Status.FAILED, f"The training process ended {cause}. What it had recorded is kept.")
         if clock:
             clock.cancel()
         with self._changed:
-            if job.run.status is Status.UNFINISHED:
+            if job.run.status is Status.UNFINISHED and job.stop_reason:
                 job.run.end(Status.STOPPED, job.stop_reason)
             job.process, self._idle = None, self._idle + 1
         self._finish(job)
@@ -174,6 +181,11 @@ class WorkerPool:
                 job.stop_reason = f"Stopped at the limit of {self.limits.run_bytes / 10**6:g} MB for one run."
             elif self.held_bytes() > self.limits.total_bytes:
                 job.stop_reason = "Stopped: the server has no room for more."
+            try:
+                if job.on_progress:
+                    job.on_progress(job.run)
+            except InputError as refusal:
+                job.stop_reason = f"Stopped. {refusal}"
             stopping = bool(job.stop_reason)
             process.send(STOP if stopping else GO_ON)
             if stopping:

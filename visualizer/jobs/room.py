@@ -1,56 +1,114 @@
-"""Everyone on one server."""
+"""Everyone on one server, and for how long what they leave is kept."""
 
+import hashlib
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Lock
 
 from core.errors import InputError
 from core.parts.loading import load_parts
-from visualizer.jobs.class_chart import ClassChart
+from visualizer.jobs.archive import ME, Archive
+from visualizer.jobs.classroom import Classroom
+from visualizer.jobs.database import Database, StoreError
 from visualizer.jobs.pool import WorkerPool
 from visualizer.jobs.visitor import Visitor
 
-STOP_AFTER = 60  # seconds without a tab before a classroom visitor's training stops
+STOP_AFTER, RELEASE_AFTER, FORGET_EVERY = 60, 120, 60  # seconds; the first two are without a tab
 
 
 class Room:
-    def __init__(self, pool: WorkerPool, parts: Path | None = None) -> None:
-        self.parts = parts  # as given to --parts
-        self.pool, self.limits, self.chart = pool, pool.limits, ClassChart()
+    def __init__(
+        self, pool: WorkerPool, folder: Path | None = None, parts: Path | None = None, address: str = ""
+    ) -> None:
+        """Without a `folder`, nothing outlasts it. `parts` is as given to --parts, and `address` is the students'."""
+        if folder is None:
+            self._scratch = TemporaryDirectory(ignore_cleanup_errors=True)
+            folder = Path(self._scratch.name)
+        self.pool, self.limits, self.parts = pool, pool.limits, parts
+        self._archive = Archive(database := Database(folder), pool.limits.disk_bytes)
+        self.classroom = Classroom(database, address) if pool.limits.classroom else None
         self._visitors: dict[str, Visitor] = {}
-        self._lock = Lock()
+        self._lock, self._forgot_at = Lock(), -float("inf")
 
     def offered_parts(self) -> dict[str, str]:
         """Read afresh, so that a new run has the latest edit."""
         return load_parts(self.parts) if self.parts else {}
 
     def visitor(self, token: str, tab: str) -> Visitor:
+        owner = ME if token == ME else hashlib.sha256(token.encode()).hexdigest()[:32]  # the store holds no cookie
         with self._lock:
-            if token not in self._visitors:
+            if arriving := owner not in self._visitors:
                 if len(self._visitors) >= self.limits.visitors:
-                    self._drop_an_idle_visitor()
-                self._visitors[token] = Visitor(token, self.pool)
-            visitor = self._visitors[token]
+                    self._release_an_idle_visitor()
+                self._visitors[owner] = Visitor(owner, self.pool, self._archive)
+            visitor = self._visitors[owner]
             visitor.tabs.add(tab)
-            visitor.seen = time.monotonic()
-            return visitor
+            visitor.seen = time.time()
+        if arriving and self.classroom:
+            for name in visitor.store.kept:
+                visitor.store.resume_if_interrupted(name)
+        return visitor
 
-    def _drop_an_idle_visitor(self) -> None:
-        idle = [token for token, v in self._visitors.items() if not (v.tabs or v.store.runs or v.comparisons)]
+    @property
+    def present(self) -> int:
+        return sum(bool(visitor.tabs) for visitor in list(self._visitors.values()))
+
+    def _release_an_idle_visitor(self) -> None:
+        idle = next((v for v in self._visitors.values() if not v.tabs and v.save_the_rest()), None)
         if not idle:
             raise InputError("This server is full. Try again when someone has left.")
-        del self._visitors[idle[0]]
+        idle.stop_everything()
+        del self._visitors[idle.owner]
 
     def tidy(self, is_open: Callable[[str], bool]) -> bool:
-        """Release what visitors have walked away from. True if anyone was forgotten."""
-        with self._lock:
-            now, before = time.monotonic(), len(self._visitors)
-            for token, visitor in list(self._visitors.items()):
+        """Release the memory of visitors who have gone, and in time their runs. True if anyone was released."""
+        now, retention, released = time.time(), self.limits.forget_after, False
+        if now - self._forgot_at > min(FORGET_EVERY, retention):
+            self._forgot_at = now
+            with suppress(InputError):
+                self._forget(now - retention)
+        for visitor in list(self._visitors.values()):
+            with self._lock:
                 visitor.tabs = set(filter(is_open, visitor.tabs))
                 visitor.seen = now if visitor.tabs else visitor.seen
-                if self.limits.classroom and now - visitor.seen > min(STOP_AFTER, self.limits.forget_after):
-                    visitor.stop_everything()
-                if now - visitor.seen > self.limits.forget_after:
-                    del self._visitors[token]
-            return len(self._visitors) < before
+            if self.classroom and visitor.tabs:
+                self.classroom.note_presence(visitor.owner)
+            saved = visitor.save_the_rest()
+            if visitor.owner == ME or visitor.tabs:
+                continue
+            if now - visitor.seen >= min(STOP_AFTER, retention):
+                visitor.stop_everything()
+            with self._lock:
+                if saved and not visitor.tabs and now - visitor.seen >= min(RELEASE_AFTER, retention):
+                    released = bool(self._visitors.pop(visitor.owner, None))
+        return released
+
+    def _forget(self, absent_since: float) -> None:
+        """One's own are never forgotten."""
+        database, here = self._archive.database, [v for v in list(self._visitors.values()) if v.owner != ME]
+        if here:
+            with database.transaction() as store:
+                statement = (
+                    "INSERT INTO visitors (owner, seen) VALUES (?, ?) ON CONFLICT DO UPDATE SET seen = excluded.seen"
+                )
+                store.executemany(statement, [(visitor.owner, visitor.seen) for visitor in here])
+        latest = """SELECT owner FROM (
+            SELECT owner, seen FROM visitors UNION ALL SELECT owner, changed FROM runs
+            UNION ALL SELECT owner, changed FROM comparisons
+        ) WHERE owner != ? GROUP BY owner HAVING max(seen) < ?"""
+        for (owner,) in database.rows(latest, ME, absent_since):
+            if owner not in self._visitors:
+                for kept in self._archive.listed(owner).values():
+                    self._archive.delete(kept.id)
+                for table in ("comparisons", "visitors"):
+                    database.write(f"DELETE FROM {table} WHERE owner = ?", owner)
+
+    def close(self) -> None:
+        """Whatever is training is saved as interrupted, and not as stopped."""
+        self.pool.close()
+        for visitor in list(self._visitors.values()):
+            with suppress(StoreError):
+                visitor.save_the_rest()

@@ -1,60 +1,104 @@
-"""One visitor's runs, by name.
-
-A name says how to get its run. It is a bundled run's name, a `Spec.text` or an opened file's label, followed by
-each fork made since: `paper,after=20,n=0`. So a fork's name holds the name of the run that it left.
-"""
+"""One visitor's runs, by name: kept on disk, held in memory while they are looked at, and trained."""
 
 import secrets
-from collections.abc import Mapping
+import time
+from collections import deque
+from contextlib import suppress
+from functools import partial
+from threading import RLock
+from weakref import WeakValueDictionary
 
 from core.errors import InputError
 from core.parts.loading import require
 from core.recording.status import Status
 from core.run import Origin, Run
-from core.settings import MAX_FORKS, Value
-from core.spec import Spec, as_items, assignments, split_forks
-from visualizer import bundled
+from core.settings import MAX_FORKS
+from core.spec import Spec, assignments, split_forks
+from core.storage import encode
+from visualizer.jobs.archive import Archive, Keeper, Kept
+from visualizer.jobs.database import StoreError
+from visualizer.jobs.names import FILE_PREFIX, checked_title, file_label, forked, title_of
 from visualizer.jobs.pool import Job, WorkerPool
+from visualizer.pages.lesson_runs import supplied
 
-FILE_PREFIX = "file-"
-
-
-def forked(name: str, spec: Spec, after: int, changes: Mapping[str, Value]) -> tuple[str, Spec]:
-    fork = spec.fork(after, changes)
-    items = as_items(spec.difference(fork.stages[-1], spec.stage(after + 1)))
-    return ",".join([name, f"after={after}", *items]), fork
+LOOK_AGAIN = 2  # seconds for which another process's changes may go unseen
 
 
 class RunStore:
-    def __init__(self, owner: str, pool: WorkerPool) -> None:
-        self._owner, self._pool, self._limits = owner, pool, pool.limits
-        self.runs: dict[str, Run] = {}  # oldest first
+    def __init__(self, owner: str, pool: WorkerPool, archive: Archive) -> None:
+        self._owner, self._pool, self._limits, self._archive = owner, pool, pool.limits, archive
+        self.lent: dict[str, Run] = {}  # here to be looked at, and kept somewhere else
         self.notice = ""  # to be shown once
+        self._loaded: WeakValueDictionary[str, Run] = WeakValueDictionary()
+        self._recent: deque[Run] = deque(maxlen=pool.limits.open_runs)
         self._jobs: dict[str, Job] = {}
+        self._unsaved: dict[str, tuple[Keeper, Run]] = {}  # in training, or waiting for room on the disk
+        self._listing: tuple[float, dict[str, Kept]] | None = None
+        self._lock = RLock()
+
+    @property
+    def kept(self) -> dict[str, Kept]:
+        """Oldest first."""
+        listing = self._listing
+        if listing is None or time.monotonic() - listing[0] > LOOK_AGAIN:
+            with self._lock:
+                try:
+                    listing = self._listing = time.monotonic(), self._archive.listed(self._owner)
+                except StoreError as error:
+                    listing, self.notice = (0, {}), str(error)
+        return listing[1]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        lent = {name: title_of(name, run) for name, run in self.lent.copy().items()}
+        return lent | {name: kept.title for name, kept in self.kept.items()}
 
     def find(self, name: str) -> Run | None:
-        return bundled.run(name) if name in bundled.index() else self.runs.get(name)
+        if run := supplied(name):
+            return run
+        with self._lock:
+            if name in self._unsaved:
+                return self._unsaved[name][1]
+            if not (kept := self.kept.get(name)):
+                return self.lent.get(name)
+            if (run := self._loaded.get(kept.id)) and len(run.phases) < kept.phases:  # another process trains it
+                self._archive.catch_up(kept, run)
+            if (
+                not run
+                or len(run.phases) < kept.phases
+                or (run.status != kept.status and len(run.phases) == kept.phases)
+            ):
+                self._hold(kept.id, run := self._archive.load(kept))
+            return run
 
     def job(self, name: str) -> Job | None:
         job = self._jobs.get(name)
         return job if job and job.state != "done" else None
 
+    def trains_elsewhere(self, name: str) -> bool:
+        return name not in self._unsaved and name in self.kept and self._archive.is_training(self.kept[name])
+
     def open(self, name: str, from_link: bool = False) -> str:
         """Make sure that a run is here, with the runs that it was forked from. Returns its proper name."""
-        if self.find(name):
+        with self._lock:
+            self._listing, parent = None, None
+            lineage = [(name, found.spec)] if (found := self.find(name)) else self._lineage(name)
+            for name, spec in lineage:  # the last is the proper one
+                if not (run := self.find(name)):
+                    run = Run(spec)
+                    if parent:  # whatever of their past is not here yet, the fork will train for itself
+                        run = parent.branch(spec, parent.moment_after(min(spec.stages[-1].after, len(parent.acts))))
+                        run.origin = Origin(parent.spec, parent.returns)
+                    self._check_trainable(run)
+                    self._train(name, run, self._add(name, run), from_link)
+                parent = run
+            if from_link:
+                self.resume_if_interrupted(name)
             return name
-        parent = None
-        for name, spec in self._lineage(name):  # noqa: B020 - the last is the proper one
-            if not (run := self.find(name)):
-                run = Run(spec)
-                if parent:  # whatever of their past is not here yet, the fork will train for itself
-                    run = parent.branch(spec, parent.moment_after(min(spec.stages[-1].after, len(parent.acts))))
-                    run.origin = Origin(parent.spec, parent.returns)
-                self._check_trainable(run)
-                self._keep(name, run)
-                self.resume(name, from_link)
-            parent = run
-        return name
+
+    def claim(self, name: str) -> None:
+        """The visitor has asked for this very run, so it is theirs to post."""
+        self._update("asked", name, True)
 
     def _lineage(self, name: str) -> list[tuple[str, Spec]]:
         items, forks = split_forks(name)
@@ -72,16 +116,69 @@ class RunStore:
             lineage.append(forked(*lineage[-1], after, assignments(lineage[0][1].task, changes)))
         return lineage
 
+    def resume_if_interrupted(self, name: str) -> None:
+        """As by a restart, and not by a person."""
+        with suppress(InputError):
+            if name in self.kept and self.kept[name].status == Status.UNFINISHED and not self.trains_elsewhere(name):
+                self.resume(name, from_link=True)
+
     def resume(self, name: str, from_link: bool = False) -> None:
-        run = self.runs.get(name)
-        if run is None or self.job(name) or run.finished:
-            return
-        self._check_trainable(run)
-        self._check_room(run.tally.size)
-        job = Job(run, self._owner, self._limits.link_seconds if from_link else self._limits.seconds)
-        run.end(Status.UNFINISHED, "")
-        self._pool.submit([job], urgent=True)
-        self._jobs[name] = job
+        with self._lock:
+            self._listing = None
+            if supplied(name) or self.job(name) or not (run := self.find(name)) or run.finished:
+                return
+            self._check_trainable(run)
+            self._archive.check_room()
+            if name in self._unsaved:
+                keeper = self._unsaved[name][0]
+            elif name in self.kept:
+                keeper = Keeper(self._archive, self.kept[name].id)
+            else:  # a lent one stays as it is
+                run = run.branch(run.spec, len(run.phases) - 1)
+                keeper = self._add(name, run)
+            self._train(name, run, keeper, from_link)
+
+    def _train(self, name: str, run: Run, keeper: Keeper, from_link: bool) -> None:
+        seconds = self._limits.link_seconds if from_link else self._limits.seconds
+        job = Job(run, self._owner, seconds, partial(self._done, name), keeper.progress)
+        self._unsaved[name], was = (keeper, run), (run.status, run.ending)
+        try:
+            run.end(Status.UNFINISHED, "")
+            if was[0] is not Status.UNFINISHED:
+                keeper.save(run)
+            self._pool.submit([job], urgent=True)
+        except InputError:
+            run.end(*was)
+            self.save_the_rest()
+            raise
+        self._jobs[name], self._listing = job, None
+
+    def _done(self, name: str, job: Job) -> None:
+        with self._lock:
+            if self._jobs.get(name) is job:  # or it has been deleted
+                self._save(name)
+                del self._jobs[name]
+
+    def _save(self, name: str) -> None:
+        if name in self._unsaved:
+            keeper, run = self._unsaved[name]
+            try:
+                keeper.save(run)
+            except StoreError as error:
+                self.notice = f"{error} “{title_of(name, run)}” stays open until there is room, and can be downloaded."
+                return
+            keeper.release()
+            del self._unsaved[name]
+            self._listing = None
+
+    def save_the_rest(self) -> bool:
+        """Try again with any that the disk had no room for. True if nothing is left that is only in memory."""
+        with self._lock:
+            notice = self.notice
+            for name in [name for name in self._unsaved if not self.job(name)]:
+                self._save(name)
+            self.notice = notice
+            return not self._unsaved
 
     def stop(self, name: str) -> None:
         if job := self.job(name):
@@ -91,34 +188,60 @@ class RunStore:
         for name in list(self._jobs):
             self.stop(name)
 
-    def add(self, run: Run) -> str:
-        """Keep a run that came from a file."""
-        name = FILE_PREFIX + secrets.token_hex(3)  # so that its link cannot open someone else's file by chance
-        self._keep(name, run)
+    def add(self, run: Run, keep: bool = True) -> str:
+        """A run that came from a file."""
+        name = file_label(encode(run) if keep else secrets.token_bytes())
+        with self._lock:
+            self._listing = None
+            if not keep:
+                self.lent[name] = run
+            elif name not in self.kept:
+                self._check_memory(run.tally.size)
+                self._add(name, run).release()
         return name
+
+    def rename(self, name: str, title: str) -> None:
+        self._update("title", name, checked_title(title))
+
+    def delete(self, name: str) -> None:
+        self.stop(name)
+        with self._lock:
+            if name in self._unsaved:
+                self._jobs.pop(name, None)
+                self._unsaved.pop(name)[0].release()
+            if kept := self.kept.get(name):
+                self._archive.delete(kept.id)
+            self.lent.pop(name, None)
+            self._listing = None
+
+    def _update(self, column: str, name: str, value: object) -> None:
+        with self._lock:
+            self._archive.database.write(
+                f"UPDATE runs SET {column} = ? WHERE owner = ? AND name = ?", value, self._owner, name
+            )
+            self._listing = None
 
     def _check_trainable(self, run: Run) -> None:
         if run.task.gym_id is None:
             raise InputError("Training needs this run's environment. Start Dreampole with --task to load it.")
         require(run.spec.parts)
+        self._check_memory(run.tally.size)
 
-    def _check_room(self, size: int) -> None:
+    def _check_memory(self, size: int) -> None:
         if size > self._limits.run_bytes:
             raise InputError(f"This server keeps runs of up to {self._limits.run_bytes / 10**6:g} MB.")
         if self._pool.held_bytes() + size > self._limits.total_bytes:
             raise InputError("The server has no room for another run. Try again when someone has left.")
 
-    def _keep(self, name: str, run: Run) -> None:
-        self._check_room(run.tally.size)
-        if len(self.runs) >= self._limits.runs:
-            # A trained run can be had again from its link, and an opened one from its file.
-            oldest = next(iter(self.runs))
-            self.stop(oldest)
-            self._jobs.pop(oldest, None)
-            del self.runs[oldest]
-            way_back = "its file" if oldest.startswith(FILE_PREFIX) else f"?run={oldest}"
-            self.notice = (
-                f"Only {self._limits.runs} runs are kept, so the oldest was closed. To have it back, open {way_back}"
-            )
-        self.runs[name] = run
+    def _add(self, name: str, run: Run) -> Keeper:
+        if len(self.kept) >= self._limits.runs:
+            raise InputError(f"You can keep {self._limits.runs:,} runs. Delete some from the run menu.")
+        keeper = self._archive.add(self._owner, name, title_of(name, run), run)
+        self._hold(keeper.id, run)
+        self._listing = None
+        return keeper
+
+    def _hold(self, kept_id: str, run: Run) -> None:
+        self._loaded[kept_id] = run
+        self._recent.append(run)
         self._pool.hold(run)

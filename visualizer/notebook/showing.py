@@ -8,11 +8,10 @@ from urllib.parse import urlencode
 from core.errors import InputError, pick
 from core.experiments.methods import by_method
 from core.experiments.results import Result
-from core.experiments.saved import load_either
 from core.run import Run
 from core.storage import require_phases
-from visualizer import bundled
 from visualizer.jobs.limits import Limits
+from visualizer.jobs.locating import locate
 from visualizer.jobs.pool import WorkerPool
 from visualizer.jobs.room import Room
 from visualizer.pages.run_pages import RUN_PAGES
@@ -39,8 +38,7 @@ class Results(list[Result]):
 
 def opened(what: Showable) -> Run | Results:
     if isinstance(what, str | PathLike):
-        name = bundled.name_of(str(what))
-        return opened(bundled.run(name) if name else load_either(str(what)))
+        return opened(locate(str(what)).load())
     if isinstance(what, Run):
         return require_phases(what)
     if not (isinstance(what, Sequence) and what and all(isinstance(each, Run | Result) for each in what)):
@@ -61,7 +59,7 @@ def show(what: Showable, page: str = "watch", episode: int | None = None, **link
 
     room, found = Room(WorkerPool(Limits())), opened(what)
     session = Session(room, room.visitor("notebook", "notebook"))
-    session.open(found)
+    session.open(found, keep=False)
     changes: dict[str, Any] = {}
     if isinstance(found, Run):
         page = pick("page", page, [*RUN_PAGES, *get_args(Inspection)])

@@ -124,8 +124,6 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
         toolbar.append(button("stop", "Stop", Action(command=Command.STOP), "x"))
     elif not all(result.status.final for result in results):
         toolbar.append(button("finish", "Run the rest", Action(command=Command.RESUME), "end"))
-    if classroom:
-        toolbar.append(button("post", "Post my run", Action({"group": "class"}, Command.POST), "p"))
     if not (methods := by_method(results)):
         return View("blank", toolbars=[toolbar], sentence=EMPTY.get(place.group, ""))
     slowed = any(result.recipe.endswith("-slow") for result in results)

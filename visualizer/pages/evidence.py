@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from core.errors import InputError, pick
-from visualizer import bundled
 from visualizer.pages.compare import bundled_group, compare
 from visualizer.pages.lesson_files import Lesson, filled
+from visualizer.pages.lesson_runs import supplied
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.views import scene
 from visualizer.views.place import Place
@@ -17,7 +17,8 @@ from visualizer.views.view import View
 def bundled_view(place: Place) -> View:
     if place.page == "compare":
         return compare(bundled_group(place.group), place)
-    run = bundled.run(place.run)
+    if not (run := supplied(place.run)):
+        raise InputError("Its run file has gone.")
     moment = len(run.phases) - 1 if place.moment is None else place.moment
     if moment >= len(run.phases):
         raise InputError(f"The run {place.run} has no moment {moment}.")

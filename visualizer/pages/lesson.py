@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.errors import InputError, quoted
-from visualizer import bundled
 from visualizer.pages.evidence import evidence, prepared
 from visualizer.pages.lesson_files import filled, read_lesson, terms_in
-from visualizer.views.actions import Action, go
+from visualizer.pages.lesson_runs import supplied_title
+from visualizer.views.actions import Action, Command, go
 from visualizer.views.controls import BACKWARD, FORWARD, button, choice
 from visualizer.views.place import OWN_COMPARISON, Place
-from visualizer.views.view import Control, LessonText, Option, View
+from visualizer.views.view import Control, LessonText, Option, Poll, View
 
 
 def opening(files: Mapping[str, Path], name: str) -> Place:
@@ -23,9 +23,17 @@ def opening(files: Mapping[str, Path], name: str) -> Place:
     return place.changed({"page": "lessons", "lesson": name, "answer": None})
 
 
+def poll_of(files: Mapping[str, Path], name: str) -> Poll | None:
+    try:
+        lesson = read_lesson(files[name])
+    except (KeyError, InputError):
+        return None
+    return Poll(lesson.poll, lesson.answers, lesson.right)
+
+
 def revealing(files: Mapping[str, Path], name: str, answer: int) -> Action:
     """Only now does the lesson's run replace the learner's own."""
-    kept = {"present", *OWN_COMPARISON}
+    kept = {"present", "join", *OWN_COMPARISON}
     return Action(opening(files, name).model_dump(exclude=kept) | {"answer": answer})
 
 
@@ -81,11 +89,12 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         f"{list(files).index(place.lesson) + 1}. {lesson.title}",
         filled(lesson.question, facts),
         terms=terms_in(lesson.question),
+        poll=Poll(lesson.poll, answers, lesson.right),
         moves=moves,
     )
     if place.answer is None:
         guesses = [
-            button(f"answer{i}", answer, revealing(files, place.lesson, i), str(i + 1))
+            button(f"answer{i}", answer, replace(revealing(files, place.lesson, i), command=Command.VOTE), str(i + 1))
             for i, answer in enumerate(answers)
         ]
         return replace(situation, lesson=replace(text, answers=guesses))
@@ -100,7 +109,7 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         for control in row
         if control.id in lesson.controls or control.kind == "hidden"
     ]
-    runs = {name: bundled.index()[name]["title"].removeprefix("CartPole: ").capitalize() for name in lesson.runs}
+    runs = {name: supplied_title(name).removeprefix("CartPole: ").capitalize() for name in lesson.runs}
     if runs:
         controls.insert(0, choice("run", "Run", place.run, runs, "r"))
     opener = {lesson.right: "Right", -1: "The answer"}.get(place.answer, "Not quite. The answer")

@@ -1,20 +1,23 @@
 """Lessons: Markdown files that wrap a view in a question. docs/teaching.md describes the format."""
 
 import re
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from core.errors import InputError, pick
+from core.storage import SUFFIX
 from visualizer import bundled
+from visualizer.pages.lesson_runs import Stamp, lesson_run, stamp
 from visualizer.paths import ASSETS
 from visualizer.views.place import RUN_DEFAULTS, Place, place_at
 
 FOLDER = ASSETS / "lessons"
 MAX_LESSON_BYTES = 20_000
 SECTIONS = ("predict", "explain", "try")
-LINES = ("Link", "Ask", "Show", "Controls", "Runs")
+LINES = ("Link", "Ask", "Show", "Controls", "Runs", "File")
 # Braces in code or in a formula are its own. So are those of a bare subscript or superscript, such as s_{t+1}.
 VERBATIM = r"`[^`\n]+`|\$\$[^$]+\$\$|\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)"
 BARE_FORMULA = r"\b[^\W_](?:[_^]\{[^{}\n]{1,60}\})+"
@@ -31,12 +34,18 @@ class Lesson:
     ask: Place | None  # the view beside the question, if not that one stopped before its outcome
     show: tuple[str, ...]  # the parts that are its evidence; empty for all
     controls: tuple[str, ...]
-    runs: tuple[str, ...]  # bundled runs that the learner may switch between
+    runs: tuple[str, ...]  # that the learner may switch between
+    stamps: tuple[Stamp | None, ...]  # of any run files, so that a changed file makes another lesson
     question: str
     answers: tuple[str, ...]
     right: int
     explanation: str
     exercise: str
+
+    @property
+    def poll(self) -> str:
+        """What its votes are filed under. Other answers make it another question."""
+        return f"{self.name} {zlib.crc32(repr(self.answers).encode()):08x}"
 
 
 def lesson_files(extra: Path | None = None) -> dict[str, Path]:
@@ -64,14 +73,14 @@ def read_lesson(path: Path) -> Lesson:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_LESSON_BYTES + 1)
-        return parse_lesson(path.name, data)
+        return parse_lesson(path.name, data, path.parent)
     except OSError as error:
         raise InputError(f"{path.name}: {error.strerror}.") from None
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
 
 
-def parse_lesson(name: str, data: bytes) -> Lesson:
+def parse_lesson(name: str, data: bytes, folder: Path = FOLDER) -> Lesson:
     if len(data) > MAX_LESSON_BYTES:
         raise InputError(f"A lesson is at most {MAX_LESSON_BYTES:,} bytes.")
     try:
@@ -96,14 +105,18 @@ def parse_lesson(name: str, data: bytes) -> Lesson:
     if not 2 <= len(answers) <= 9 or len(right) != 1:
         raise InputError("Predict needs 2 to 9 answers written as '- [ ] ...', with the right one as '- [x] ...'.")
     terms_in(text)
+    links = [details.get("Link", ""), *([details["Ask"]] if "Ask" in details else [])]
+    place, *ask = (_place(link, folder, details.get("File", "")) for link in links)
+    runs = tuple(lesson_run(folder, run) for run in _names(details.get("Runs", "")))
     return Lesson(
         name=name,
         title=title.lstrip("# "),
-        place=_place(details.get("Link", "")),
-        ask=_place(details["Ask"]) if "Ask" in details else None,
+        place=place,
+        ask=ask[0] if ask else None,
         show=_names(details.get("Show", "")),
         controls=_names(details.get("Controls", "")),
-        runs=tuple(pick("bundled run", run, bundled.index()) for run in _names(details.get("Runs", ""))),
+        runs=runs,
+        stamps=tuple(stamp(each.run) for each in (place, *ask)),
         question=ANSWER.sub("", sections["predict"]).strip(),
         answers=tuple(answer for _, answer in answers),
         right=right[0],
@@ -116,7 +129,7 @@ def _names(line: str) -> tuple[str, ...]:
     return tuple(line.lower().replace(",", " ").split())
 
 
-def _place(link: str) -> Place:
+def _place(link: str, folder: Path, file: str) -> Place:
     if not link.strip():
         raise InputError("It needs a line 'Link: ...' with the address of the view to show.")
     place, ignored = place_at(link)
@@ -126,7 +139,13 @@ def _place(link: str) -> Place:
         raise InputError("Its link must show Watch, Train, Inspect or bundled results on Compare.")
     if place.page == "compare":  # its address names whichever run was open, which has no part in it
         return place.changed(RUN_DEFAULTS | {"run": bundled.OPENING, "task": "cartpole", "methods": "", "seeds": ""})
-    return place.changed({"run": pick("bundled run", place.run, bundled.index())})
+    if file.strip() and not file.strip().lower().endswith(SUFFIX):
+        file = file.strip() + SUFFIX
+    if not file.strip() and ("," in place.run or place.run.startswith("file-")):
+        raise InputError(
+            "Its link shows a run of your own. Save that beside it, and add a line 'File: NAME.dreampole'."
+        )
+    return place.changed({"run": lesson_run(folder, file.strip() or place.run)})
 
 
 @cache

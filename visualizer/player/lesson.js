@@ -1,7 +1,7 @@
 // A lesson's text. Its prose arrives as HTML that Python made from Markdown, with raw markup turned off.
 
 import { ControlRow } from "./controls.js";
-import { element } from "./dom.js";
+import { element, meter, showText } from "./dom.js";
 
 const [SMALLEST_TYPE, LARGEST_TYPE] = [0.62, 1.15];
 
@@ -13,6 +13,8 @@ export class LessonPane {
     );
     this.terms = element("dl", "terms");
     [this.answers, this.moves] = [new ControlRow("answers", send), new ControlRow("moves", send)];
+    [this.tally, this.votes] = [element("p", "tally"), element("div", "meters votes")];
+    this.tally.role = "status";
     const { question, verdict, explanation, exercise } = this.prose;
     this.text = element(
       "div",
@@ -20,7 +22,9 @@ export class LessonPane {
       this.title,
       question,
       this.answers.node,
+      this.tally,
       verdict,
+      this.votes,
       explanation,
       exercise,
       this.terms,
@@ -39,6 +43,9 @@ export class LessonPane {
     this.terms.replaceChildren(
       ...lesson.terms.map(([term, meaning]) => element("div", "", element("dt", "", term), element("dd", "", meaning))),
     );
+    showText(this.tally, lesson.tally);
+    this.votes.hidden = !lesson.votes.length;
+    this.votes.replaceChildren(...lesson.votes.map(meter));
     this.answers.paint(lesson.answers);
     this.moves.paint(lesson.moves);
   }

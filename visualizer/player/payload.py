@@ -61,7 +61,9 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
             for name in ("question", "verdict", "explanation", "exercise")
         }
         answers = [vars(answer) | {"html": markdown().renderInline(answer.label)} for answer in lesson.answers]
-        data["lesson"] = vars(lesson) | prose | {"answers": answers, "title": markdown().renderInline(lesson.title)}
+        data["lesson"] = (
+            vars(lesson) | prose | {"answers": answers, "poll": None, "title": markdown().renderInline(lesson.title)}
+        )
     return to_json(data | extra, inf_nan_mode="null", fallback=lambda _: None)  # a control's `act` stays here
 
 

@@ -1,6 +1,7 @@
 // The whole screen. Python describes a view; this paints it and reports what the learner does.
 
 import { AddressBar } from "./address.js";
+import { InvitationPane, NewsListener, remember, takeSecret } from "./classroom.js";
 import { paintCode } from "./code.js";
 import { ControlRow } from "./controls.js";
 import { arrange, element, meter, paintTable, showText } from "./dom.js";
@@ -13,6 +14,7 @@ import { Playback } from "./playback.js";
 import { Plots } from "./plots.js";
 
 const MOST_TYPED_AHEAD = 12;
+const REPORT_PAUSE_AFTER = 300; // milliseconds
 const AUTOPLAY_PAUSE = 1800; // milliseconds on a phase
 const AUTOPLAY_LONGEST = 4000; // on one with an episode to play
 
@@ -42,7 +44,10 @@ export class Stage {
     [this.sentence, this.table, this.meters] = [element("p", "sentence"), element("table"), element("div", "meters")];
     [this.counts, this.toolbars] = [element("dl", "counts"), element("div", "toolbars")];
     [this.caveats, this.code, this.addressBar] = [element("p", "caveats"), element("div", "code"), new AddressBar()];
-    this.parts = element("p", "parts");
+    [this.parts, this.notice, this.invitation] = [element("p", "parts"), element("p", "notice"), new InvitationPane()];
+    this.news = new NewsListener(() => this.outbox.idle && !this.view.dialog && this.outbox.send("", null));
+    const teacher = home === "app" && takeSecret();
+    if (teacher) this.outbox.waiting.push({ teacher });
     this.words = element("div", "words", this.sentence, this.caveats);
     [this.message.role, this.status.role] = ["alert", "status"];
     this.side = element("div", "side", this.table, this.meters);
@@ -72,7 +77,8 @@ export class Stage {
       this.badge,
       this.parts,
       this.message,
-      element("div", "body", this.lesson.node, this.main),
+      this.notice,
+      element("div", "body", this.lesson.node, this.main, this.invitation.node),
       this.help.node,
     );
     this.node.dataset.testid = "stage";
@@ -95,7 +101,11 @@ export class Stage {
       const inMenu = event.composedPath()[0].tagName === "SELECT" && !["tab", "escape", "enter"].includes(name);
       if (this.press(name) || (inMenu && !/^f\d+$/.test(name))) event.preventDefault();
     });
-    listen(window, "popstate", () => this.view.link && this.outbox.follow(this.addressBar.moved()));
+    listen(window, "popstate", () => {
+      const pasted = home === "app" && takeSecret();
+      if (this.view.link) this.outbox.follow(this.addressBar.moved());
+      if (pasted) this.outbox.waiting.push({ teacher: pasted });
+    });
     // After a click the keys should drive the player again, not the control that was clicked.
     listen(this.node, "pointerdown", () => {
       this.tabbed = false;
@@ -182,6 +192,8 @@ export class Stage {
     );
     showText(this.badge, view.badge);
     showText(this.parts, view.parts);
+    showText(this.notice, view.notice);
+    this.invitation.paint(view.invitation);
     showText(this.status, view.status);
     showText(this.message, view.message);
     showText(this.sentence, view.sentence);
@@ -209,8 +221,7 @@ export class Stage {
     for (const [holder] of charted) holder.draw();
     this.followStep();
 
-    if (view.cookie && !previous)
-      Reflect.set(document, "cookie", `${view.cookie}; path=/; max-age=604800; samesite=strict`);
+    if (view.cookie && !previous) remember(view.cookie);
     this.schedule(view, previous);
     this.node.dataset.handled = view.handled;
     this.outbox.flush();
@@ -219,7 +230,7 @@ export class Stage {
 
   cueFor(view, previous) {
     const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
-    const cued = [view.player?.identity, view.step, this.outbox.uses].join();
+    const cued = [view.player?.identity, view.step, view.resume, this.outbox.uses].join();
     const repeated = cued === this.cued;
     this.cued = cued;
     if (repeated || !view.player) return null;
@@ -233,6 +244,7 @@ export class Stage {
   // Ask again while something trains, and step on while autoplay is on.
   schedule(view, previous) {
     const nudge = (control) => () => this.outbox.idle && this.outbox.send(control, null);
+    this.news.listen(view.news);
     clearTimeout(this.refreshTimer);
     if (view.refresh && !view.dialog) this.refreshTimer = setTimeout(nudge(""), 1000 * view.refresh);
     if (view.advance && previous?.advance && view.link === previous.link && this.advanceTimer && !view.dialog) return;
@@ -257,14 +269,26 @@ export class Stage {
     if (player?.numbers.length) paintTable(this.table, player.header, player.numbers[step]);
     this.plots.point(step, player?.plots);
     this.diagram.show(player ? step : 0);
+    if (this.view.leading && player) this.reportPause(playing ? null : step);
     const paused = player?.steps && !playing ? `&step=${step}` : "";
     if (link) this.addressBar.show(`?${link.replace(/&step=\d*/, "")}${paused}`, this.view.jumps);
   }
 
+  // Students who follow the teacher pause where the teacher does.
+  reportPause(step) {
+    const state = step === null ? null : [this.view.player.identity, step].join();
+    if (state === (this.paused ?? null)) return;
+    this.paused = state;
+    clearTimeout(this.pauseTimer);
+    this.pauseTimer = setTimeout(() => this.outbox.send("", this.playback.playing), REPORT_PAUSE_AFTER);
+  }
+
   close() {
+    this.news.listen({});
     this.listening.abort();
     cancelAnimationFrame(this.playback.frame);
-    for (const timer of [this.refreshTimer, this.advanceTimer, this.outbox.resend]) clearTimeout(timer);
+    for (const timer of [this.refreshTimer, this.advanceTimer, this.pauseTimer, this.outbox.resend])
+      clearTimeout(timer);
     this.window.remove();
   }
 }

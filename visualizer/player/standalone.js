@@ -52,6 +52,7 @@ export function defineView(tag, css, vega, connect) {
       };
       const post = connect(this, onAnswer, this.stage.listening.signal);
       this.stage.outbox.post = (_, event) => post(event);
+      this.stage.outbox.flush();
       charts ??= new Promise(requestAnimationFrame).then(() => loadVega(vega)); // the picture comes first
       await charts;
       this.stage?.paint(this.stage.view);

@@ -6,28 +6,36 @@ from core.errors import InputError, quoted
 from core.experiments.comparison import parse_methods, parse_seeds, trials
 from core.tasks import find_task
 from visualizer import bundled
-from visualizer.jobs.store import FILE_PREFIX
+from visualizer.jobs.names import FILE_PREFIX
+from visualizer.jobs.pool import WorkerPool
+from visualizer.jobs.shelf import Typed
 from visualizer.jobs.visitor import Visitor
 from visualizer.pages import driving
 from visualizer.pages.lesson import opening
 from visualizer.pages.lesson_files import lesson_files
+from visualizer.pages.lesson_runs import PREFIX as LESSON_PREFIX
 from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, place_at
 
 
-def typed_comparison(place: Place) -> tuple[str, str, str]:
+def typed_comparison(place: Place) -> Typed:
     return place.task, place.methods, place.seeds
 
 
-def start_comparison(visitor: Visitor, task: str, methods: str, seeds: str, from_link: bool = False) -> None:
+def shows_a_run(place: Place) -> bool:
+    return place.page != "compare" and (place.page != "lessons" or place.answer is not None)
+
+
+def start_comparison(visitor: Visitor, pool: WorkerPool, typed: Typed, from_link: bool = False) -> None:
+    task, methods, seeds = typed
     if methods.startswith(FILE_PREFIX):
         raise InputError(
             "It came from a file, which cannot be trained. Open the file again, or start a new comparison."
         )
     wanted = trials(find_task(task), parse_methods(methods), parse_seeds(seeds))
-    visitor.compare((task, methods, seeds), wanted, from_link)
+    visitor.shelf.compare(typed, wanted, pool, from_link)
 
 
-def arrive(link: str, visitor: Visitor, lessons: Path | None) -> tuple[Place, list[str]]:
+def arrive(link: str, visitor: Visitor, pool: WorkerPool, lessons: Path | None) -> tuple[Place, list[str]]:
     """The place, with whatever it names opened or started, and a list of what had to be ignored."""
     place, ignored = place_at(link)
     if place.page == "lessons":
@@ -42,7 +50,11 @@ def arrive(link: str, visitor: Visitor, lessons: Path | None) -> tuple[Place, li
         ignored.append(f"{what} ({str(error).rstrip('.')})")
 
     store = visitor.store
+    for name in lesson_files(lessons) if place.run.startswith(LESSON_PREFIX) else ():
+        opening(lesson_files(lessons), name)  # reading a lesson makes its run file known
     try:
+        if not shows_a_run(place) and not store.find(place.run):  # nobody asked for it, so it is not trained
+            place = place.changed(RUN_DEFAULTS | {"run": bundled.OPENING})
         place = place.changed({"run": store.open(place.run, from_link=True)})
     except InputError as error:
         ignore("the run", error)
@@ -60,24 +72,26 @@ def arrive(link: str, visitor: Visitor, lessons: Path | None) -> tuple[Place, li
     if (
         place.methods
         and (place.page, place.group) == ("compare", "yours")
-        and typed_comparison(place) not in visitor.comparisons
+        and typed_comparison(place) not in visitor.shelf.kept | visitor.shelf.lent
     ):
         try:
-            start_comparison(visitor, *typed_comparison(place), from_link=True)
+            start_comparison(visitor, pool, typed_comparison(place), from_link=True)
         except InputError as error:
             ignore("the comparison", error)
     return place, ignored
 
 
 def link_to(place: Place, moment: int, lessons: Path | None) -> str:
+    if place.following:
+        return "following=1"
     if (place.page, place.group) != ("compare", "yours"):
         place = place.changed({name: getattr(Place(), name) for name in OWN_COMPARISON})
     if place.page == "lessons" and place.answer is None:
-        return Place(page="lessons", lesson=place.lesson, present=place.present).link()
+        return Place(page="lessons", lesson=place.lesson, present=place.present, join=place.join).link()
     if place.page == "lessons":
         return place.link(opening(lesson_files(lessons), place.lesson).changed({"lesson": ""}))
     if place.page == "compare":
-        shown = place.model_dump(include={"page", "present", "group", "cost", *OWN_COMPARISON})
+        shown = place.model_dump(include={"page", "present", "join", "group", "cost", "board", *OWN_COMPARISON})
         return Place(**shown).link()
     # With nothing else to say, the link would mean the opening picture.
     return place.link() if place != Place() else place.changed({"moment": moment}).link()
@@ -85,7 +99,6 @@ def link_to(place: Place, moment: int, lessons: Path | None) -> str:
 
 def keeping_the_run(place: Place, previous: Place, link: str) -> Place:
     """Going back to a page that shows no run leaves the current one open."""
-    showing_none = place.page == "compare" or (place.page == "lessons" and place.answer is None)
-    if showing_none and "run=" not in link and place.run == bundled.OPENING:
+    if not shows_a_run(place) and "run=" not in link and place.run == bundled.OPENING:
         return place.changed(previous.model_dump(include={"run", "seed", "mode", *RUN_DEFAULTS}))
     return place

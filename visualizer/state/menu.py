@@ -1,33 +1,74 @@
-"""The controls that are on every page: pages, runs and files."""
+"""The controls that are on every page: pages, runs and files; and the menu of one's own comparisons."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import get_args
 
-from core.parts.kinds import shortened
-from core.run import Run
 from visualizer import bundled
-from visualizer.jobs.store import FILE_PREFIX
+from visualizer.jobs.shelf import Shelved, Typed
+from visualizer.jobs.store import RunStore
 from visualizer.pages.lesson import revealing
 from visualizer.pages.lesson_files import lesson_files
-from visualizer.views.actions import Action, Dialog, go
+from visualizer.pages.lesson_runs import stamp, supplied_title
+from visualizer.views.actions import Action, Dialog, go, jump
 from visualizer.views.controls import button
-from visualizer.views.place import RUN_DEFAULTS, Page, Place, opening_of
+from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Page, Place, opening_of
 from visualizer.views.view import Control, Option
-from visualizer.views.wording import fork_names
 
 
-def run_title(name: str, run: Run) -> str:
-    """A fork's begins with its change, which is what tells it from its relatives in a narrow menu."""
-    parent, fork, _ = name.rpartition(",after=")
-    if fork and run.origin:
-        source = "a file" if parent.startswith(FILE_PREFIX) else " ".join(shortened(parent.split(",")))
-        return f"{fork_names(run.spec, run.origin.spec)[0]} (fork of {source})"
-    return ("File: " if name.startswith(FILE_PREFIX) else "") + " ".join(shortened(run.spec.text.split(",")))
+def numbered(titles: Mapping[str, str]) -> dict[str, str]:
+    """No two are the same."""
+    seen, result = Counter[str](), {}
+    for name, title in titles.items():
+        seen[title] += 1
+        result[name] = f"({seen[title]}) {title}" if seen[title] > 1 else title
+    return result
 
 
-def menu(place: Place, own_runs: Mapping[str, Run], lessons: Path | None) -> list[Control]:
+def _kept_menu(
+    name: str,
+    label: str,
+    value: str,
+    titles: Mapping[str, str],
+    choose: Callable[[str], Action],
+    dialogs: Mapping[Dialog, str],
+) -> Control:
+    """Its last options open the dialogs."""
+    opening = {f"…{dialog}": dialog for dialog in dialogs}
+    options = [
+        *(Option(*pair) for pair in numbered(titles).items()),
+        *(Option(v, dialogs[d]) for v, d in opening.items()),
+    ]
+
+    def act(chosen: str, _: int) -> Action:
+        return Action(dialog=opening[chosen]) if chosen in opening else choose(chosen)
+
+    return Control(name, "menu", label, act, value=value, options=options)
+
+
+def run_menu(place: Place, store: RunStore) -> Control:
+    def to_run(name: str) -> Action:
+        best = opening_of(name) if name in bundled.index() else Place()
+        return Action(RUN_DEFAULTS | {"run": name, "moment": best.moment, "seed": best.seed})
+
+    titles = {name: entry["title"] for name, entry in bundled.index().items()}
+    titles |= {place.run: supplied_title(place.run)} if stamp(place.run) else {}
+    dialogs = {Dialog.RENAME: "✎ Rename this run…"} if place.run in store.kept and place.page != "compare" else {}
+    dialogs |= {Dialog.DELETE: "✕ Delete runs…"} if store.kept and place.page != "compare" else {}
+    return _kept_menu("run", "Run", place.run, titles | store.titles, to_run, dialogs)
+
+
+def comparison_menu(typed: Typed, kept: Mapping[Typed, Shelved]) -> list[Control]:
+    if typed not in kept:
+        return []
+    by_id = {shelved.id: dict(zip(OWN_COMPARISON, key, strict=True)) for key, shelved in kept.items()}
+    titles = {shelved.id: shelved.title for shelved in kept.values()}
+    dialogs = {Dialog.RENAME: "✎ Rename this comparison…", Dialog.DELETE: "✕ Delete comparisons…"}
+    return [_kept_menu("kept", "Comparison", kept[typed].id, titles, lambda key: jump(**by_id[key]), dialogs)]
+
+
+def menu(place: Place, store: RunStore, lessons: Path | None) -> list[Control]:
     def to_page(page: str, _: int) -> Action:
         if page != "lessons":
             return go(page=page)
@@ -36,19 +77,11 @@ def menu(place: Place, own_runs: Mapping[str, Run], lessons: Path | None) -> lis
             return revealing(files, place.lesson, place.answer)
         return go(page=page, lesson=place.lesson if place.lesson in files else next(iter(files)), answer=None)
 
-    def to_run(name: str, _: int) -> Action:
-        best = opening_of(name) if name in bundled.index() else Place()
-        return Action(RUN_DEFAULTS | {"run": name, "moment": best.moment, "seed": best.seed})
-
-    runs, seen = [Option(name, entry["title"]) for name, entry in bundled.index().items()], Counter[str]()
-    for name, run in list(own_runs.items()):
-        seen[title := run_title(name, run)] += 1
-        runs.append(Option(name, f"({seen[title]}) {title}" if seen[title] > 1 else title))
     pages = [Option(page, page.capitalize()) for page in get_args(Page)]
     controls = [Control("page", "tabs", "Page", to_page, value=place.page, options=pages)]
     if place.page != "lessons":
         controls += [
-            Control("run", "menu", "Run", to_run, value=place.run, options=runs),
+            run_menu(place, store),
             button("new", "New run…", Action(dialog=Dialog.NEW), "n"),
             button("files", "Open or save…", Action(dialog=Dialog.FILES)),
             button("export", "Export…", Action(dialog=Dialog.EXPORT)),

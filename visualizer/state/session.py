@@ -15,63 +15,152 @@ from core.run import Run
 from core.settings import Value
 from core.spec import Spec
 from visualizer import bundled
+from visualizer.jobs.classroom import Slide
 from visualizer.jobs.comparison import Comparison
+from visualizer.jobs.names import FILE_PREFIX, forked
 from visualizer.jobs.pool import Job
 from visualizer.jobs.room import Room
-from visualizer.jobs.store import FILE_PREFIX, forked
+from visualizer.jobs.shelf import Typed
+from visualizer.jobs.store import LOOK_AGAIN
 from visualizer.jobs.visitor import Visitor
+from visualizer.pages.class_chart import class_chart, on_board
 from visualizer.pages.compare import bundled_group, compare
-from visualizer.pages.lesson import lesson_view
+from visualizer.pages.lesson import lesson_view, poll_of
 from visualizer.pages.lesson_files import lesson_files
+from visualizer.pages.lesson_runs import supplied
 from visualizer.pages.run_pages import RUN_PAGES, train
-from visualizer.state.links import arrive, keeping_the_run, link_to, start_comparison, typed_comparison
-from visualizer.state.menu import menu
+from visualizer.pages.shared_views import shared
+from visualizer.state.links import arrive, keeping_the_run, link_to, shows_a_run, start_comparison, typed_comparison
+from visualizer.state.menu import comparison_menu, menu
+from visualizer.state.seat import Seat
 from visualizer.views.actions import Action, Command, Dialog, go, jump
 from visualizer.views.controls import button
-from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, opening_of
+from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, opening_of, parameters
 from visualizer.views.view import Control, View
 from visualizer.views.wording import parts_label, truth_label
 
 NAVIGATION = ("page", "run", "view", "group", "lesson", "answer")  # a change in any is one that Back undoes
+TEACHING = "You are the teacher in this browser. Students who follow will see whatever you show."
+TRAINED_BEFORE = "You have trained this run before, and here it is. To train it afresh, delete it from the run menu."
 
 
 class Session:
     def __init__(self, room: Room, visitor: Visitor, link: str = "", lessons: Path | None = None) -> None:
-        self.room, self.visitor, self._lessons = room, visitor, lessons
-        self.message = ""
+        self.room, self.visitor, self.lessons = room, visitor, lessons
+        self.message = self.notice = ""
         self.dialog: Dialog | None = None
         self.autoplay = False
         self.resume_playing = False  # play on from `place.step`, instead of pausing there
         self.jumps = 0  # how many moves there have been that Back should undo
+        self._slide: Slide | None = None  # the teacher's, as last followed
+        self._news: Mapping[str, str] = room.classroom.news.copy() if room.classroom else {}
         self._controls: Mapping[str, Control] | None = None
         self.place = opening_of(bundled.OPENING)
         self.follow(link)
 
+    @property
+    def seat(self) -> Seat | None:
+        return Seat(self.room.classroom, self.visitor) if self.room.classroom else None
+
     def follow(self, link: str) -> None:
-        place, ignored = arrive(link, self.visitor, self._lessons)
+        place, ignored = arrive(link, self.visitor, self.room.pool, self.lessons)
         if not place.methods:
             place = place.changed(self.place.model_dump(include=set(OWN_COMPARISON)))
-        self._move(keeping_the_run(place, self.place, link) if self.visitor.store.find(self.place.run) else place)
-        self.dialog, self.autoplay, self.resume_playing = None, False, False
+        student = bool(self.seat and not self.seat.teaching)
+        place = place.changed({"following": student and (place.following or not parameters(link))})
+        self._move(keeping_the_run(place, self.place, link) if self._find(self.place.run) else place)
+        self.dialog, self.autoplay, self.resume_playing, self._slide = None, False, False, None
         self.message = f"Part of the link was ignored: {'; '.join(ignored[:6])}." if ignored else ""
 
     def catch_up(self) -> None:
         """Take in what has happened elsewhere. A screen calls this before it asks for a view."""
-        store = self.visitor.store
-        if store.find(self.place.run) is not self.run:  # closed in another tab, or released while this one was away
-            self.follow(self.place.link())
-        self.message, store.notice = self.message or store.notice, ""
-        self.autoplay &= bool(store.job(self.place.run)) or self.moment < len(self.run.phases) - 1
+        if classroom := self.room.classroom:
+            self._news = classroom.news.copy()
+            if self.place.following and (slide := classroom.slide) and slide is not self._slide:
+                self._go_to_slide(slide)
+        if not self._find(self.place.run):
+            self.message = "That run has been deleted." if self.place.page in RUN_PAGES else ""
+            self.leave_the_deleted()
+        self._move(self.place)  # another process may have trained it further
+        self.message = self.visitor.take_notice() or self.message
+        self.autoplay &= bool(self.visitor.store.job(self.place.run)) or self.moment < len(self.run.phases) - 1
+
+    def leave_the_deleted(self) -> None:
+        place, shelf = self.place, self.visitor.shelf
+        if not self._find(place.run):
+            place = place.changed(opening_of(bundled.OPENING).model_dump(include={"run", "seed", *RUN_DEFAULTS}))
+        if typed_comparison(place) not in shelf.kept | shelf.lent:
+            place = place.changed({"methods": "", "seeds": ""})
+        self._move(self._with_a_comparison(place))
+
+    def _find(self, name: str) -> Run | None:
+        try:
+            return self.visitor.store.find(name)
+        except InputError:
+            return None
 
     def _move(self, place: Place) -> None:
         run = self.visitor.store.find(place.run)
         if run is None:
-            raise InputError("That run has been closed.")
+            raise InputError("That run has been deleted.")
         self.place, self.run, self._controls = place, run, None
+
+    def _with_a_comparison(self, place: Place) -> Place:
+        """Yours opens on the latest."""
+        if (
+            (place.page, place.group) == ("compare", "yours")
+            and not place.methods
+            and (kept := self.visitor.shelf.kept)
+        ):
+            return place.changed(dict(zip(OWN_COMPARISON, next(reversed(kept)), strict=True)))
+        return place
+
+    def _go_to_slide(self, slide: Slide) -> None:
+        """The teacher's own run or comparison is lent, and not trained again."""
+        place, self._slide = slide.place.changed({"present": False, "following": True}), slide
+        self.visitor.store.lent = {place.run: slide.run} if slide.run else {}
+        self.visitor.shelf.lent = {typed_comparison(place): slide.comparison} if slide.comparison else {}
+        if not self._find(place.run):
+            place = place.changed(RUN_DEFAULTS | {"run": bundled.OPENING})
+        if place.page == "lessons" and place.answer is not None and self.seat:  # judged by one's own vote
+            poll = poll_of(lesson_files(self.lessons), place.lesson)
+            vote = poll and self.seat.own_vote(poll)
+            place = place.changed({"answer": -1 if vote is None else vote})
+        self._move(place)
+        self.resume_playing, self.message = slide.playing, ""
+
+    def lead(self, step: int | None = None, playing: bool = True) -> None:
+        """If this is the teacher's screen, it is now the one that students follow."""
+        if not ((seat := self.seat) and seat.teaching):
+            return
+        place, comparison = self.place, self.comparison if self.place.page == "compare" else None
+        own = self.run if shows_a_run(place) and not supplied(place.run) else None
+        if step is not None:
+            place = place.changed({"step": step})
+        else:
+            playing = place.step is None or self.resume_playing
+        progress = own and len(own.phases), comparison and comparison.finished
+        seat.classroom.show(Slide(place, playing, own, comparison, progress))
+
+    @property
+    def is_growing(self) -> bool:
+        """Whether the teacher's slide, which this screen set, shows something that has been trained further."""
+        slide = self.room.classroom.slide if self.room.classroom else None
+        same = slide and slide.place.changed({"step": self.place.step}) == self.place
+        return bool(slide and same and (slide.run or slide.comparison))
+
+    def admit(self, secret: str) -> None:
+        """Someone has opened what may be the teacher's link."""
+        try:
+            if classroom := self.room.classroom:
+                classroom.admit(self.visitor.owner, secret)
+                self.place, self.notice = self.place.changed({"following": False}), TEACHING
+        except InputError as error:
+            self.message = str(error)
 
     @property
     def link(self) -> str:
-        return link_to(self.place, self.moment, self._lessons)
+        return link_to(self.place, self.moment, self.lessons)
 
     @property
     def moment(self) -> int:
@@ -81,26 +170,25 @@ class Session:
 
     @property
     def comparison(self) -> Comparison | None:
-        """The one that this place names, or else the visitor's latest."""
-        comparisons = self.visitor.comparisons
-        return (
-            comparisons.get(typed_comparison(self.place))
-            if self.place.methods
-            else next(reversed(comparisons.values()), None)
-        )
+        place = self._with_a_comparison(self.place)
+        return self.visitor.shelf.find(typed_comparison(place)) if place.group == "yours" else None
 
     @property
     def results(self) -> list[Result]:
         if self.place.group == "yours":
-            return self.comparison.results.copy() if self.comparison else []
-        return self.room.chart.results if self.place.group == "class" else bundled_group(self.place.group)
+            return comparison.results.copy() if (comparison := self.comparison) else []
+        return on_board(self._posts, self.place) if self.place.group == "class" else bundled_group(self.place.group)
+
+    @property
+    def _posts(self) -> list[Result]:
+        return list(self.room.classroom.chart.posts.values()) if self.room.classroom else []
 
     def use(self, control_id: str, value: Any = None, step: int = 0) -> None:
         """What a person does: press, choose, slide or click."""
         control = (self._controls or self.view().controls).get(control_id)
         if control is None or control.disabled or (control.options and value not in [o.value for o in control.options]):
             return
-        self.message = ""
+        self.message = self.notice = ""
         try:
             self.apply(control.act(value, step))
         except InputError as error:
@@ -108,11 +196,12 @@ class Session:
             self.place, self.resume_playing = self.place.changed({"step": None}), False
 
     def apply(self, action: Action) -> None:
-        before, command = self.place, action.command
-        self._move(before.changed({"step": None, **action.changes}))
-        if self.place.group == "yours" and not self.place.methods and self.visitor.comparisons:
-            latest = next(reversed(self.visitor.comparisons))
-            self._move(self.place.changed(dict(zip(OWN_COMPARISON, latest, strict=True))))
+        before, command, seat = self.place, action.command, self.seat
+        poll = poll_of(lesson_files(self.lessons), before.lesson) if seat and before.page == "lessons" else None
+        if seat and poll and command is Command.VOTE and not seat.vote(poll, before.lesson, action.changes["answer"]):
+            return
+        self._slide = None
+        self._move(self._with_a_comparison(before.changed({"step": None, "following": False, **action.changes})))
         self.jumps += action.jump or any(getattr(before, name) != getattr(self.place, name) for name in NAVIGATION)
         self.resume_playing, self.dialog = command is Command.PLAY, action.dialog
         self.autoplay = command is not Command.STOP and self.autoplay != (command is Command.AUTOPLAY)
@@ -123,14 +212,16 @@ class Session:
             case Command.STOP:
                 store.stop(self.place.run)
             case Command.RESUME if comparison:
-                start_comparison(self.visitor, *typed_comparison(self.place))
+                start_comparison(self.visitor, self.room.pool, typed_comparison(self.place))
             case Command.RESUME:
                 store.resume(self.place.run)
-            case Command.POST:
-                own = [name for name in store.runs if not name.startswith(FILE_PREFIX)]
-                if not own:
-                    raise InputError("Train a run of your own first: New run, with a seed of your own.")
-                self.room.chart.post(store.runs[self.place.run if self.place.run in own else own[-1]])
+                self._move(self.place)
+            case Command.POST if seat:
+                task, title = seat.post(self.place)
+                self.place, self.notice = self.place.changed({"board": task}), f"Posted “{title}”."
+            case Command.ASK_AGAIN if seat and poll:
+                seat.require_teacher()
+                seat.classroom.ask_again(poll.question)
 
     def start(self, spec: Spec) -> None:
         self._train(spec.text, RUN_DEFAULTS | {"moment": 1})
@@ -151,16 +242,20 @@ class Session:
         self._train(name, {"moment": run.moment_after(after)})
 
     def _train(self, name: str, changes: Mapping[str, Any]) -> None:
-        name = self.visitor.store.open(name)
+        store = self.visitor.store
+        known = store.kept.get(name)
+        store.claim(name := store.open(name))
         self.message = ""
+        self.notice = TRAINED_BEFORE if known and Status(known.status).final else ""
         self.apply(Action({**changes, "run": name, "page": "train"}, Command.RESUME))  # it may be here, but stopped
 
-    def open(self, found: Run | Sequence[Result]) -> None:
+    def open(self, found: Run | Sequence[Result], keep: bool = True) -> None:
+        """`keep` is false for what has a home on this machine already."""
         if isinstance(found, Run):
             page = "train" if self.place.page == "train" else "watch"
-            self.apply(go(**RUN_DEFAULTS, run=self.visitor.store.add(found), page=page))
+            self.apply(go(**RUN_DEFAULTS, run=self.visitor.store.add(found, keep), page=page))
         else:
-            self._show_comparison(self.visitor.add_results(found))
+            self._show_comparison(self.visitor.shelf.add_file(found, keep, self.room.limits.runs))
 
     def compare(self, task: str, methods: str, seeds: str) -> None:
         lines = [line.strip() for line in methods.lower().replace(";", "\n").splitlines() if line.strip()]
@@ -168,10 +263,10 @@ class Session:
             named = (split_parts(method, offered) for method in parse_methods(methods.lower()))
             lines = [" ".join([*items, *(part_items(parts) or [STOCK])]) for parts, items in named]
         typed = task, "; ".join(lines), seeds.strip().lower()
-        start_comparison(self.visitor, *typed)
+        start_comparison(self.visitor, self.room.pool, typed)
         self._show_comparison(typed)
 
-    def _show_comparison(self, typed: tuple[str, str, str]) -> None:
+    def _show_comparison(self, typed: Typed) -> None:
         self.apply(jump(**dict(zip(OWN_COMPARISON, typed, strict=True)), page="compare", group="yours"))
 
     @property
@@ -180,37 +275,57 @@ class Session:
         methods = self.place.methods
         return "" if methods.startswith(FILE_PREFIX) else re.sub(rf" {PREFIX}\w+={DIGEST}", "", methods)
 
-    def view(self) -> View:
-        """It changes nothing but which controls `use` will find."""
+    def view(self, whole: bool = False) -> View:
+        """It changes nothing but which controls `use` will find. With `whole` it waits for any instalments."""
         place, run, store = self.place, self.run, self.visitor.store
         job = store.job(place.run)
         if place.page == "compare":
-            job = self.comparison.job if self.comparison and place.group == "yours" else None
-        view = (
-            lesson_view(lesson_files(self._lessons), place, self._page)
-            if place.page == "lessons"
-            else self._page(place)
-        )
+            job = comparison.job if (comparison := self.comparison) else None
+        page = (lambda at: self._page(at).finished()) if whole else self._page
+        view = lesson_view(lesson_files(self.lessons), place, page) if place.page == "lessons" else page(place)
         on_a_run = place.page in RUN_PAGES
         trouble = run.ending if on_a_run and run.status in (Status.FAILED, Status.DIVERGED) else ""
+        elsewhere = on_a_run and not job and store.trains_elsewhere(place.run)
         # Watch and Inspect do not change as a run grows, and asking again would recompute them for nothing.
         live = job and (place.page in ("train", "compare") or place.moment is None or place.moment >= self.moment)
         view = replace(
             view,
-            menu=menu(place, store.runs, self._lessons),
+            menu=menu(place, store, self.lessons),
             badge=truth_label(run.spec.truths) if on_a_run else "",
             parts=parts_label(run.spec) if on_a_run else "",
-            status=self._status(job) if job and live else "",
+            status=self._status(job) if job and live else "Training in another window" if elsewhere else "",
+            notice=self.notice,
             message=self.message or view.message or trouble,
-            refresh=view.refresh or self._refresh(job if live else None),
+            refresh=view.refresh or (LOOK_AGAIN if elsewhere else self._refresh(job if live else None)),
         )
+        if seat := self.seat:
+            view = seat.dressed(view, place, self._news)
         self._controls = view.controls
         return view
 
     def _page(self, place: Place) -> View:
+        run, classroom = self.run, self.room.classroom
+        if place.page == "compare" and place.group != "yours":
+            posts = classroom and place.group == "class" and (classroom, tuple(classroom.chart.posts))
+            return shared((posts, place.group, place.cost, place.board), lambda: self._made(place))
+        alone = self.autoplay or self.visitor.store.job(place.run) or not (place.following or supplied(place.run))
+        if place.page == "compare" or alone:
+            return self._made(place)
+        picture = place.model_dump(exclude={"following", "join", "lesson", "answer", *OWN_COMPARISON})
+        return shared((run, len(run.phases), run.status, *picture.values()), lambda: self._made(place))
+
+    def _made(self, place: Place) -> View:
+        if place.page == "compare" and place.group == "class" and self.room.classroom:
+            return class_chart(self._posts, place)
         if place.page == "compare":
-            training = bool(place.group == "yours" and self.comparison and self.comparison.job)
-            return compare(self.results, place, self.room.limits.classroom, training)
+            comparison, shelf = self.comparison, self.visitor.shelf
+            view = compare(self.results, place, self.room.limits.classroom, bool(comparison and comparison.job))
+            if not comparison:
+                return view
+            typed = typed_comparison(self._with_a_comparison(place))
+            theirs = ("stop", "finish") if typed not in shelf.kept else ()  # only lent
+            toolbar = [control for control in view.toolbars[0] if control.id not in theirs]
+            return replace(view, toolbars=[toolbar, comparison_menu(typed, shelf.kept)])
         run, moment, training = self.run, self.moment, bool(self.visitor.store.job(place.run))
         if moment < 0:
             stop, finish = (
@@ -233,7 +348,7 @@ class Session:
         """Seconds until there may be something new to show; 0 for never."""
         if job is None:
             origin = self.place.page == "train" and self.visitor.store.job(self.place.run.rpartition(",after=")[0])
-            return 2 if (self.place.page, self.place.group) == ("compare", "class") else 1 if origin else 0
+            return 1 if origin else 0
         if self.moment < 1 and job.state == "training":
             return 0.1
         return 1 if self.room.limits.classroom else 0.5

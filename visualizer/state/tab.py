@@ -19,15 +19,25 @@ class Tab:
 
     def handle(self, text: str) -> None:
         """The stage sends one event at a time."""
+        session = self.session
         with suppress(ValueError, TypeError, LookupError, OverflowError):  # not one that our page sent
             event = json.loads(text)
             if event["tab"] == self.name and event["number"] != self.handled:
                 self.handled = float(event["number"])
+                step = min(max(int(event["step"]), 0), 10**4)
                 if "follow" in event:  # Back or Forward, or where the page was when we restarted
-                    self.session.follow(str(event["follow"]))
+                    session.follow(str(event["follow"]))
+                elif "teacher" in event:
+                    session.admit(str(event["teacher"]))
                 elif event["control"]:
-                    self.session.use(event["control"], event["value"], min(max(int(event["step"]), 0), 10**4))
-        self.session.catch_up()
+                    session.use(event["control"], event["value"], step)
+                session.catch_up()
+                if isinstance(event.get("value"), bool):  # a pause, or its end
+                    session.lead(step, playing=event["value"])
+                elif event.get("control") != "" or session.is_growing:
+                    session.lead()
+                return
+        session.catch_up()
 
     def payload(self, view: View, with_charts: bool = True, **extra: Any) -> bytes:
         session = self.session

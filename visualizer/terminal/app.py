@@ -40,7 +40,7 @@ OWN_KEYS = {
     "- +": "Speed",
     "tab": "Next page",
     "↑ ↓": "Scroll a lesson or the code",
-    "r": "Choose a run",
+    "r": "Choose, rename or delete a run; under Yours, a comparison",
     "ctrl+s": "Save this run",
     "u": "Flip between plots and table, or a lesson and its view",
     "enter": "Every control",
@@ -82,6 +82,7 @@ class DreampoleApp(App[None]):
     def on_mount(self) -> None:
         self.theme = "ansi-dark"
         self.set_interval(1 / 60, self._tick)
+        self.set_interval(5, self.session.visitor.save_the_rest)
         self.set_timer(3, self.session.room.pool.warm_up)
         self._ask_again()
 
@@ -184,7 +185,7 @@ class DreampoleApp(App[None]):
         elif key in ("tab", "shift+tab"):
             self.use("page", next_option(controls["page"], 1 if key == "tab" else -1))
         elif key == "r" and "run" in controls:
-            self._choose(controls["run"])
+            self._choose(controls.get("kept", controls["run"]))
         elif key == "enter":
             listed = [c for c in controls.values() if c.kind != "hidden" and not c.disabled and c.id != "present"]
             entries = [("Open a run file…" if c.id == "files" else c.label, partial(self._choose, c)) for c in listed]

@@ -9,6 +9,7 @@ from core.files import writing
 from core.parts.kinds import STOCK
 from core.spec import Spec, assignments, words
 from core.storage import save
+from visualizer.state.keeping import Keeping
 from visualizer.state.session import Session
 from visualizer.terminal.prompts import Prompt
 from visualizer.views.actions import Dialog
@@ -26,7 +27,7 @@ def save_prompt(session: Session) -> Prompt:
         if os.path.lexists(path := typed_path(text)):
             raise InputError(f"{path} already exists. Choose another name.")
         save(session.run, path)
-        session.message = f"Saved {path}"
+        session.notice = f"Saved {path}"
 
     return Prompt("Save this run as", file_name(session.run.spec), accept)
 
@@ -46,7 +47,16 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
         data = export(Figure.of(session), kind_of(path))
         with writing(path, overwrite=False) as file:
             file.write(data)
-        session.message = f"Saved {path}"
+        session.notice = f"Saved {path}"
+
+    keeping = Keeping.of(session)
+    title = keeping.titles.get(keeping.current or "", "")
+
+    def delete(text: str) -> None:
+        chosen = [key for key, name in keeping.titles.items() if name.lower() == " ".join(text.lower().split())]
+        if not chosen:
+            raise InputError(f"No {keeping.noun} of yours has that name.")
+        keeping.delete([keeping.current] if keeping.current in chosen else chosen[:1])
 
     changes = "any changes, such as k=16 or length=0.8"
     own = f". It has your parts, unless you add {STOCK}" if session.room.parts else ""
@@ -67,6 +77,8 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
             compare,
         ),
         Dialog.FILES: ("Open a run or a comparison", "", lambda text: session.open(load_either(typed_path(text)))),
+        Dialog.RENAME: (f"Rename this {keeping.noun}", title, keeping.rename_current),
+        Dialog.DELETE: (f"Delete this {keeping.noun} for good. Esc keeps it.", title, delete),
         Dialog.EXPORT: ("Export this view as (.gif, .html, .png, .svg or .csv)", "dreampole.png", export),
     }
     return Prompt(*prompts[dialog])

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.errors import InputError
-from core.experiments.saved import load_either
 from core.tasks import load_task
-from visualizer import bundled
+from visualizer.jobs.archive import ME
+from visualizer.jobs.database import data_folder
 from visualizer.jobs.limits import Limits
+from visualizer.jobs.locating import locate
 from visualizer.jobs.pool import WorkerPool
 from visualizer.jobs.room import Room
 from visualizer.state.session import Session
@@ -19,15 +20,16 @@ from visualizer.tuning import tune_process
 def run_app(run: str, lessons: Path | None, tasks: Sequence[str], parts: Path | None) -> None:
     if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
         raise InputError("The full-screen app needs a terminal. For a plain table, use `dreampole rollout`.")
-    room = Room(WorkerPool(Limits(), [load_task(task).name for task in tasks]), parts)
+    room = Room(WorkerPool(Limits(), [load_task(task).name for task in tasks]), data_folder(), parts)
     room.offered_parts()
-    visitor, name = room.visitor("terminal", "terminal"), bundled.name_of(run)
-    session = Session(room, visitor, f"run={name}&{bundled.index()[name]['opening']}" if run and name else "", lessons)
-    if not name:
-        session.open(load_either(run))
+    visitor, found = room.visitor(ME, "terminal"), locate(run) if run else None
+    session = Session(room, visitor, found.link if found else "", lessons)
+    if found and not found.link:
+        session.open(found.load(), keep=False)
     tune_process()
     try:
         DreampoleApp(session).run()
     finally:
-        visitor.stop_everything()
-        room.pool.close()
+        room.close()
+        if not visitor.save_the_rest():
+            print("The disk had no room, so the end of the latest training was not kept.", file=sys.stderr)

@@ -62,6 +62,7 @@ def header(view: View, width: int) -> Block:
     title = next((option.label for option in run.options if option.value == run.value), "") if run else ""
     lines = [row(Text.assemble(*tabs, "  ", (view.status or title, "dim")), width)]
     lines += block(Text(view.parts, COLOURS["sky"]), width)[:2] if view.parts else []
+    lines += block(Text(view.notice, COLOURS["agent"]), width)[:2] if view.notice else []
     warning = " ".join(filter(None, [view.badge and f"{view.badge}.", view.message]))
     return lines + (block(Text(warning, f"bold {COLOURS['danger']}"), width)[:6] if warning else [])
 

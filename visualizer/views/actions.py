@@ -12,6 +12,8 @@ class Command(Enum):
     STOP = auto()
     RESUME = auto()
     POST = auto()
+    VOTE = auto()
+    ASK_AGAIN = auto()
 
 
 class Dialog(StrEnum):
@@ -22,6 +24,9 @@ class Dialog(StrEnum):
     COMPARISON = auto()
     FILES = auto()
     EXPORT = auto()
+    RENAME = auto()
+    DELETE = auto()
+    CLASS = auto()
 
 
 @dataclass(frozen=True)

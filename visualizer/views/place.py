@@ -33,6 +33,8 @@ class Place(BaseModel):
     moment: int | None = Field(None, ge=0, le=10**6)  # a phase's index; None is the latest
     step: int | None = Field(None, ge=0, le=10**4)  # set: paused there
     present: bool = False
+    join: bool = True  # Present shows a classroom's address
+    following: bool = False  # the teacher's screen
 
     # Watch
     mode: Mode = "same-actions"
@@ -66,6 +68,8 @@ class Place(BaseModel):
     methods: str = Field("", max_length=4000)
     seeds: str = Field("", max_length=4000)
 
+    board: str = Field("", max_length=200)  # the task whose class chart is shown
+
     # Lessons
     lesson: str = Field("", max_length=200)
     answer: int | None = Field(None, ge=-1, le=20)  # -1 reveals without a guess
@@ -92,7 +96,7 @@ class Place(BaseModel):
             optional = Place.model_fields[name].default is None
             try:
                 place = place.changed(
-                    {name: value if name in ("run", "task") else value.lower() or (None if optional else "")}
+                    {name: value if name in ("run", "task", "board") else value.lower() or (None if optional else "")}
                 )
             except ValidationError:
                 ignored.append(f"{name}={quoted(value)} (not a possible value)")

@@ -48,6 +48,19 @@ class Meter(NamedTuple):
     role: Role
 
 
+class Poll(NamedTuple):
+    question: str  # what its votes are filed under
+    answers: Sequence[str]
+    right: int
+
+
+class Invitation(NamedTuple):
+    """How students join, for the projector."""
+
+    address: str
+    picture: str  # its QR code, as a data address
+
+
 @dataclass
 class LessonText:
     """Its texts are Markdown, and so are the labels of the answers."""
@@ -60,6 +73,9 @@ class LessonText:
     terms: Sequence[tuple[str, str]] = ()
     answers: Sequence[Control] = ()
     moves: Sequence[Control] = ()  # the lesson menu, back and next
+    poll: Poll | None = None
+    tally: str = ""  # how the class's vote stands
+    votes: Sequence[Meter] = ()
 
 
 @dataclass
@@ -88,6 +104,10 @@ class View:
     parts: str = ""  # which of the run's parts are a learner's own
     status: str = ""  # what is happening in the background
     message: str = ""  # what went wrong, or was ignored
+    notice: str = ""  # what went right
+    invitation: Invitation | None = None
+    news: Mapping[str, str] = field(default_factory=dict)  # the screen should ask again when the server's differs
+    leading: bool = False  # others follow this screen, so it should report its pauses
     refresh: float = 0  # seconds until the screen should ask again
     advance: str = ""  # autoplay: the control to press once this has been seen
 

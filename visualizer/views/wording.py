@@ -137,3 +137,7 @@ def parts_label(spec: Spec) -> str:
     missing = [KINDS[kind].defined_as for kind, digest in spec.parts.items() if not find(kind, digest)]
     label = f"Own code: {', '.join(own)}." + (f" Stock: {', '.join(stock)}." if stock else "")
     return label + (f" Not loaded: {', '.join(missing)}." if missing else "")
+
+
+def plain_words(markdown: str) -> str:
+    return re.sub(r"[*`$]", "", markdown)

@@ -1,14 +1,13 @@
 """The forms: new run, fork, comparison, files and exports."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
-from core.experiments.saved import decode_either
+from core.experiments.saved import decode_either, encode_results
 from core.parts.kinds import STOCK
 from core.recipes import RECIPES, TITLES
 from core.settings import STRUCTURAL, Settings
@@ -19,21 +18,11 @@ from visualizer.export import FORMATS, Figure, available, export
 from visualizer.state.session import Session
 from visualizer.views.actions import Dialog
 from visualizer.views.wording import file_name, spec_title
-from visualizer.web.forms import LOOP, inputs
+from visualizer.web.forms import LOOP, attempt, inputs
+from visualizer.web.housekeeping import class_results, delete, rename
 
 OTHERS = [name for name in Settings.model_fields if name not in LOOP]
 SCROLLS = 330  # pixels of settings, so that a form's button and any error stay in view
-
-
-@contextmanager
-def attempt() -> Iterator[None]:
-    """Close the dialog if the block works, and otherwise say why it did not."""
-    try:
-        yield
-    except InputError as error:
-        st.container(border=True, key="refusal").text(f"⚠ {error}")
-    else:
-        st.rerun()
 
 
 def task_menu(current: str) -> str:
@@ -105,6 +94,10 @@ def comparison(session: Session) -> None:
 
 def files(session: Session) -> None:
     run = session.run
+    if session.place.page == "compare" and session.place.group != "class" and (results := session.results):
+        st.download_button(
+            "Download this comparison", partial(encode_results, results), "comparison.json", on_click="ignore"
+        )
     st.text(spec_title(run.spec))
     name = file_name(run.spec)
     st.download_button("Download this run", partial(encode, run), name, on_click="ignore", disabled=not run.phases)
@@ -120,6 +113,8 @@ def files(session: Session) -> None:
 
 
 def exports(session: Session) -> None:
+    if (seat := session.seat) and (session.place.page, session.place.group) == ("compare", "class"):
+        seat.require_teacher()
     figure = Figure.of(session)
     st.write("What is on this page now, as:" if available(figure) else "This page has nothing to export yet.")
     for kind in available(figure):
@@ -134,6 +129,9 @@ DIALOGS: dict[Dialog, tuple[str, Callable[[Session], None]]] = {
     Dialog.COMPARISON: ("New comparison", comparison),
     Dialog.FILES: ("Open or save a run", files),
     Dialog.EXPORT: ("Export", exports),
+    Dialog.RENAME: ("Rename", rename),
+    Dialog.DELETE: ("Delete", delete),
+    Dialog.CLASS: ("The class's results", class_results),
 }
 
 

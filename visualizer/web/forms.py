@@ -3,11 +3,13 @@
 Numbers are typed as text. A number box would quietly keep its old value in place of one that it dislikes.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import get_args
 
 import streamlit as st
 
+from core.errors import InputError
 from core.settings import Settings, Value
 from core.tasks.task import Task
 
@@ -32,3 +34,14 @@ def inputs(
             values[name] = cell.text_input(name, str(value).removesuffix(".0"), key=f"{key} {name}")
         cell.caption(field.description if field else task.constants[name].meaning)
     return values
+
+
+@contextmanager
+def attempt() -> Iterator[None]:
+    """Close the dialog if the block works, and otherwise say why it did not."""
+    try:
+        yield
+    except InputError as error:
+        st.container(border=True, key="refusal").text(f"⚠ {error}")
+    else:
+        st.rerun()

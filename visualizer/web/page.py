@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
+from visualizer.jobs.archive import ME
 from visualizer.jobs.film import with_film
 from visualizer.player.payload import script, style, vega
 from visualizer.state.session import Session
@@ -29,13 +30,13 @@ vega_loader = st.components.v2.component("dreampole_vega", js=LOAD_VEGA)
 
 
 def current_tab() -> Tab:
-    """Its visitor is known by a cookie, so that a refresh finds the same runs."""
+    """On a shared server its visitor is known by a cookie, so that a refresh finds the same runs."""
     context, shared, state = get_script_run_ctx(), server(), st.session_state
     assert context
     if "token" not in state:
         cookie = str(st.context.cookies.get(COOKIE))
         state.token = cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else secrets.token_hex(16)
-    visitor = shared.room.visitor(state.token, context.session_id)
+    visitor = shared.room.visitor(state.token if shared.shared else ME, context.session_id)
     if "tab" not in state:
         state.tab = Tab(Session(shared.room, visitor, urlencode(st.query_params.to_dict()), shared.lessons))
     tab: Tab = state.tab
@@ -47,7 +48,7 @@ def main() -> None:
     try:
         tab = current_tab()
     except InputError as full:
-        st.error(str(full))
+        st.text(str(full))
         return
     session, state = tab.session, st.session_state
     tab.handle(state.get("stage", {}).get("event", ""))

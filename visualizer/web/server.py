@@ -9,16 +9,20 @@ from functools import cache
 from pathlib import Path
 from threading import Lock, Thread
 
+import streamlit as st
 from streamlit import runtime
 
 from core.errors import InputError
 from core.tasks import load_task
-from visualizer.jobs.limits import CLASSROOM, Limits
+from visualizer.jobs.database import data_folder
+from visualizer.jobs.limits import RETENTION, Limits, classroom_limits
 from visualizer.jobs.pool import WorkerPool
 from visualizer.jobs.room import Room
 from visualizer.tuning import tune_process
+from visualizer.web.launch import is_loopback
 
 TIDY_EVERY = 2  # seconds
+NEWS: dict[str, str] = {}  # the classroom's, which anyone may read
 _starting = Lock()
 
 
@@ -26,6 +30,7 @@ _starting = Lock()
 class Server:
     room: Room
     lessons: Path | None
+    shared: bool  # each browser is a visitor of its own
 
 
 def server() -> Server:
@@ -33,12 +38,18 @@ def server() -> Server:
         return _start()
 
 
+def close() -> None:
+    if _start.cache_info().currsize:
+        server().room.close()
+
+
 @cache
 def _start() -> Server:
     # `dreampole app` passes these after Streamlit's own arguments.
     parser = argparse.ArgumentParser()
     parser.add_argument("--classroom", action="store_true")
-    parser.add_argument("--forget-after", type=float, default=CLASSROOM.forget_after)
+    parser.add_argument("--forget-after", type=float, default=RETENTION)
+    parser.add_argument("--address", default="")
     parser.add_argument("--lessons", type=Path)
     parser.add_argument("--parts", type=Path)
     parser.add_argument("--task", action="append", default=[])
@@ -46,12 +57,19 @@ def _start() -> Server:
 
     for task in options.task:
         load_task(task)
-    limits = replace(CLASSROOM, forget_after=options.forget_after) if options.classroom else Limits()
-    room = Room(WorkerPool(limits, options.task), options.parts)
+    # Only on a machine that nobody else can reach is every browser the same person.
+    names = {st.get_option("server.address") or "any", *(st.get_option("server.allowedHosts") or ["any"])}
+    shared = options.classroom or not all(map(is_loopback, names))
+    limits = classroom_limits() if options.classroom else Limits()
+    limits = replace(limits, forget_after=options.forget_after) if shared else limits
+    room = Room(WorkerPool(limits, options.task), data_folder(shared), options.parts, options.address)
+    if room.classroom:
+        NEWS.update(room.classroom.news)
+        room.classroom.news = NEWS
     with suppress(InputError):  # it may be in mid-edit, and a new run will say so
         room.offered_parts()
     Thread(target=_keep_tidy, args=[room], daemon=True).start()
-    return Server(room, options.lessons)
+    return Server(room, options.lessons, shared)
 
 
 @cache

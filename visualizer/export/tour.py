@@ -1,0 +1,163 @@
+"""Which places the static site holds, and where each of their controls leads."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from core.errors import InputError
+from core.recording.phases import Fit, Plan
+from core.run import Run
+from visualizer import bundled
+from visualizer.jobs.limits import Limits
+from visualizer.jobs.pool import WorkerPool
+from visualizer.jobs.room import Room
+from visualizer.pages.lesson import opening
+from visualizer.pages.lesson_files import lesson_files, read_lesson
+from visualizer.state.links import link_to
+from visualizer.state.session import Session
+from visualizer.views.actions import Action, Command
+from visualizer.views.place import Place, opening_of
+from visualizer.views.view import Control, View
+
+KEPT = {  # the controls that each page keeps
+    "watch": ("mode", "moment", "seed"),
+    "train": ("previous", "next", "schedule", "code"),
+    "inspect": ("view", "moment"),
+    "compare": ("group", "cost"),
+}
+STARTS, SLIDER_STOPS, MOST_A_LESSON = 3, 6, 40
+
+Exits = dict[str, dict[str, Place]]  # by control, and then by the value that it sends, as JavaScript writes it
+
+
+def walk(run: Run) -> list[int]:
+    """The first two episodes, those of the first fit and the first planning round, the next, and the last."""
+    firsts = [next(iter(run.moments(kind).values())).episode for kind in (Fit, Plan)]
+    episodes = {0, 1, 2, *firsts, firsts[1] + 1, len(run.acts)}
+    return [moment for moment, phase in enumerate(run.phases) if phase.episode in episodes]
+
+
+@dataclass
+class Stop:
+    link: str
+    place: Place
+    view: View  # with only the controls that lead somewhere
+    exits: Exits
+
+
+class Tour:
+    def __init__(self, lessons: Path | None) -> None:
+        room, self._files = Room(WorkerPool(Limits())), lesson_files(lessons)
+        self._session = Session(room, room.visitor("site", "site"), "", lessons)
+        self._lessons = {name: read_lesson(path) for name, path in self._files.items()}
+        home = opening_of(bundled.OPENING)
+        self._walk = walk(bundled.run(home.run))
+        self._homes = {page: home.changed({"page": page}) for page in KEPT}
+        self._homes["train"] = Place(page="train", run=home.run, moment=1)
+        self._homes["lessons"] = opening(self._files, next(iter(self._files)))
+        self._kept: dict[str, Sequence[str]] = {}  # by lesson
+
+    def link(self, place: Place) -> str:
+        return link_to(place, place.moment or 0, self._session.lessons)
+
+    def stops(self) -> Iterator[Stop]:
+        """The opening picture first."""
+        waiting, seen = [self._homes["watch"]], {self.link(self._homes["watch"])}
+        for place in waiting:
+            stop = self._stop(place)
+            for target in (target for targets in stop.exits.values() for target in targets.values()):
+                if (link := self.link(target)) not in seen:
+                    seen.add(link)
+                    waiting.append(target)
+            yield stop
+
+    def _stop(self, place: Place) -> Stop:
+        self._session.apply(Action(place.model_dump()))
+        view, exits = self._session.view(whole=True), {}
+        if view.message:
+            raise InputError(view.message)
+        kept = self._kept_controls(place, view)
+
+        def rows(controls: Sequence[Control], wanted: Sequence[str] | None = None) -> list[Control]:
+            found = [self._narrowed(c, place) for c in controls if wanted is None or c.id in wanted]
+            exits.update({control.id: targets for control, targets in found})
+            return [control for control, targets in found if targets or control.disabled]
+
+        view = replace(
+            view,
+            menu=rows(view.menu[:1]),
+            toolbars=[row for row in (rows(row, kept) for row in view.toolbars) if row],
+            lesson=view.lesson
+            and replace(view.lesson, moves=rows(view.lesson.moves), answers=rows(view.lesson.answers)),
+            refresh=0,
+        )
+        if view.lesson and place.answer is not None:
+            lesson = self._lessons[place.lesson]
+            if not set(lesson.controls) <= set(view.controls) or "click" in lesson.exercise.lower():
+                view.lesson.exercise += " (Some of that needs the installed app.)"
+        return Stop(self.link(place), place, view, exits)
+
+    def _kept_controls(self, place: Place, view: View) -> Sequence[str]:
+        """As many of a lesson's as can be combined, from its main one on."""
+        if place.page != "lessons" or place.answer is None:
+            return KEPT.get(place.page, ())
+        if place.lesson not in self._kept:
+            named = [name for name in ("run", *self._lessons[place.lesson].controls) if name in view.controls]
+            sizes = [max(len(self._narrowed(view.controls[name], place)[1]), STARTS) for name in named]
+            self._kept[place.lesson] = [
+                n for i, n in enumerate(named) if not i or prod(sizes[: i + 1]) <= MOST_A_LESSON
+            ]
+        return self._kept[place.lesson]
+
+    def _narrowed(self, control: Control, place: Place) -> tuple[Control, dict[str, Place]]:
+        """The control with only the values that the site holds, and the place that each leads to."""
+        home = self._lessons[place.lesson].place if place.page == "lessons" else self._homes[place.page]
+
+        def after(value: object) -> Place | None:
+            action = control.act(value, 0)
+            if action.dialog or action.command not in (None, Command.VOTE):
+                return None
+            return place.changed({"step": None, **action.changes})
+
+        if control.id == "page":
+            return control, {o.value: place if o.value == place.page else self._homes[o.value] for o in control.options}
+        if control.kind in ("slider", "strip"):
+            return self._slider(control, place, home)
+        if control.options:
+            options = [option for option in control.options if option.value != "yours"]
+            targets = {option.value: after(option.value) for option in options}
+            return replace(control, options=options), {value: to for value, to in targets.items() if to}
+        if place.page == "train" and control.id in ("previous", "next"):
+            at = self._walk.index(place.moment or 0) + (1 if control.id == "next" else -1)
+            target = place.changed({"moment": self._walk[at]}) if 0 <= at < len(self._walk) else None
+            return replace(control, disabled=not target), {"null": target} if target else {}
+        target = None if control.disabled or control.kind == "hidden" else after(None)
+        if target and control.id == "seed":  # round and round
+            target = target.changed({"seed": home.seed + (target.seed - home.seed) % STARTS})
+        elif target and target.lesson == place.lesson and place.answer is not None and target.answer is not None:
+            # A lesson's button that steps through a run could go on for hundreds of views.
+            if abs((target.moment or 0) - (home.moment or 0)) > 4 * SLIDER_STOPS:
+                return replace(control, disabled=True), {}
+        return control, {"null": target} if target else {}
+
+    def _slider(self, control: Control, place: Place, home: Place) -> tuple[Control, dict[str, Place]]:
+        """Its positions become the few that the site holds."""
+        if control.id not in ("moment", "schedule"):
+            return control, {}
+        run = self._session.run
+        if place.page == "train":
+            moments = self._walk
+        else:
+            fits = [fit.episode for fit in run.moments(Fit).values()] or [1]
+            spread = fits[0] - 1 + np.geomspace(1, len(run.acts) - fits[0] + 1, SLIDER_STOPS - 1).round().astype(int)
+            own = len(run.phases) - 1 if home.moment is None else min(home.moment, len(run.phases) - 1)
+            by_episode = {episode: run.moment_after(episode) for episode in [0, *spread.tolist()]}
+            moments = sorted((by_episode | {run.phases[own].episode: own}).values())
+        at = int(np.abs(np.subtract(moments, self._session.moment)).argmin())
+        targets = {
+            str(i): place.changed({"moment": moment, "step": None, "dream": None}) for i, moment in enumerate(moments)
+        }
+        return replace(control, kind="slider", schedule=None, value=at, span=(0, len(moments) - 1, 1)), targets

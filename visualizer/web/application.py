@@ -1,0 +1,69 @@
+"""What is served around the Streamlit script: a refusal that explains itself, and the classroom's news."""
+
+import asyncio
+import sys
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from threading import Thread
+
+import streamlit as st
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
+
+REFUSAL = """Dreampole does not answer to the name {host}, so that other websites cannot reach it through your browser.
+
+On this machine, open it as localhost. To serve it under this name, start it with the address that people will type:
+
+    dreampole app --public-url http://{host}
+
+Add --host 0.0.0.0 if no proxy stands in front of it, or use --classroom for a class on your own network.
+"""
+
+
+class KnownHosts:
+    """Streamlit checks the host only on its WebSocket, which leaves a refused visitor with a blank page."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "http" and not is_host_allowed(host := Headers(scope=scope).get("host")):
+            app = PlainTextResponse(REFUSAL.format(host=str(host)[:200]), 403, {"X-Content-Type-Options": "nosniff"})
+        await app(scope, receive, send)
+
+
+async def news(_: Request) -> JSONResponse:
+    """A hundred pages can ask this twice a second, where running the script for each would swamp the server."""
+    started = sys.modules.get("visualizer.web.server")
+    return JSONResponse(getattr(started, "NEWS", {}), headers={"Cache-Control": "no-store"})
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    def open_browser() -> None:
+        address = f"http://{st.get_option('browser.serverAddress')}:{st.get_option('server.port')}{base_path()}"
+        Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    if not st.get_option("server.headless"):
+        asyncio.get_running_loop().call_later(0.2, open_browser)
+    yield
+    if started := sys.modules.get("visualizer.web.server"):
+        started.close()
+
+
+def base_path() -> str:
+    return "/".join(["", *filter(None, [st.get_option("server.baseUrlPath").strip("/")]), ""])
+
+
+def routes() -> list[Route]:
+    return [Route(f"{base_path()}news", news)]
+
+
+MIDDLEWARE = [Middleware(KnownHosts)]
