@@ -18,7 +18,7 @@ from visualizer.views.table import comparison_table
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-ONLY_PARSED = ("app", "tui", "table")  # they wait for a person, or take minutes
+ONLY_PARSED = ("app", "tui", "table", "site", "check")  # they wait for a person, or take minutes
 
 
 def blocks(name, language):

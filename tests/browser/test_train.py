@@ -61,7 +61,7 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     assert load(saved).spec.text == "cartpole,fast,1,d=2,after=2,length=0.9"
 
     other = open_page()
-    expect(other.get_by_label("Run", exact=True)).not_to_contain_text("fork of")
+    expect(other.get_by_label("Run", exact=True)).to_contain_text("fork of")  # on one's own machine
     click(other, "Open or save…")
     (cut := tmp_path / "cut.dreampole").write_bytes(saved.read_bytes()[:-99])
     other.locator("input[type=file]").set_input_files(cut)
@@ -75,7 +75,7 @@ def test_a_comparison_fills_in_and_downloads(open_page):
     expect(page.locator("tbody tr")).to_have_count(3)
     click(page, "New comparison…")
     page.get_by_role("dialog").locator("textarea").fill("a2c max_episodes=9\nA2C max_episodes = 12")
-    page.get_by_label("Seeds").fill("3-4")
+    page.get_by_role("textbox", name="Seeds").fill("3-4")
     click(page, "Start comparing")
     expect(page.locator("tbody td:nth-child(5)")).to_have_text(["0/2", "0/2"])
     click(page, "Export…")
@@ -86,7 +86,7 @@ def test_a_comparison_fills_in_and_downloads(open_page):
     expect(page.get_by_role("dialog")).to_have_count(0)
 
     click(page, "New comparison…")
-    expect(page.get_by_label("Seeds")).to_have_value("3-4")
+    expect(page.get_by_role("textbox", name="Seeds")).to_have_value("3-4")
     expect(page.get_by_role("dialog").locator("textarea")).to_have_value(re.compile("max_episodes=9"))
     expect(open_page(page.url).locator("tbody td:nth-child(5)")).to_have_text(["0/2", "0/2"])
 

@@ -52,6 +52,24 @@ def test_a_version_1_file_keeps_every_array_and_its_status_and_resumes():
     assert run.status is Status.GAVE_UP
 
 
+def test_a_version_2_file_with_every_optional_field_opens_whole():
+    path = VERSION_1.with_name("version-2-optional.dreampole")
+    run = load(path)
+    assert (list(run.spec.parts), run.start.networks.model[0].members, run.task.action_bounds) == (
+        ["sampler"],
+        2,
+        [(-2, 2)],
+    )
+    assert run.phases[2].units.shape == (2, 4)
+    assert encode(run) == path.read_bytes()
+    own = load(VERSION_1.with_name("version-2-own-model.dreampole"))
+    assert (list(own.spec.parts), own.start.model.shape, own.phases[3].reward_bounds.shape) == (
+        ["model"],
+        (42,),
+        (2, 2),
+    )
+
+
 def test_a_version_2_file_opens_whole():
     run = load(VERSION_1.with_name("version-2.dreampole"))
     fit = run.phases[5]

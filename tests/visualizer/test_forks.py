@@ -43,7 +43,7 @@ def test_the_other_future_survives_a_second_fork_a_file_and_a_link(session_at, r
     second = fork(session, 2, length=1)
     expected = {"length 1.5 after episode 4": first.returns, "length 1 after episode 2": second.returns}
     assert curves(session) == expected
-    labels = [option.label[:26] for option in session.view().controls["run"].options[-2:]]
+    labels = [option.label[:26] for option in session.view().controls["run"].options[-4:-2]]
     assert labels == ["length 1.5 after episode 4", "length 1 after episode 2 ("]
 
     other = Session(room, room.visitor("other", "tab"), session.link)

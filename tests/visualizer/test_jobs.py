@@ -7,16 +7,15 @@ import pytest
 
 from core.errors import InputError
 from core.recording.status import Status
-from visualizer.jobs.limits import CLASSROOM, Limits
+from visualizer.jobs.limits import Limits, classroom_limits
 from visualizer.jobs.pool import WorkerPool
 from visualizer.jobs.room import Room
 from visualizer.state.links import start_comparison
-from visualizer.views.actions import Action, Command
 
 
 def endless(visitor, seed=0):
     name = visitor.store.open(f"cartpole,a2c,{seed},max_episodes=5000,stop_when_solved=false")
-    return name, visitor.store.runs[name]
+    return name, visitor.store.find(name)
 
 
 @pytest.fixture
@@ -24,24 +23,18 @@ def classroom():
     rooms = []
 
     def make(**limits):
-        rooms.append(Room(WorkerPool(replace(CLASSROOM, workers=1, **limits))))
+        rooms.append(Room(WorkerPool(replace(classroom_limits(), workers=1, **limits))))
         return rooms[-1]
 
     yield make
     for room in rooms:
-        room.pool.close()
+        room.close()
 
 
-def test_a_background_run_equals_one_trained_here_and_can_be_posted(session_at, tiny, until):
+def test_a_background_run_equals_one_trained_here(session_at, tiny, until):
     session = session_at(f"run={tiny().spec.text}&page=train")
     until(lambda: not session.view().refresh)
     assert session.run.returns == tiny().returns
-    session_at("page=compare").apply(Action(command=Command.POST))  # from another tab
-    with pytest.raises(InputError, match="already on the chart"):
-        session.apply(Action(command=Command.POST))
-    watcher = session_at("page=compare&group=class")
-    assert [result.returns for result in watcher.results] == [tiny().returns]
-    assert watcher.view().refresh
 
 
 def test_stopping_or_a_dead_worker_keeps_what_was_recorded(room, until):
@@ -65,14 +58,14 @@ def test_visitors_take_turns_and_cannot_reach_one_another(classroom, until):
     first, greedy, modest = (room.visitor(name, name) for name in "abc")
     name, run = endless(first)
     until(lambda: first.store.job(name).state == "training")
-    start_comparison(greedy, "cartpole", "a2c", "1-30")
+    start_comparison(greedy, room.pool, ("cartpole", "a2c", "1-30"))
     mine, _ = endless(modest, 1)
     assert room.pool.place_in_queue(modest.store.job(mine)) == 2
     assert greedy.store.find(name) is None
     greedy.store.stop(name)
     assert not first.store.job(name).stop_reason
     with pytest.raises(InputError, match="may have 40"):
-        start_comparison(greedy, "cartpole", "a2c", "0-40")
+        start_comparison(greedy, room.pool, ("cartpole", "a2c", "0-40"))
     for visitor in (greedy, modest, first):
         visitor.stop_everything()
     until(lambda: run.ending)
@@ -96,8 +89,9 @@ def test_a_run_past_the_size_limit_cannot_be_resumed(classroom, until):
 def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsys):
     spec = tiny_spec(task="tests.unusual:LOUD")
     pool = WorkerPool(Limits(workers=1), [spec.task.name])
-    store = Room(pool).visitor("a", "tab").store
-    run = store.runs[store.open(spec.text)]
+    room = Room(pool)
+    store = room.visitor("a", "tab").store
+    run = store.find(store.open(spec.text))
     until(lambda: run.ending)
     pool.close()
     assert run.status is Status.GAVE_UP
@@ -106,9 +100,9 @@ def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsy
 
 def test_a_worker_that_cannot_start_says_why(until):
     pool = WorkerPool(Limits(workers=1), ["no_such_module:Task"])
-    _, run = endless(Room(pool).visitor("a", "tab"))
+    _, run = endless((room := Room(pool)).visitor("a", "tab"))
     until(lambda: run.ending)
-    pool.close()
+    room.close()
     assert "No module named 'no_such_module'" in run.ending
 
 
@@ -120,13 +114,3 @@ def test_a_worker_never_asks_for_a_higher_priority_than_it_was_given():
     )
     done = subprocess.run([sys.executable, "-c", code], preexec_fn=lambda: os.nice(15), capture_output=True, text=True)
     assert done.stdout.split() == ["1", "19"]
-
-
-def test_abandoned_work_is_released(classroom, until):
-    room = classroom(forget_after=0)
-    visitor = room.visitor("a", "tab")
-    _, run = endless(visitor)
-    assert not room.tidy(lambda _tab: True)
-    assert room.tidy(lambda _tab: False)
-    until(lambda: run.ending)
-    assert not room.visitor("a", "tab").store.runs

@@ -35,7 +35,7 @@ def test_a_lesson_asks_first_then_shows_only_its_own_controls(session_at, name):
         *["run"] * bool(lesson.runs),
     }
     assert {plot.name for plot in view.plots} <= set(lesson.show)
-    assert not session.visitor.store.runs
+    assert not session.visitor.store.kept
 
 
 def test_a_question_shows_nothing_of_what_came_after(session_at):

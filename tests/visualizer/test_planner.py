@@ -116,8 +116,9 @@ def test_no_two_controls_share_a_key(session_at, link):
 
 def test_train_shows_the_code_that_really_ran():
     run = trained(Run(Spec.parse("mountaincar,mpc,0,max_episodes=2,first_fit_updates=9")))
-    files = [RUN_PAGES["train"](run, moment, Place(code=True)).code[-1].file for moment in (1, 2, 4)]
-    assert files == ["core/rl/exploration.py", "core/rl/dyna.py", "core/rl/exploration.py"]
+    shown = [RUN_PAGES["train"](run, moment, Place(code=True)).code[1:] for moment in (1, 2, 4)]
+    files = [{listing.file.removeprefix("core/rl/") for listing in listings} for listings in shown]
+    assert files == [{"exploration.py"}, set(), {"exploration.py", "world_model.py"}]
 
 
 def test_a_planner_is_not_credited_with_anothers_episode_or_given_an_idle_actor(tiny, monkeypatch):

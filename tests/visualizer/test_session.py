@@ -109,7 +109,7 @@ WORDS = [
 def test_any_link_gives_a_view_and_starts_nothing(session_at, fields):
     session = session_at("&".join(f"{name}={value}" for name, value in fields.items()))
     assert session.view().menu
-    assert not session.visitor.store.runs
+    assert not session.visitor.store.kept
     assert session_at(session.link).view().layout == session.view().layout
 
 
@@ -184,10 +184,10 @@ def test_asking_for_a_view_never_moves_the_place(session_at, tiny):
     session = session_at()
     session.open(tiny())
     session.place = place = session.place.changed({"start": "1,2"})
-    session.visitor.store.runs.clear()
+    session.visitor.store.delete(place.run)
     assert (session.view().layout, session.place) == ("blank", place)
     session.catch_up()
-    assert "opened again" in session.view().message
+    assert "has been deleted" in session.view().message
 
 
 def test_only_revealing_a_lesson_leaves_your_own_run(session_at):

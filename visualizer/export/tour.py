@@ -29,6 +29,7 @@ KEPT = {  # the controls that each page keeps
     "compare": ("group", "cost"),
 }
 STARTS, SLIDER_STOPS, MOST_A_LESSON = 3, 6, 40
+FURTHEST = 24  # phases from its own, for a lesson's button that steps through a run
 
 Exits = dict[str, dict[str, Place]]  # by control, and then by the value that it sends, as JavaScript writes it
 
@@ -137,10 +138,9 @@ class Tour:
         target = None if control.disabled or control.kind == "hidden" else after(None)
         if target and control.id == "seed":  # round and round
             target = target.changed({"seed": home.seed + (target.seed - home.seed) % STARTS})
-        elif target and target.lesson == place.lesson and place.answer is not None and target.answer is not None:
-            # A lesson's button that steps through a run could go on for hundreds of views.
-            if abs((target.moment or 0) - (home.moment or 0)) > 4 * SLIDER_STOPS:
-                return replace(control, disabled=True), {}
+        stepping = target and place.answer is not None and target.moment != place.moment
+        if target and stepping and abs((target.moment or 0) - (home.moment or 0)) > FURTHEST:
+            return replace(control, disabled=True), {}
         return control, {"null": target} if target else {}
 
     def _slider(self, control: Control, place: Place, home: Place) -> tuple[Control, dict[str, Place]]:

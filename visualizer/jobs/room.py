@@ -1,11 +1,13 @@
 """Everyone on one server, and for how long what they leave is kept."""
 
 import hashlib
+import shutil
 import time
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from threading import Lock
 
 from core.errors import InputError
@@ -25,8 +27,8 @@ class Room:
     ) -> None:
         """Without a `folder`, nothing outlasts it. `parts` is as given to --parts, and `address` is the students'."""
         if folder is None:
-            self._scratch = TemporaryDirectory(ignore_cleanup_errors=True)
-            folder = Path(self._scratch.name)
+            folder = Path(mkdtemp(prefix="dreampole-"))
+            weakref.finalize(pool, shutil.rmtree, folder, ignore_errors=True)
         self.pool, self.limits, self.parts = pool, pool.limits, parts
         self._archive = Archive(database := Database(folder), pool.limits.disk_bytes)
         self.classroom = Classroom(database, address) if pool.limits.classroom else None

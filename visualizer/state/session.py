@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,7 @@ class Session:
         self._controls: Mapping[str, Control] | None = None
         self.place = opening_of(bundled.OPENING)
         self.follow(link)
+        self.lead()
 
     @property
     def seat(self) -> Seat | None:
@@ -281,7 +283,8 @@ class Session:
         job = store.job(place.run)
         if place.page == "compare":
             job = comparison.job if (comparison := self.comparison) else None
-        page = (lambda at: self._page(at).finished()) if whole else self._page
+        # A class that looks at one picture shares it whole, where each would otherwise ask for every instalment.
+        page = partial(self._page, whole=whole or place.following or bool(self.seat and place.page == "lessons"))
         view = lesson_view(lesson_files(self.lessons), place, page) if place.page == "lessons" else page(place)
         on_a_run = place.page in RUN_PAGES
         trouble = run.ending if on_a_run and run.status in (Status.FAILED, Status.DIVERGED) else ""
@@ -303,16 +306,19 @@ class Session:
         self._controls = view.controls
         return view
 
-    def _page(self, place: Place) -> View:
+    def _page(self, place: Place, whole: bool) -> View:
+        def make() -> View:
+            return self._made(place).finished() if whole else self._made(place)
+
         run, classroom = self.run, self.room.classroom
         if place.page == "compare" and place.group != "yours":
             posts = classroom and place.group == "class" and (classroom, tuple(classroom.chart.posts))
-            return shared((posts, place.group, place.cost, place.board), lambda: self._made(place))
+            return shared((posts, place.group, place.cost, place.board), make)
         alone = self.autoplay or self.visitor.store.job(place.run) or not (place.following or supplied(place.run))
         if place.page == "compare" or alone:
-            return self._made(place)
+            return make()
         picture = place.model_dump(exclude={"following", "join", "lesson", "answer", *OWN_COMPARISON})
-        return shared((run, len(run.phases), run.status, *picture.values()), lambda: self._made(place))
+        return shared((run, len(run.phases), run.status, *picture.values()), make)
 
     def _made(self, place: Place) -> View:
         if place.page == "compare" and place.group == "class" and self.room.classroom:

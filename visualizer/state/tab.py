@@ -34,7 +34,7 @@ class Tab:
                 session.catch_up()
                 if isinstance(event.get("value"), bool):  # a pause, or its end
                     session.lead(step, playing=event["value"])
-                elif event.get("control") != "" or session.is_growing:
+                elif event.get("control") or "follow" in event or "teacher" in event or session.is_growing:
                     session.lead()
                 return
         session.catch_up()

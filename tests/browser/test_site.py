@@ -1,0 +1,99 @@
+"""The static site, from file:// and from a subfolder."""
+
+import base64
+import gzip
+import json
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from core.storage import save
+from tools.browser import serving, visit
+from visualizer import bundled
+from visualizer.pages.lesson_files import lesson_files
+
+expect.set_options(timeout=30_000)
+OWN = "# Mine <script>\nLink: ?moment=3\nFile: mine.dreampole\nControls: mode\n"
+OWN += "## Predict\n- [x] a\n- [ ] b\n## Explain\n## Try"
+
+
+def unpacked(path):
+    return json.loads(gzip.decompress(base64.b64decode(path.read_text().split('"')[1])))
+
+
+@pytest.fixture(scope="module")
+def site(dreampole, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course")
+    (folder / "99-mine.md").write_text(OWN)
+    save(bundled.run("fast"), folder / "mine.dreampole")
+    done = dreampole("site", "--out", folder / "week 9", "--lessons", folder)
+    assert done.returncode == 0, done.stderr
+    assert "--force" in dreampole("site", "--out", folder / "week 9").stderr
+    return folder / "week 9"
+
+
+def test_every_control_leads_somewhere_and_every_lesson_has_its_reveal_and_main_control(site):
+    states, revealed = unpacked(site / "views/index.js"), {}
+    assert sum(path.stat().st_size for path in site.rglob("*")) < 30e6
+    for number, state in enumerate(states):
+        view, lesson = state["view"], state["view"]["lesson"] or {"moves": [], "answers": [], "verdict": ""}
+        assert (site / f"views/{state['picture']}.js").exists()
+        for control in [
+            *view["menu"],
+            *lesson["moves"],
+            *lesson["answers"],
+            *(c for row in view["toolbars"] for c in row),
+        ]:
+            values = [value for value, *_ in control["options"]] or ["null"]
+            values = map(str, range(int(control["span"][1]) + 1)) if control["kind"] == "slider" else values
+            others = (
+                []
+                if control["disabled"]
+                else [value for value in values if value != str(control["value"]).removesuffix(".0")]
+            )
+            assert all(state["exits"][control["id"]][value][0] != number for value in others), (
+                view["link"],
+                control["id"],
+            )
+        if lesson["verdict"]:
+            revealed[lesson["moves"][0]["value"]] = [control["id"] for row in view["toolbars"] for control in row]
+    assert set(revealed) == set(lesson_files(site.parent))
+    assert [name for name, controls in revealed.items() if not controls] == ["9-pace"]  # it has none in the app
+
+
+def test_its_pictures_are_the_apps(site, session_at):
+    for state in unpacked(site / "views/index.js")[:60]:
+        view, picture = (
+            session_at(state["view"]["link"]).view(whole=True),
+            unpacked(site / f"views/{state['picture']}.js"),
+        )
+        assert state["view"]["sentence"] == view.sentence
+        assert not view.player or picture["player"]["sentences"] == list(view.player.sentences)
+
+
+def test_it_plays_and_teaches_from_a_file(site, open_page):
+    page = open_page((site / "index.html").as_uri())
+    expect(page.get_by_test_id("player")).not_to_have_attribute("data-step", "0")
+    page.keyboard.press("[")
+    expect(page.locator(".slider .reading")).not_to_contain_text("after episode 33 ")
+    page.get_by_role("button", name="Train", exact=True).click()
+    for title in ("3a · Learn", "2 · Act"):
+        page.get_by_role("button", name="Next phase").click()
+        expect(page.locator(".diagram h2")).to_contain_text(title)
+    page.get_by_role("button", name="Lessons").click()
+    page.get_by_label("Lesson", exact=True).select_option("99-mine")
+    page.keyboard.press("2")
+    expect(page.locator(".verdict")).to_contain_text("Not quite")
+    page.keyboard.press("m")
+    expect(page.get_by_role("button", name="One step ahead")).to_have_attribute("aria-pressed", "true")
+    page.go_back()
+    expect(page.get_by_test_id("stage")).to_have_attribute("data-lesson", "question")
+    expect(page.locator("h1")).to_have_text("13. Mine <script>")
+
+
+def test_a_link_into_it_works_from_a_subfolder(site, browser):
+    command = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(site.parent)]
+    with serving(command) as served, browser.new_page() as page:
+        visit(page, f"{served.url}week%209/?page=lessons&lesson=2-compounding")
+        expect(page.locator("h1")).to_contain_text("2. ")
