@@ -24,7 +24,7 @@ wheel-check: .venv/installed-dev
 
 benchmark: .venv/browser
 	$(BIN)/pip install -e '.[benchmark]'
-	for name in speed classroom learning planning lessons peers; do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	for name in speed own_code classroom learning planning lessons peers; do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 assets: .venv/browser
 	$(BIN)/python -m tools.results

@@ -10,6 +10,9 @@ import pytest
 import typer
 
 from core.experiments.methods import by_method
+from core.parts.loading import load_parts
+from core.run import Run
+from core.training import trained
 from visualizer.cli.commands import cli
 from visualizer.pages.compare import bundled_group
 from visualizer.pages.pace import pace
@@ -43,6 +46,12 @@ def test_commands_examples_and_links(name, dreampole, tmp_path):
 
 def test_the_example_task_is_the_tested_one():
     assert blocks("tasks.md", "py")[0] in (ROOT / "examples/lander.py").read_text(encoding="utf-8")
+
+
+def test_the_example_model_trains_and_the_proxy_is_the_tested_one(tmp_path, tiny_spec):
+    (tmp_path / "parts.py").write_text(blocks("own-code.md", "py")[0])
+    assert trained(Run(tiny_spec().with_parts(load_parts(tmp_path)))).start.model.size == 7 * 64 + 65 * 6
+    assert blocks("hosting.md", "nginx") == [(ROOT / "examples/nginx.conf").read_text()]
 
 
 def test_the_example_lesson_works(session_at, tmp_path):

@@ -104,7 +104,9 @@ def verdict(methods: Sequence[Method], cost: Cost = "episodes") -> str:
         sentences.append("Methods that differ in task, physics or pace are not ranked against each other.")
     elif not fair:
         needed = [count for count in cost_to_solve(methods[0].results) if math.isfinite(count)]
-        spread = f", in {episodes(min(needed))} to {episodes(max(needed))} real episodes" if needed else ""
+        spread = (
+            f", in {' to '.join(map(episodes, sorted({min(needed), max(needed)})))} real episodes" if needed else ""
+        )
         sentences.append(
             f"“{methods[0].title}” solved on {len(needed)} of {counted(len(methods[0].results), 'seed')}{spread}."
         )
