@@ -90,7 +90,7 @@ class Tour:
         view = replace(
             view,
             menu=rows(view.menu[:1]),
-            toolbars=[row for row in (rows(row, kept) for row in view.toolbars) if row],
+            toolbars=[rows([control for row in view.toolbars for control in row], kept)],
             lesson=view.lesson
             and replace(view.lesson, moves=rows(view.lesson.moves), answers=rows(view.lesson.answers)),
             refresh=0,

@@ -139,7 +139,8 @@ def _player(run: Run, moment: int, place: Place, real: Episodes, fan: Fan, index
         track, room = player.tracks["real"], task.scene.room
 
         def widened(box: Box) -> Box:
-            return box[0] - room[0], box[1] - room[1], box[2] + room[2], box[3] + room[3]
+            headroom = (box[3] - box[1]) / 5  # for the panel's title
+            return box[0] - room[0], box[1] - room[1], box[2] + room[2], box[3] + room[3] + headroom
 
         track.close_ups = [widened(box) for box in track.close_ups]
         player.box = player.box if track.close_ups else widened(player.box)

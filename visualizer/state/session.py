@@ -1,9 +1,7 @@
-"""One screen's state: a place, moved by controls, and turned into a view. The browser and the terminal share it."""
+"""One screen's state: a place, moved by controls. The browser and the terminal share it."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,26 +17,21 @@ from visualizer import bundled
 from visualizer.jobs.classroom import Slide
 from visualizer.jobs.comparison import Comparison
 from visualizer.jobs.names import FILE_PREFIX, forked
-from visualizer.jobs.pool import Job
 from visualizer.jobs.room import Room
 from visualizer.jobs.shelf import Typed
-from visualizer.jobs.store import LOOK_AGAIN
 from visualizer.jobs.visitor import Visitor
-from visualizer.pages.class_chart import class_chart, on_board
-from visualizer.pages.compare import bundled_group, compare
-from visualizer.pages.lesson import lesson_view, poll_of
+from visualizer.pages.class_chart import on_board
+from visualizer.pages.compare import bundled_group
+from visualizer.pages.lesson import poll_of
 from visualizer.pages.lesson_files import lesson_files
-from visualizer.pages.lesson_runs import supplied
-from visualizer.pages.run_pages import RUN_PAGES, train
-from visualizer.pages.shared_views import shared
-from visualizer.state.links import arrive, keeping_the_run, link_to, shows_a_run, start_comparison, typed_comparison
-from visualizer.state.menu import comparison_menu, menu
+from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.state import following
+from visualizer.state.links import arrive, keeping_the_run, link_to, start_comparison, typed_comparison
+from visualizer.state.screen import view_of
 from visualizer.state.seat import Seat
 from visualizer.views.actions import Action, Command, Dialog, go, jump
-from visualizer.views.controls import button
 from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, opening_of, parameters
 from visualizer.views.view import Control, View
-from visualizer.views.wording import parts_label, truth_label
 
 NAVIGATION = ("page", "run", "view", "group", "lesson", "answer")  # a change in any is one that Back undoes
 TEACHING = "You are the teacher in this browser. Students who follow will see whatever you show."
@@ -54,7 +47,7 @@ class Session:
         self.resume_playing = False  # play on from `place.step`, instead of pausing there
         self.jumps = 0  # how many moves there have been that Back should undo
         self._slide: Slide | None = None  # the teacher's, as last followed
-        self._news: Mapping[str, str] = room.classroom.news.copy() if room.classroom else {}
+        self.news: Mapping[str, str] = room.classroom.news.copy() if room.classroom else {}
         self._controls: Mapping[str, Control] | None = None
         self.place = opening_of(bundled.OPENING)
         self.follow(link)
@@ -77,9 +70,10 @@ class Session:
     def catch_up(self) -> None:
         """Take in what has happened elsewhere. A screen calls this before it asks for a view."""
         if classroom := self.room.classroom:
-            self._news = classroom.news.copy()
+            self.news = classroom.news.copy()
             if self.place.following and (slide := classroom.slide) and slide is not self._slide:
-                self._go_to_slide(slide)
+                self._move(following.place_of(slide, Seat(classroom, self.visitor), self.visitor, self.lessons))
+                self._slide, self.resume_playing, self.message = slide, slide.playing, ""
         if not self._find(self.place.run):
             self.message = "That run has been deleted." if self.place.page in RUN_PAGES else ""
             self.leave_the_deleted()
@@ -93,7 +87,7 @@ class Session:
             place = place.changed(opening_of(bundled.OPENING).model_dump(include={"run", "seed", *RUN_DEFAULTS}))
         if typed_comparison(place) not in shelf.kept | shelf.lent:
             place = place.changed({"methods": "", "seeds": ""})
-        self._move(self._with_a_comparison(place))
+        self._move(self.with_a_comparison(place))
 
     def _find(self, name: str) -> Run | None:
         try:
@@ -107,7 +101,7 @@ class Session:
             raise InputError("That run has been deleted.")
         self.place, self.run, self._controls = place, run, None
 
-    def _with_a_comparison(self, place: Place) -> Place:
+    def with_a_comparison(self, place: Place) -> Place:
         """Yours opens on the latest."""
         if (
             (place.page, place.group) == ("compare", "yours")
@@ -117,39 +111,12 @@ class Session:
             return place.changed(dict(zip(OWN_COMPARISON, next(reversed(kept)), strict=True)))
         return place
 
-    def _go_to_slide(self, slide: Slide) -> None:
-        """The teacher's own run or comparison is lent, and not trained again."""
-        place, self._slide = slide.place.changed({"present": False, "following": True}), slide
-        self.visitor.store.lent = {place.run: slide.run} if slide.run else {}
-        self.visitor.shelf.lent = {typed_comparison(place): slide.comparison} if slide.comparison else {}
-        if not self._find(place.run):
-            place = place.changed(RUN_DEFAULTS | {"run": bundled.OPENING})
-        if place.page == "lessons" and place.answer is not None and self.seat:  # judged by one's own vote
-            poll = poll_of(lesson_files(self.lessons), place.lesson)
-            vote = poll and self.seat.own_vote(poll)
-            place = place.changed({"answer": -1 if vote is None else vote})
-        self._move(place)
-        self.resume_playing, self.message = slide.playing, ""
-
     def lead(self, step: int | None = None, playing: bool = True) -> None:
-        """If this is the teacher's screen, it is now the one that students follow."""
-        if not ((seat := self.seat) and seat.teaching):
-            return
-        place, comparison = self.place, self.comparison if self.place.page == "compare" else None
-        own = self.run if shows_a_run(place) and not supplied(place.run) else None
-        if step is not None:
-            place = place.changed({"step": step})
-        else:
-            playing = place.step is None or self.resume_playing
-        progress = own and len(own.phases), comparison and comparison.finished
-        seat.classroom.show(Slide(place, playing, own, comparison, progress))
-
-    @property
-    def is_growing(self) -> bool:
-        """Whether the teacher's slide, which this screen set, shows something that has been trained further."""
-        slide = self.room.classroom.slide if self.room.classroom else None
-        same = slide and slide.place.changed({"step": self.place.step}) == self.place
-        return bool(slide and same and (slide.run or slide.comparison))
+        """If this is the teacher's screen, it is now the one that students follow. `step` is where it has got to."""
+        if (seat := self.seat) and seat.teaching:
+            place = self.place if step is None else self.place.changed({"step": step})
+            playing = playing if step is not None else place.step is None or self.resume_playing
+            seat.classroom.show(following.slide_of(place, playing, self.run, self.comparison))
 
     def admit(self, secret: str) -> None:
         """Someone has opened what may be the teacher's link."""
@@ -172,17 +139,17 @@ class Session:
 
     @property
     def comparison(self) -> Comparison | None:
-        place = self._with_a_comparison(self.place)
+        place = self.with_a_comparison(self.place)
         return self.visitor.shelf.find(typed_comparison(place)) if place.group == "yours" else None
 
     @property
     def results(self) -> list[Result]:
         if self.place.group == "yours":
             return comparison.results.copy() if (comparison := self.comparison) else []
-        return on_board(self._posts, self.place) if self.place.group == "class" else bundled_group(self.place.group)
+        return on_board(self.posts, self.place) if self.place.group == "class" else bundled_group(self.place.group)
 
     @property
-    def _posts(self) -> list[Result]:
+    def posts(self) -> list[Result]:
         return list(self.room.classroom.chart.posts.values()) if self.room.classroom else []
 
     def use(self, control_id: str, value: Any = None, step: int = 0) -> None:
@@ -203,7 +170,7 @@ class Session:
         if seat and poll and command is Command.VOTE and not seat.vote(poll, before.lesson, action.changes["answer"]):
             return
         self._slide = None
-        self._move(self._with_a_comparison(before.changed({"step": None, "following": False, **action.changes})))
+        self._move(self.with_a_comparison(before.changed({"step": None, "following": False, **action.changes})))
         self.jumps += action.jump or any(getattr(before, name) != getattr(self.place, name) for name in NAVIGATION)
         self.resume_playing, self.dialog = command is Command.PLAY, action.dialog
         self.autoplay = command is not Command.STOP and self.autoplay != (command is Command.AUTOPLAY)
@@ -279,89 +246,6 @@ class Session:
 
     def view(self, whole: bool = False) -> View:
         """It changes nothing but which controls `use` will find. With `whole` it waits for any instalments."""
-        place, run, store = self.place, self.run, self.visitor.store
-        job = store.job(place.run)
-        if place.page == "compare":
-            job = comparison.job if (comparison := self.comparison) else None
-        # A class that looks at one picture shares it whole, where each would otherwise ask for every instalment.
-        page = partial(self._page, whole=whole or place.following or bool(self.seat and place.page == "lessons"))
-        view = lesson_view(lesson_files(self.lessons), place, page) if place.page == "lessons" else page(place)
-        on_a_run = place.page in RUN_PAGES
-        trouble = run.ending if on_a_run and run.status in (Status.FAILED, Status.DIVERGED) else ""
-        elsewhere = on_a_run and not job and store.trains_elsewhere(place.run)
-        # Watch and Inspect do not change as a run grows, and asking again would recompute them for nothing.
-        live = job and (place.page in ("train", "compare") or place.moment is None or place.moment >= self.moment)
-        view = replace(
-            view,
-            menu=menu(place, store, self.lessons),
-            badge=truth_label(run.spec.truths) if on_a_run else "",
-            parts=parts_label(run.spec) if on_a_run else "",
-            status=self._status(job) if job and live else "Training in another window" if elsewhere else "",
-            notice=self.notice,
-            message=self.message or view.message or trouble,
-            refresh=view.refresh or (LOOK_AGAIN if elsewhere else self._refresh(job if live else None)),
-        )
-        if seat := self.seat:
-            view = seat.dressed(view, place, self._news)
+        view = view_of(self, whole)
         self._controls = view.controls
         return view
-
-    def _page(self, place: Place, whole: bool) -> View:
-        def make() -> View:
-            return self._made(place).finished() if whole else self._made(place)
-
-        run, classroom = self.run, self.room.classroom
-        if place.page == "compare" and place.group != "yours":
-            posts = classroom and place.group == "class" and (classroom, tuple(classroom.chart.posts))
-            return shared((posts, place.group, place.cost, place.board), make)
-        alone = self.autoplay or self.visitor.store.job(place.run) or not (place.following or supplied(place.run))
-        if place.page == "compare" or alone:
-            return make()
-        picture = place.model_dump(exclude={"following", "join", "lesson", "answer", *OWN_COMPARISON})
-        return shared((run, len(run.phases), run.status, *picture.values()), make)
-
-    def _made(self, place: Place) -> View:
-        if place.page == "compare" and place.group == "class" and self.room.classroom:
-            return class_chart(self._posts, place)
-        if place.page == "compare":
-            comparison, shelf = self.comparison, self.visitor.shelf
-            view = compare(self.results, place, self.room.limits.classroom, bool(comparison and comparison.job))
-            if not comparison:
-                return view
-            typed = typed_comparison(self._with_a_comparison(place))
-            theirs = ("stop", "finish") if typed not in shelf.kept else ()  # only lent
-            toolbar = [control for control in view.toolbars[0] if control.id not in theirs]
-            return replace(view, toolbars=[toolbar, comparison_menu(typed, shelf.kept)])
-        run, moment, training = self.run, self.moment, bool(self.visitor.store.job(place.run))
-        if moment < 0:
-            stop, finish = (
-                button("stop", "Stop", Action(command=Command.STOP), "x"),
-                button("finish", "Train", Action(command=Command.RESUME)),
-            )
-            return View(
-                "blank",
-                [[stop if training else finish]],
-                sentence="Waiting for the first phase…" if training else run.ending,
-            )
-        try:
-            if place.page == "train":
-                return train(run, moment, place, training, self.autoplay)
-            return RUN_PAGES[place.page](run, moment, place)
-        except InputError as error:
-            return View("blank", sentence=str(error))
-
-    def _refresh(self, job: Job | None) -> float:
-        """Seconds until there may be something new to show; 0 for never."""
-        if job is None:
-            origin = self.place.page == "train" and self.visitor.store.job(self.place.run.rpartition(",after=")[0])
-            return 1 if origin else 0
-        if self.moment < 1 and job.state == "training":
-            return 0.1
-        return 1 if self.room.limits.classroom else 0.5
-
-    def _status(self, job: Job) -> str:
-        position = self.room.pool.place_in_queue(job)
-        waiting = f"Number {position} in the queue" if position else ""
-        if self.place.page == "compare" and self.comparison:
-            return f"{self.comparison.finished} of {len(self.comparison.results)} runs done. {waiting}".strip()
-        return waiting or f"Training: real episode {len(job.run.acts)}"

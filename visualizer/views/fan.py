@@ -16,7 +16,7 @@ from visualizer.views.plot import Range, extent
 from visualizer.views.wording import number
 
 WIDTH, HEIGHT = 900, 520  # of the chart, in units small enough for whole numbers
-BOX: Box = (-110, -85, WIDTH + 45, HEIGHT + 70)
+BOX: Box = (-110, -85, WIDTH + 45, HEIGHT + 115)
 
 
 @dataclass(frozen=True)
