@@ -1,5 +1,6 @@
 """Every feature through every interface, on a bundled run, a fresh one, and one ten times as long."""
 
+import os
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,7 +11,7 @@ from unittest.mock import patch
 
 import typer
 
-from benchmarks import speed_terminal, speed_web
+from benchmarks import speed_keeping, speed_terminal, speed_web
 from benchmarks.report import report
 from core.run import Run
 from core.spec import Spec
@@ -18,7 +19,7 @@ from core.storage import SUFFIX, save
 from core.training import trained
 from visualizer.bundled import RUNS_FOLDER
 
-PARTS = ("web", "terminal", "recording", "lander", "planner")
+PARTS = ("web", "terminal", "recording", "lander", "planner", "site", "store")
 LANDER = "LunarLander-v3"
 FRESH = {"fresh": "cartpole,paper,77", "10x": "cartpole,paper,78,stop_when_solved=false,max_episodes=900"}
 
@@ -61,6 +62,7 @@ def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS)
     if "recording" in parts:
         recording()
     with TemporaryDirectory() as folder:
+        os.environ["DREAMPOLE_DATA"] = folder
         runs = {"bundled": RUNS_FOLDER / f"paper{SUFFIX}"}
         for name, text in FRESH.items() if {"web", "terminal"} & set(parts) else ():
             runs[name] = Path(folder, name)
@@ -78,6 +80,10 @@ def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS)
         if "planner" in parts:
             speed_web.planner()
             speed_terminal.command(", mpc: export gif", "export", "mpc", "--out", Path(folder, "a.gif"), repeats=1)
+        if "site" in parts:
+            speed_keeping.site(Path(folder))
+        if "store" in parts:
+            speed_keeping.store(Path(folder))
 
 
 if __name__ == "__main__":

@@ -71,6 +71,9 @@ RIGHT = [
     ("a2c_loss", "return actor,", "print('debugging')\n    return actor / weights.sum(),"),
     ("planner", BEST, "return max(plans.swapaxes(0, 1), key=lambda plan: score(plan[:, None])[0])"),
     ("planner", BEST, "for _ in range(3):\n        plans = draw(plans[:, np.argsort(-score(plans))[:4]])\n    " + BEST),
+    ("planner", BEST, "H, C = plans.shape\n    return plans.T[np.argmax(score(plans))]"),
+    ("advantage", "return result", "return np.where(np.cumsum(np.ceil(truncated), 0) > truncated, np.nan, result)"),
+    ("model_step", "\ndef", "from numpy import exp\ndef", "np.exp", "exp"),
     ("planner", "plans = draw()", "plans = np.concatenate([draw(), draw()], axis=1)"),
 ]  # fmt: skip
 
@@ -113,6 +116,9 @@ WRONG = [
     ("a2c_loss", "(weights * (values - returns) ** 2).sum()", "F.mse_loss(values, returns)", "ignores the weights"),
     ("a2c_loss", "advantages.detach()", "(returns - values).detach()", "Use the advantages that you are given"),
     ("a2c_loss", "(values - returns)", "(values.detach() - returns)", "does not reach the critic"),
+    ("sampler", "size - n)", "size - n, replace=False)", "With a buffer smaller than a batch"),
+    ("sampler", "    ends, rest", "    rng = np.random.default_rng(0)\n    ends, rest", "Another rng gave the same rows"),
+    ("planner", "score(plans).argmax()", "np.maximum(score(plans), 0).argmax()", "With scores that are all negative"),
     ("planner", "argmax", "argmin", "Wrong sign"),
     ("planner", "plans[:, score(plans).argmax()]", "plans[0, score(plans).argmax()]", "expected (6,), got ()"),
     ("planner", "return plans[:", "return draw()[:", "the best that it tried"),

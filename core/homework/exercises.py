@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch.nn import functional
 from ..parts import arrays, tensors
 from ..parts.loading import Part
 from ..rl import advantages, losses, world_model
-from ..rl.actions import ActionSpace, Continuous, Discrete
+from ..rl.actions import Discrete
 from ..rl.config import Config
 from ..rl.planning import Planner
 from ..rl.rollout import Actions, Episodes, Floats, Step
@@ -29,7 +30,11 @@ def sampler(part: Part) -> None:
         counts, wanted = terminal[rows].sum(axis=1), max(size * share, 1)
         if np.abs(counts - wanted).max() >= 1:
             found = f"{counts.min():g}" + (f" to {counts.max():g}" if np.ptp(counts) else "")
-            cause = " Those are uniform draws, with no balancing." if counts.mean() < 0.1 * size < wanted else ""
+            cause = (
+                " Those are uniform draws, with no balancing."
+                if 0 < counts.mean() < 0.1 * size and share == 0.5
+                else ""
+            )
             raise WrongError(
                 f"With a share of {share}, a batch of {size} should have {wanted:g} terminal rows, not {found}.{cause}"
             )
@@ -41,6 +46,10 @@ def sampler(part: Part) -> None:
                 raise WrongError("Some rows are drawn far more often than others of their kind.")
     if not np.array_equal(drawn(terminal, 64, 0.5), drawn(terminal, 64, 0.5)):
         raise WrongError("The same rng gave other rows the second time. Draw with rng, so that a seed fixes the run.")
+    if np.array_equal(drawn(terminal, 64, 0.5), drawn(terminal, 64, 0.5, seed=1)):
+        raise WrongError("Another rng gave the same rows. Draw with the rng that you are given.")
+    with _on("a buffer smaller than a batch"):
+        drawn(np.array([0, 0, 0, 1]), 64, 0.5)
     for flag, rows_of in ((0, "no terminal row"), (1, "only terminal rows")):
         with _on(f"a buffer with {rows_of}"):
             if len(np.unique(drawn(np.full(9, flag), 8, 0.5))) < 9:
@@ -69,6 +78,8 @@ def model_loss(part: Part) -> None:
                     mistakes["The sigmoid is applied twice: that loss takes logits."] = bce(logits.sigmoid(), ends)
                     mistakes["The terminal's two cases, y and 1 - y, are swapped."] = bce(logits, 1 - ends)
                 expect(name, got[index], right, mistakes)
+                if not gradient(got[index], outputs).isfinite().all():
+                    raise WrongError(f"{name} has the right value, but its gradient overflows.")
                 if not close(ROWS * gradient(got[index], outputs), ROWS * gradient(right, outputs)):
                     raise WrongError(f"{name} has the right value but the wrong gradient. Is something detached?")
 
@@ -172,21 +183,23 @@ def a2c_loss(part: Part) -> None:
                 raise WrongError(f"{name}_loss has the right value, but its gradient does not reach the {name}.")
 
 
+@dataclass
 class Walk:
     """A world in which every plan earns something else."""
 
+    wage: float
+
     def step(self, states: Floats, actions: Actions) -> Step:
         moved = 1.37 * states + actions.reshape(len(states), -1).sum(axis=1, keepdims=True)
-        return Step(moved, np.sin(moved[:, 0]) - 0.3, np.zeros(len(states), np.float32))
+        return Step(moved, np.sin(moved[:, 0]) + self.wage, np.zeros(len(states), np.float32))
 
 
 def planner(part: Part) -> None:
-    spaces: list[ActionSpace] = [Discrete(5), Continuous(-np.ones(2), np.ones(2))]
-    for space in spaces:
+    for wage in (2, -2):
         config = Config(lookahead=6, hold=1, candidates=ROWS, cem_rounds=1)
-        searching = Planner(Walk(), space, config, search=arrays.planner(part, space))
+        searching = Planner(Walk(wage), Discrete(5), config, search=arrays.planner(part, Discrete(5)))
         for luck in range(6):
-            with _on("continuous actions, where plans are (H, C, 2)" if isinstance(space, Continuous) else ""):
+            with _on("scores that are all negative" if wage < 0 else ""):
                 plan, rounds = searching.deliberate(start := np.ones(1, np.float32), luck, 0)
                 scores = np.concatenate([np.empty(0), *(found.scores for found in rounds)])
                 if len(scores) < ROWS:

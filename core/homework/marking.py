@@ -9,8 +9,9 @@ from threading import Event, Timer
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..parts.loading import Part, defined_in, read
+from ..parts.loading import Part, defined_in
 from ..parts.luck import seeded
+from ..parts.snapshot import read
 from ..parts.source import Source, is_unwritten
 from ..tasks.faults import where_in_their_code
 from .exercises import EXERCISES

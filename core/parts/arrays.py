@@ -61,7 +61,11 @@ def advantage(
     arrays = {"rewards": rewards, "values": values, "terminated": terminated, "truncated": truncated}
     given = {name: array.copy() for name, array in arrays.items()} | {"discount": discount, "gae_lambda": gae_lambda}
     call = Call(part, given, {"advantages": rewards.shape})
-    return call.arrays(finite=bool(np.isfinite(values).all()))[0].astype(np.float32)
+    ends = (terminated >= 1) | (truncated > 0)
+    found = np.where(ends.cumsum(axis=0) > ends, 0, call.arrays(finite=False)[0])  # the padding may hold anything
+    if np.isfinite(values).all() and not np.isfinite(found).all():
+        call.refuse("returned advantages with numbers that are not finite")
+    return found.astype(np.float32)
 
 
 def planner(part: Part, space: ActionSpace) -> Search:

@@ -1,37 +1,23 @@
 """The parts that this process holds. Only `load_parts`, fed from the command line or from Python, runs a file."""
 
-import hashlib
-import linecache
-import re
-import sys
+import ast
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from importlib.util import decode_source
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 from ..errors import InputError, pick, quoted
-from ..tasks.faults import is_theirs, their_code
 from .kinds import KINDS, Digests, in_order
-from .luck import seeded
+from .snapshot import Snapshot, executed, read
 from .source import Source, is_unwritten
 
-FILE_IN_FOLDER = "parts.py"
-MAX_SOURCE_BYTES = 10**6
 NAMES = {kind.defined_as: name for name, kind in KINDS.items()}
 LIKELY_MEANT = {"balanced_sample": "sampler", "random_shooting": "planner", "cem": "planner", "gae": "advantage"}
 
-Parts = str | PathLike[str] | Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
-
-
-class Snapshot(NamedTuple):
-    """A file as it was read, so that a later edit cannot change a run that is under way."""
-
-    path: str
-    text: str
+Parts = str | PathLike[str] | ModuleType | Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
 
 
 @dataclass(frozen=True)
@@ -54,13 +40,20 @@ _held: dict[tuple[str, str], Part] = {}
 
 
 def load_parts(parts: Parts) -> dict[str, str]:
-    """A file or its folder, objects by the names of their parts, or objects that have those names."""
+    """A file or its folder, a module, objects by the names of their parts, or objects that have those names."""
     if isinstance(parts, str | PathLike):
         return load_snapshot(read(Path(parts)))
-    if not isinstance(parts, Mapping):
-        listed = [parts] if callable(parts) else parts
-        parts = {"Model" if _is_network(code) else getattr(code, "__name__", repr(code)): code for code in listed}
-    return _hold({pick("part", name, KINDS): code for name, code in parts.items()}, None)
+    if isinstance(parts, ModuleType):
+        return _hold(_parts_among(vars(parts), parts.__name__), None)
+    if isinstance(parts, Mapping):
+        named = list(parts.items())
+    else:
+        listed: list[Any] = [parts] if callable(parts) else list(cast(Iterable[Any], parts))
+        named = [("Model" if _is_network(code) else getattr(code, "__name__", repr(code)), code) for code in listed]
+    codes = {pick("part", name, KINDS): code for name, code in named}
+    if len(codes) < len(named):
+        raise InputError("Two of those are the same part. A run has one of each.")
+    return _hold(codes, None)
 
 
 def load_snapshot(snapshot: Snapshot) -> dict[str, str]:
@@ -69,11 +62,8 @@ def load_snapshot(snapshot: Snapshot) -> dict[str, str]:
 
 def find(kind: str, digest: str) -> Part | None:
     part = _held.get((kind, digest))
-    if part and part.source.rebound:
-        now = Source(part.code)
-        part = _held[kind, digest] = Part(kind, part.code, now, None) if now.digest == digest else part
-        return part if now.digest == digest else None
-    return part
+    # In a notebook, a later cell may change what it uses.
+    return part if part and (part.snapshot or Source(part.code).digest == digest) else None
 
 
 def own(digests: Digests, kind: str) -> Part | None:
@@ -101,63 +91,33 @@ def require(digests: Digests) -> None:
 def snapshots(digests: Digests) -> list[Snapshot]:
     """What another process needs in order to hold these parts."""
     parts = [find(*named) for named in digests.items()]
-    return list({part.snapshot for part in parts if part and part.snapshot})
-
-
-def read(path: Path) -> Snapshot:
-    try:
-        path = path / FILE_IN_FOLDER if path.is_dir() else path
-        with path.open("rb") as file:
-            data = file.read(MAX_SOURCE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_SOURCE_BYTES:
-        raise InputError(f"{path} is too large: a file of parts is at most {MAX_SOURCE_BYTES // 10**6} MB.")
-    if path.suffix.lower() == ".ipynb":
-        raise InputError(f"{path} is a notebook. Copy its parts to a .py file, or pass them to Spec.of there.")
-    try:
-        return Snapshot(str(path.resolve()), decode_source(data))
-    except (SyntaxError, UnicodeDecodeError):
-        raise InputError(f"{path} is not Python saved as UTF-8. Save it again with that encoding.") from None
+    return list({id(part.snapshot): part.snapshot for part in parts if part and part.snapshot}.values())
 
 
 def defined_in(snapshot: Snapshot) -> dict[str, Callable[..., Any]]:
     """By kind, stubs included."""
-    path, names = Path(snapshot.path), vars(_executed(snapshot))
-    missing = [name for name in NAMES if name not in names]
-    for name, value in names.items():
+    file, names = Path(snapshot.path).name, vars(executed(snapshot))
+    missing = {name.lower(): name for name in NAMES if name not in names}
+    statements = ast.parse(next(iter(snapshot.texts.values()))).body
+    for defined in statements:
         # A part under a slightly wrong name would leave the stock one running in its place.
-        if callable(value) and name not in NAMES and not name.startswith("_") and value.__module__ == names["__name__"]:
-            close = get_close_matches(name.lower(), [m.lower() for m in missing], 1, 0.8)
-            meant = "Model" if _is_network(value) else KINDS[close[0]].defined_as if close else LIKELY_MEANT.get(name)
-            if meant in missing and len(re.findall(rf"\b{name}\b", snapshot.text)) == 1:
-                raise InputError(f"Nothing in {path.name} uses {name}. To make it a part, call it {meant}.")
-    if len(missing) == len(NAMES):
-        raise InputError(f"{path.name} defines no part. Their names are: {', '.join(NAMES)}.")
-    return {kind: names[name] for name, kind in NAMES.items() if name in names}
+        if (
+            isinstance(defined, ast.FunctionDef | ast.ClassDef)
+            and (name := defined.name) not in NAMES
+            and name[0] != "_"
+        ):
+            close = [missing[key] for key in get_close_matches(name.lower(), missing, 1, 0.8)]
+            meant = "Model" if _is_network(names.get(name)) else close[0] if close else LIKELY_MEANT.get(name)
+            elsewhere = (node for other in statements if other is not defined for node in ast.walk(other))
+            if meant in missing.values() and not any(getattr(node, "id", "") == name for node in elsewhere):
+                raise InputError(f"Nothing in {file} uses {name}. To make it a part, call it {meant}.")
+    return _parts_among(names, file)
 
 
-def _executed(snapshot: Snapshot) -> ModuleType:
-    path, version = Path(snapshot.path), hashlib.sha256(snapshot.text.encode()).hexdigest()[:16]
-    file = str(path.parent / version / path.name)  # each version keeps its own lines, for errors and for Code
-    linecache.cache[file] = len(snapshot.text), None, [f"{line}\n" for line in snapshot.text.split("\n")], file
-    module = sys.modules[f"parts_{version}"] = ModuleType(f"parts_{version}")
-    module.__file__ = snapshot.path
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    before = set(sys.modules)
-    try:
-        with their_code(f"Cannot load {path.name}"):
-            code = compile(snapshot.text, file, "exec")
-            with seeded(0, with_torch="torch" in snapshot.text):
-                exec(code, vars(module))
-    finally:
-        for name in set(sys.modules) - before:  # their helpers are imported afresh next time, edits and all
-            helper = getattr(sys.modules.get(name), "__file__", None)
-            if helper and Path(helper).is_relative_to(path.parent) and is_theirs(helper):
-                linecache.checkcache(helper)
-                del sys.modules[name]
-    return module
+def _parts_among(names: Mapping[str, Any], where: str) -> dict[str, Callable[..., Any]]:
+    if not (found := {kind: names[name] for name, kind in NAMES.items() if name in names}):
+        raise InputError(f"{where} defines no part. Their names are: {', '.join(NAMES)}.")
+    return found
 
 
 def _is_network(code: object) -> bool:
@@ -171,9 +131,13 @@ def _hold(codes: Mapping[str, Callable[..., Any]], snapshot: Snapshot | None) ->
             raise InputError(f"{KINDS[kind].defined_as} must be a function or a class, not {quoted(code)}.")
         if kind == "model" and hasattr(code, "state_dict") and not _is_network(code):
             raise InputError("Model must be a class, not a network already made, so that each run starts afresh.")
+        if kind != "model" and isinstance(code, type):
+            raise InputError(f"{kind} is a class. Give an instance of it, or a function.")
+        if kind != "model" and hasattr(code, "parameters") and list(code.parameters()):
+            raise InputError(f"Your {kind} has weights, which nothing would train. Only a Model's are.")
         if not is_unwritten(code):
             source = Source(code)
-            known = _held.get((kind, source.digest))
-            _held[kind, source.digest] = Part(kind, code, source, snapshot or (known.snapshot if known else None))
-            digests[kind] = source.digest
+            known, digests[kind] = _held.get((kind, source.digest)), source.digest
+            if snapshot or not (known and known.snapshot):
+                _held[kind, source.digest] = Part(kind, code, source, snapshot)
     return in_order(digests)

@@ -1,7 +1,8 @@
 """A learner's own world model. Any module will do, so what is recorded is its whole state and not its layers."""
 
 import inspect
-from contextlib import ExitStack
+import zlib
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from threading import RLock
 
@@ -43,7 +44,10 @@ class OwnNetwork(nn.Module):
             if not isinstance(members[0], nn.Module):
                 call.refuse(f"made a {type(members[0]).__name__}; expected an nn.Module")
             self.members = nn.ModuleList(members)
-            self.function(np.zeros((2, inputs), np.float32))  # a lazy layer makes its weights now
+            _, once, again = (
+                self.function(np.ones((2, inputs), np.float32)) for _ in range(3)
+            )  # a lazy layer is made too
+        self._random = not np.array_equal(once, again)
         self.size = sum(tensor.numel() for tensor in self.state_dict().values())
         if not any(weight.requires_grad for weight in self.parameters()):
             raise PartError("Your Model has no weights to learn. Keep a list of layers in an nn.ModuleList.")
@@ -59,7 +63,7 @@ class OwnNetwork(nn.Module):
         return torch.stack([self._apply_member(*pair) for pair in zip(self.members, shared, strict=True)])
 
     def _apply_member(self, member: nn.Module, inputs: Tensor) -> Tensor:
-        rows = inputs if inputs.ndim == 2 else inputs.flatten(end_dim=-2)
+        rows = inputs.flatten(end_dim=-2).clone()  # it may write into them
         call = Call(self.part, {"inputs": rows}, {"outputs": (len(rows), self._outputs)})
         (outputs,) = call.made(member)
         if not isinstance(outputs, Tensor):
@@ -78,7 +82,8 @@ class OwnNetwork(nn.Module):
         with self._lock:
             if self._restored is not weights:
                 self.restore(weights)
-            return self.function(inputs)
+            with seeded(zlib.crc32(inputs.tobytes())) if self._random else nullcontext():
+                return self.function(inputs)
 
     def hidden(self, weights: Floats, inputs: Floats) -> list[Floats]:
         """What the first member's first few hidden layers output: its activations if they are modules."""

@@ -5,10 +5,12 @@ import dis
 import hashlib
 import inspect
 import linecache
-from collections.abc import Iterator, Mapping
+import re
+import sys
+from collections.abc import Mapping
 from functools import lru_cache, partial
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from ..tasks.faults import is_theirs, place_name
@@ -57,27 +59,35 @@ def is_unwritten(value: object) -> bool:
     return len(body) == 1 and ast.unparse(body[0]).startswith("raise NotImplementedError")
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    for instruction in dis.get_instructions(code):
-        if isinstance(instruction.argval, CodeType):
-            yield from _instructions(instruction.argval)
-        else:
-            yield instruction
+def imported_by(text: str) -> set[str]:
+    """The top-level modules that some source imports, anywhere in it."""
+    try:
+        nodes = list(ast.walk(ast.parse(text)))
+    except (SyntaxError, ValueError):
+        return set()
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    return {*names, *(node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) and not node.level)}
+
+
+@lru_cache(maxsize=256)
+def _instructions(code: CodeType) -> list[tuple[str, Any]]:
+    steps: list[tuple[str, Any]] = []
+    for step in dis.get_instructions(code):
+        steps += _instructions(step.argval) if isinstance(step.argval, CodeType) else [(step.opname, step.argval)]
+    return steps
 
 
 class Source:
-    """The same code has the same hash in any file or notebook, and whatever else is beside it."""
+    """The same code has the same hash in any file or notebook, and whatever else is beside it.
+
+    What the code itself writes to, such as a counter or a log, is left out: it differs after every run.
+    """
 
     def __init__(self, part: object) -> None:
         self.excerpts: list[Excerpt] = []
-        self._globals: list[tuple[Mapping[str, Any], str, Any]] = []
         self._met: dict[int, object] = {}
+        self._files: set[str] = set()
         self.digest = hashlib.sha256(self._described(part).encode(errors="replace")).hexdigest()[:8]
-
-    @property
-    def rebound(self) -> bool:
-        """Whether a name that it uses now means another object, as after running a notebook's cell again."""
-        return any(names.get(name) is not value for names, name, value in self._globals)
 
     def _described(self, value: Any) -> str:
         if isinstance(value, str | bytes | int | float | range | None):
@@ -98,19 +108,42 @@ class Source:
                 return self._described([value.__func__, value.__self__])
             case property():
                 return self._described(value.fget)
-            case ModuleType() if is_theirs(file := getattr(value, "__file__", None) or "<frozen>"):
-                return Path(file).read_text(encoding="utf-8-sig", errors="replace")
+            case ModuleType():
+                file = vars(value).get("__source__") or vars(value).get("__file__") or "<frozen>"
+                return self._module(file) if is_theirs(file) else value.__name__
             case FunctionType() if is_theirs(value.__code__.co_filename):
                 return self._function(value)
-            case type() if methods := _own_methods(value):
-                return self._class(value, methods)
-            case _ if inspect.isroutine(value) and hasattr(value, "__wrapped__"):
-                return self._described(value.__wrapped__)
-            case _ if isinstance(value, type | ModuleType) or inspect.isroutine(value):
-                return str(getattr(value, "__name__", ""))
+            case type():
+                return self._class(value) if _is_their_class(value) else value.__name__
+            case _ if inspect.isroutine(value):
+                wrapped = getattr(value, "__wrapped__", None)
+                return self._described(wrapped) if wrapped else str(getattr(value, "__name__", ""))
             case _ if hasattr(value, "tolist"):
                 return repr(value.tolist())
-        return self._described([type(value), getattr(value, "__dict__", None) if _own_methods(type(value)) else None])
+        return self._instance(value)
+
+    def _instance(self, value: Any) -> str:
+        kind, held = type(value), dict(getattr(value, "__dict__", {}))
+        if _is_their_class(kind):
+            changing = [self._text(method.__code__) for method in _methods(kind) if method.__name__ != "__init__"]
+            held = {name: member for name, member in held.items() if name not in _written("\n".join(changing))}
+        if hasattr(value, "state_dict"):  # an `nn.Module`
+            held = {k: v for k, v in held.items() if k in ("_modules", "_parameters", "_buffers") or k[0] != "_"}
+            held.pop("training", None)
+        elif not (_is_their_class(kind) or isinstance(value, SimpleNamespace)):  # only what is plain in a library's
+            held = {k: v for k, v in held.items() if isinstance(v, str | int | float | tuple) or hasattr(v, "tolist")}
+        words = "" if hasattr(value, "__dict__") else re.sub(r"(?i)0x[0-9a-f]+", "", repr(value))
+        return words + self._described([kind, held])
+
+    def _module(self, file: str) -> str:
+        """All of it, and of the modules beside it that it imports."""
+        if file in self._files or not is_theirs(file):
+            return ""
+        self._files.add(file)
+        text = "".join(linecache.getlines(file))
+        return text + "".join(
+            self._module(str(Path(file).with_name(f"{name}.py"))) for name in sorted(imported_by(text))
+        )
 
     def _text(self, code: CodeType, in_class: str = "") -> str:
         if not (node := definition(code, in_class)):
@@ -119,29 +152,51 @@ class Source:
         indent = len(lines[first - 1]) - len(lines[first - 1].lstrip())
         found = tuple(line[indent:].rstrip() for line in lines[first - 1 : node.end_lineno])
         file = place_name(code.co_filename)
-        if not any(e.file == file and e.first < first < e.first + len(e.lines) for e in self.excerpts):
+        if not any(found[0].strip() in map(str.strip, e.lines[first - e.first :][:1]) for e in self.excerpts):
             self.excerpts.append(Excerpt(file, first, found))
         return "\n".join(found)
 
     def _function(self, function: FunctionType) -> str:
-        steps, names = list(_instructions(function.__code__)), function.__globals__
+        code, names = function.__code__, function.__globals__
+        steps = _instructions(code)
         # Typed at Python's own prompt it has no source, and its instructions stand in for that.
-        text = self._text(function.__code__) or str([(step.opname, step.argval) for step in steps])
-        counters = {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
-        used = {s.argval: names[s.argval] for s in steps if s.opname == "LOAD_GLOBAL" and s.argval in names}
-        used = {name: value for name, value in used.items() if name not in counters}
-        self._globals += [(names, name, value) for name, value in used.items()]
-        captured = [cell.cell_contents for cell in function.__closure__ or ()]
-        return text + self._described([used, captured, function.__defaults__, function.__kwdefaults__])
+        text = self._text(code) or str(steps)
+        used = {name: names[name] for op, name in steps if op == "LOAD_GLOBAL" and name in names}
+        used |= {
+            name: cell.cell_contents for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
+        }
+        written = _written(text) | {name for op, name in steps if op in ("STORE_GLOBAL", "STORE_DEREF")}
+        used = {name: value for name, value in used.items() if name not in written}
+        folder = Path(code.co_filename).parent if "__file__" in names else Path.cwd()
+        helpers = [self._module(str(folder / f"{name}.py")) for op, name in steps if op == "IMPORT_NAME"]
+        return text + self._described([used, helpers, function.__defaults__, function.__kwdefaults__])
 
-    def _class(self, kind: type, methods: list[FunctionType]) -> str:
+    def _class(self, kind: type) -> str:
+        methods = _methods(kind)
         text = next(filter(None, (self._text(method.__code__, kind.__name__) for method in methods)), "")
         members = {name: member for name, member in vars(kind).items() if not name.startswith(("__", "_abc"))}
-        return text + self._described([methods, members, kind.__bases__])
+        fields = [(field.name, field.default_factory) for field in getattr(kind, "__dataclass_fields__", {}).values()]
+        return text + self._described([methods, members, fields, kind.__bases__])
 
 
-def _own_methods(kind: type) -> list[FunctionType]:
-    written = [member for member in vars(kind).values() if isinstance(member, FunctionType)]
-    # Not those that a decorator such as `dataclass` has made.
-    named = [method for method in written if method.__code__.co_qualname.startswith(kind.__qualname__)]
-    return [method for method in named if is_theirs(method.__code__.co_filename)]
+@lru_cache(maxsize=256)
+def _written(text: str) -> frozenset[str]:
+    """The names, and the attributes of `self`, that some source changes in place."""
+    growing = r"(\w+)(?:\[[^\]]*\])*\.(?:append|extend|insert|update|setdefault)\("
+    assigned = r"(\w+)(?:\[[^\]]*\])+\s*[-+*/]?=(?!=)|self\.(\w+)\s*[-+*/]?=(?!=)"
+    return frozenset(filter(None, (name for found in re.findall(f"{growing}|{assigned}", text) for name in found)))
+
+
+def _methods(kind: type) -> list[FunctionType]:
+    """Not those that a decorator such as `dataclass` has made."""
+    functions = [member for member in vars(kind).values() if isinstance(member, FunctionType)]
+    return [
+        f
+        for f in functions
+        if f.__code__.co_qualname.startswith(kind.__qualname__) and is_theirs(f.__code__.co_filename)
+    ]
+
+
+def _is_their_class(kind: type) -> bool:
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
+    return is_theirs(file) if file else kind.__module__ == "__main__" or bool(_methods(kind))

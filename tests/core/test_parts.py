@@ -17,6 +17,7 @@ from core.experiments.results import Result
 from core.parts import loading
 from core.parts.kinds import KINDS
 from core.parts.loading import load_parts
+from core.parts.snapshot import executed, read
 from core.recording.phases import Act, Fit, Learn
 from core.recording.status import Status
 from core.run import Run
@@ -24,6 +25,7 @@ from core.spec import Spec
 from core.storage import decode, encode
 from core.tasks import TASKS
 from core.training import trained
+from dreampole import compare
 from tests.answers import ALL, HEADER, edited
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.player.payload import payload
@@ -209,8 +211,65 @@ def test_the_hash_follows_all_that_a_part_uses_and_nothing_else(file):
     assert len({first, *map(digest, others), digest(helped, "def squash(x): return x.sigmoid()")}) == 5
 
 
+@pytest.mark.parametrize(
+    ("setting", "use"),
+    [
+        ("from dataclasses import dataclass\n@dataclass\nclass C:\n    k: float = {}\nc = C()", "c.k"),
+        ("class C:\n    k = {}", "C.k"),
+        ("class C:\n    @staticmethod\n    def k(): return {}", "C.k()"),
+        ("from types import SimpleNamespace\nc = SimpleNamespace(k=[{}])", "c.k[0]"),
+        ("c = torch.nn.HuberLoss(delta={})", "c.delta"),
+        ("def make(k): return lambda: k\nc = make({})", "c()"),
+        ("import utils", "utils.deeper.K"),
+        ("def lazy():\n    from utils import deeper\n    return deeper.K", "lazy()"),
+    ],
+)
+def test_any_edit_changes_the_hash_and_no_other_folders_helper_is_used(tmp_path, setting, use):
+    digests = []
+    for name, value in (("alice", 1.5), ("bob", 2.5), ("carol", 1.5)):
+        (folder := tmp_path / name).mkdir()
+        (folder / "parts.py").write_text(f"import torch\n{setting.format(value)}\ndef sampler():\n    return {use}")
+        (folder / "utils.py").write_text("import deeper")
+        (folder / "deeper.py").write_text(f"K = {value}")
+        digests.append(load_parts(folder)["sampler"])
+        assert loading.find("sampler", digests[-1]).code() == value
+    assert digests[0] == digests[2] != digests[1]
+
+
+def test_in_a_notebook_a_log_changes_nothing_and_a_changed_value_is_noticed():
+    log, chosen = [], {"scale": 1.0}
+
+    class Step:
+        calls = 0
+
+        def __call__(self, states, outputs, mean, std):
+            self.calls += 1
+            log.append(len(states))
+            return states + chosen["scale"] * outputs[:, :-2] * std[:-1], outputs[:, -2], np.zeros(len(states))
+
+    parts = {"model_step": Step()}
+    run = run_of(parts)
+    assert log and load_parts(parts) == run.spec.parts and run.model_at(3)
+    chosen["scale"] = 2.0
+    with pytest.raises(InputError, match="differs from the one loaded now"):
+        run.model_at(3)
+
+
+def test_a_random_model_shows_the_same_each_time_and_a_failing_part_costs_a_comparison_only_its_runs():
+    class Noisy(Committee):
+        def forward(self, x):
+            return super().forward(x.mul_(0.5)) + torch.randn(len(x), 1)
+
+    data = encode(run_of([Noisy], ensemble=2))
+    first, second = (RUN_PAGES["watch"](decode(data), 3, Place()).player.numbers for _ in range(2))
+    assert first == second
+    results = compare("a2c max_episodes=2", "fast", seeds=0, parts={"sampler": lambda *_: 1 / 0})
+    assert [result.status for result in results] == [Status.GAVE_UP, Status.FAILED]
+    assert "ZeroDivisionError" in repr(results)
+
+
 def test_a_name_that_changes_under_a_part_is_noticed(file):
-    names = vars(loading._executed(loading.read(file(HEADER + TANH))))
+    names = vars(executed(read(file(HEADER + TANH))))
     run = run_of([names["Model"]])
     names["WIDTH"] = 8
     with pytest.raises(InputError, match="differs from the one loaded now"):
@@ -248,7 +307,10 @@ def test_a_mistake_names_its_line_and_shapes_and_the_run_keeps_what_it_had(file,
     ("text", "words"),
     [
         (edited("advantage", "def advantage", "def advantages"), "To make it a part, call it advantage"),
-        (edited("planner") + TANH.replace("class Model", "class Net"), "Nothing in mine.py uses Net"),
+        (
+            edited("planner") + TANH.replace("class Model", "class Net").replace("super()", "super(Net, self)"),
+            "Nothing in mine.py uses Net",
+        ),
         ("x = 1", "defines no part"),
         ("sampler = 3", "must be a function"),
         ("import nothing_like_it", "line 1: import nothing_like_it"),

@@ -22,10 +22,10 @@ def enter(tmp_path):
     def join(token, link="", restart=False):
         if restart or not rooms:
             rooms.append(Room(WorkerPool(classroom_limits()), tmp_path, address="http://example.edu/"))
-        session = Session(rooms[-1], rooms[-1].visitor(token, token), link)
+        tab = f"{token} {link}"
+        session = Session(rooms[-1], rooms[-1].visitor(token, tab), link, tab=tab)
         if token == "teacher":
             session.admit(teachers_secret(Database(tmp_path)))
-            session.lead()
         session.catch_up()
         return session
 
@@ -36,7 +36,6 @@ def enter(tmp_path):
 
 def press(session, control, value=None):
     session.use(control, value)
-    session.lead()
     return seen(session)
 
 
@@ -70,6 +69,7 @@ def test_a_student_follows_leaves_and_comes_back_and_nothing_is_trained_for_them
     teacher, student = enter("teacher"), enter("student")
     teacher.start(tiny().spec)
     until(lambda: teacher.run.finished)
+    assert (seen(teacher).layout, seen(student).layout) == ("train", "train")
     press(teacher, "page", "watch")
     teacher.lead(step=4, playing=False)
     assert seen(student).player.sentences == teacher.view().player.sentences
@@ -84,6 +84,21 @@ def test_a_student_follows_leaves_and_comes_back_and_nothing_is_trained_for_them
     assert (seen(student).layout, student.place.following) == ("watch", False)
     assert press(student, "follow").layout == "inspect"
     assert not student.visitor.store.kept
+    student.start(tiny().spec)
+    assert student.run is not teacher.run and student.seat.to_post(student.place)
+
+
+def test_a_second_tab_of_the_teachers_leads_only_while_it_is_used_and_open(enter):
+    teacher, follower, explorer = enter("teacher", QUESTION), enter("a"), enter("b", QUESTION)
+    second = enter("teacher")
+    assert seen(follower).lesson and press(explorer, "answer1").lesson.tally.startswith("Your vote is in")
+    press(second, "page", "inspect")
+    seen(teacher)
+    assert seen(follower).layout == "inspect"
+    teacher.room.tidy(lambda tab: tab != second.tab)
+    assert seen(follower).lesson
+    press(teacher, "lesson-next")
+    assert (seen(explorer).lesson.votes[1].text, explorer.place.answer) == ("1", 1)
 
 
 def test_a_student_posts_only_what_they_trained_and_is_told_which(enter, tiny_spec, until):

@@ -158,7 +158,17 @@ def test_a_run_deleted_while_it_trains_stays_deleted(opened, until, tmp_path):
     until(lambda: session.run.acts)
     Keeping.of(session).delete([ENDLESS])
     until(lambda: job.state == "done")
+    session.follow(f"run={ENDLESS}")
+    assert "has been deleted" in session.message
     assert (opened().visitor.store.kept, list(tmp_path.glob("runs/*"))) == ({}, [])
+
+
+def test_a_comparison_deleted_elsewhere_stops(opened, until):
+    (session := opened()).compare("cartpole", "a2c max_episodes=40", "0-99")
+    comparison, other = session.comparison, opened("page=compare&group=yours")
+    Keeping.of(other).delete(Keeping.of(other).titles)
+    until(lambda: not comparison.job)
+    assert comparison.finished < 9
 
 
 def test_a_damaged_kept_run_is_named_and_can_be_deleted(opened, tiny, tmp_path):

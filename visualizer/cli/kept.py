@@ -90,7 +90,9 @@ def keeping(run: Run) -> Iterator[Callable[[], None]]:
         nonlocal keeper
         known = archive.listed(ME).get(name)
         if not (known and Status(known.status).final and run.task.name in BUILT_IN):  # or it is the very same run
-            keeper = archive.add(ME, file_label(secrets.token_bytes()) if known else name, title_of(name, run), run)
+            keeper = archive.add(
+                ME, file_label(secrets.token_bytes()) if known else name, title_of(name, run), run, Limits().runs
+            )
 
     attempt(begin)
     try:

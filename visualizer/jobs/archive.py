@@ -78,7 +78,9 @@ class Archive:
                 f"The store is full: it holds at most {self.quota / 10**6:,g} MB. Delete some runs from the run menu."
             )
 
-    def add(self, owner: str, name: str, title: str, run: Run) -> "Keeper":
+    def add(self, owner: str, name: str, title: str, run: Run, most: int) -> "Keeper":
+        if len(self.database.rows("SELECT 1 FROM runs WHERE owner = ?", owner)) >= most:
+            raise InputError(f"You can keep {most:,} runs. Delete some from the run menu.")
         self.check_room(run.tally.size)
         keeper = Keeper(self, secrets.token_hex(6))
         try:

@@ -46,13 +46,14 @@ class Classroom:
         self._votes: dict[str, dict[str, int]] = {}  # by question, and then by visitor
         for question, owner, answer in database.rows("SELECT question, owner, answer FROM votes"):
             self._votes.setdefault(question, {})[owner] = answer
+        self._slides: dict[str, Slide] = {}  # by tab, with the one in front last
         self._slide: Slide | None = None
         self._teacher_seen = self._slide_saved = 0.0
         for (saved,) in database.rows("SELECT value FROM facts WHERE name = 'slide'"):
             link, self._teacher_seen = json.loads(saved)
             self._slide = Slide(Place().follow(link)[0])
         self._lock = Lock()
-        self.news = dict.fromkeys(("slide", "votes", "chart"), "")  # each changes when its subject does
+        self.news = dict.fromkeys(("server", "slide", "votes", "chart"), "")  # each changes when its subject does
         self.announce(*self.news)
 
     def announce(self, *subjects: str) -> None:
@@ -70,18 +71,29 @@ class Classroom:
     def slide(self) -> Slide | None:
         return self._slide if time.time() - self._teacher_seen < SLIDE_LASTS else None
 
-    def show(self, slide: Slide) -> None:
-        before, self._slide, self._teacher_seen = self.slide, slide, time.time()
-        if slide != before:
-            self.announce("slide")
-        if not before or any(getattr(before.place, n) != getattr(slide.place, n) for n in ("page", "lesson", "answer")):
-            self._save_slide()
+    def show(self, tab: str, slide: Slide, in_front: bool = True) -> None:
+        """Each of the teacher's tabs has a slide, and students see that of the one last used."""
+        with self._lock:
+            others = {other: shown for other, shown in self._slides.items() if other != tab}
+            kept = self._slides | {tab: slide} if tab in self._slides else {tab: slide} | others
+            self._slides = others | {tab: slide} if in_front else kept
+        self._bring_to_front()
 
-    def note_presence(self, owner: str) -> None:
-        if owner in self.teachers:
-            self._teacher_seen = time.time()
-            if self._teacher_seen - self._slide_saved > SLIDE_LASTS / 10:
-                self._save_slide()
+    def note_tabs(self, open_tabs: set[str]) -> None:
+        """Those of teachers. When one closes, the one before it leads again."""
+        with self._lock:
+            self._slides = {tab: slide for tab, slide in self._slides.items() if tab in open_tabs}
+        if open_tabs:
+            self._bring_to_front()
+
+    def _bring_to_front(self) -> None:
+        before, self._teacher_seen = self.slide, time.time()
+        if (slide := next(reversed(self._slides.values()), before)) != before:
+            self._slide = slide
+            self.announce("slide")
+        moved = slide and not (before and before.place.changed({"step": slide.place.step}) == slide.place)
+        if moved or self._teacher_seen - self._slide_saved > SLIDE_LASTS / 10:
+            self._save_slide()
 
     def _save_slide(self) -> None:
         """So that a question stays open through a restart."""

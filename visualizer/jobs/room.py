@@ -76,8 +76,6 @@ class Room:
             with self._lock:
                 visitor.tabs = set(filter(is_open, visitor.tabs))
                 visitor.seen = now if visitor.tabs else visitor.seen
-            if self.classroom and visitor.tabs:
-                self.classroom.note_presence(visitor.owner)
             saved = visitor.save_the_rest()
             if visitor.owner == ME or visitor.tabs:
                 continue
@@ -86,6 +84,9 @@ class Room:
             with self._lock:
                 if saved and not visitor.tabs and now - visitor.seen >= min(RELEASE_AFTER, retention):
                     released = bool(self._visitors.pop(visitor.owner, None))
+        if classroom := self.classroom:
+            teachers = [visitor for owner, visitor in list(self._visitors.items()) if owner in classroom.teachers]
+            classroom.note_tabs({tab for teacher in teachers for tab in teacher.tabs.copy()})
         return released
 
     def _forget(self, absent_since: float) -> None:

@@ -38,6 +38,7 @@ class Shelf:
         self.notice = ""  # to be shown once
         self._open: dict[str, Comparison] = {}  # by id
         self._unsaved: dict[tuple[str, int], Result] = {}
+        self._deleted: set[Typed] = set()
         self._lock = RLock()
 
     @property
@@ -77,6 +78,8 @@ class Shelf:
         limits = pool.limits
         if len(trials) > limits.compared:
             raise InputError(f"That is {len(trials)} runs, and one comparison may have {limits.compared}.")
+        if from_link and typed in self._deleted:  # as when Back leads to it
+            raise InputError("It has been deleted. New comparison trains it again.")
         with self._lock:
             comparison = self.find(typed) if typed in self.kept else self.add(typed, awaited(trials), limits.runs)
             assert comparison
@@ -124,8 +127,10 @@ class Shelf:
         try:
             for place, result in self._unsaved.copy().items():
                 statement = "UPDATE results SET result = ? WHERE comparison = ? AND position = ?"
-                self._database.write(statement, result.model_dump_json(), *place)
+                written = self._database.write(statement, result.model_dump_json(), *place)
                 self._unsaved.pop(place, None)
+                if not written and (comparison := self._open.pop(place[0], None)):  # another process has deleted it
+                    comparison.stop()
         except StoreError:
             return False
         return True
@@ -135,6 +140,7 @@ class Shelf:
         self._database.write(statement, checked_title(title), key, self._owner)
 
     def delete(self, key: str) -> None:
+        self._deleted |= {typed for typed, shelved in self.kept.items() if shelved.id == key}
         if comparison := self._open.pop(key, None):
             comparison.stop()
         self._database.write("DELETE FROM comparisons WHERE id = ? AND owner = ?", key, self._owner)

@@ -31,6 +31,7 @@ class RunStore:
         self.notice = ""  # to be shown once
         self._loaded: WeakValueDictionary[str, Run] = WeakValueDictionary()
         self._recent: deque[Run] = deque(maxlen=pool.limits.open_runs)
+        self._deleted: set[str] = set()
         self._jobs: dict[str, Job] = {}
         self._unsaved: dict[str, tuple[Keeper, Run]] = {}  # in training, or waiting for room on the disk
         self._listing: tuple[float, dict[str, Kept]] | None = None
@@ -82,9 +83,14 @@ class RunStore:
         """Make sure that a run is here, with the runs that it was forked from. Returns its proper name."""
         with self._lock:
             self._listing, parent = None, None
-            lineage = [(name, found.spec)] if (found := self.find(name)) else self._lineage(name)
+            # Someone who asks for a run gets one of their own, even if they have been lent the same.
+            borrowed = not from_link and name in self.lent and name not in self.kept
+            lineage = [(name, found.spec)] if not borrowed and (found := self.find(name)) else self._lineage(name)
+            self._deleted -= set() if from_link else {lineage[-1][0]}
             for name, spec in lineage:  # the last is the proper one
-                if not (run := self.find(name)):
+                if not (run := self.find(name)) or (borrowed and name == lineage[-1][0]):
+                    if name in self._deleted:  # as when Back leads to it
+                        raise InputError("It has been deleted. New run trains it again.")
                     run = Run(spec)
                     if parent:  # whatever of their past is not here yet, the fork will train for itself
                         run = parent.branch(spec, parent.moment_after(min(spec.stages[-1].after, len(parent.acts))))
@@ -212,6 +218,7 @@ class RunStore:
             if kept := self.kept.get(name):
                 self._archive.delete(kept.id)
             self.lent.pop(name, None)
+            self._deleted.add(name)
             self._listing = None
 
     def _update(self, column: str, name: str, value: object) -> None:
@@ -234,9 +241,7 @@ class RunStore:
             raise InputError("The server has no room for another run. Try again when someone has left.")
 
     def _add(self, name: str, run: Run) -> Keeper:
-        if len(self.kept) >= self._limits.runs:
-            raise InputError(f"You can keep {self._limits.runs:,} runs. Delete some from the run menu.")
-        keeper = self._archive.add(self._owner, name, title_of(name, run), run)
+        keeper = self._archive.add(self._owner, name, title_of(name, run), run, self._limits.runs)
         self._hold(keeper.id, run)
         self._listing = None
         return keeper

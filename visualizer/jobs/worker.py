@@ -11,7 +11,8 @@ from typing import IO
 import psutil
 
 from core.errors import InputError
-from core.parts.loading import Snapshot, load_snapshot
+from core.parts.loading import load_snapshot
+from core.parts.snapshot import Snapshot
 from core.recording.phases import Act
 from core.run import Run
 from core.spec import Spec
@@ -40,7 +41,8 @@ def main() -> None:
     orders, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for whoever started us
+    for number in (signal.SIGINT, signal.SIGTERM):  # these are for whoever started us, who saves the run and ends us
+        signal.signal(number, signal.SIG_IGN)
     for task in sys.argv[1:]:
         load_task(task)
     trained(Run(Spec.of("fast", settings={"k": 0, "n": 2, "max_episodes": 2, "first_fit_updates": 1})))  # warm up

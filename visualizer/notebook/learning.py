@@ -8,6 +8,7 @@ from statistics import fmean
 from time import monotonic
 
 from core import training
+from core.errors import InputError
 from core.experiments.comparison import parse_methods, parse_seeds, trials
 from core.experiments.results import FINAL_EPISODES, Result
 from core.parts.loading import Parts, load_parts, snapshots
@@ -57,12 +58,16 @@ def trained(run: Run) -> Run:
 
 
 def compare(
-    *methods: str, seeds: str | Iterable[int] = "0-4", task: str | Task = "cartpole", parts: Parts | None = None
+    *methods: str | Iterable[str],
+    seeds: str | int | Iterable[int] = "0-4",
+    task: str | Task = "cartpole",
+    parts: Parts | None = None,
 ) -> Results:
     """Train methods such as "a2c" or "fast horizon=1,5,25" on each seed. Interrupted, it returns what has finished."""
     digests, found = {} if parts is None else load_parts(parts), load_task(task)
-    listed = parse_seeds(seeds if isinstance(seeds, str) else ",".join(map(str, seeds)))
-    wanted, results = trials(found, parse_methods(";".join(methods) or "a2c;paper;fast"), listed, digests), Results()
+    listed = parse_seeds(str(seeds) if isinstance(seeds, str | int) else ",".join(map(str, seeds)))
+    typed = ";".join(line for given in methods for line in ([given] if isinstance(given, str) else given))
+    wanted, results = trials(found, parse_methods(typed or "a2c;paper;fast"), listed, digests), Results()
 
     def words() -> str:
         return f"{sum(result.status.final for result in results)} of {len(wanted)} runs done."
@@ -76,5 +81,7 @@ def compare(
             results += (Result.of(Run(trial.spec), trial.method) for trial in wanted)
             for index, trial in enumerate(wanted):
                 report(index, len(wanted), words())
-                results[index] = Result.of(training.trained(Run(trial.spec)), trial.method)
+                with suppress(InputError):  # the run's ending has the cause, and the comparison shows it
+                    training.trained(run := Run(trial.spec))
+                results[index] = Result.of(run, trial.method)
     return results

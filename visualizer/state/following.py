@@ -1,6 +1,7 @@
 """From the teacher's place to a slide, and from a slide to a student's place."""
 
 from pathlib import Path
+from typing import TypeVar
 
 from core.run import Run
 from visualizer import bundled
@@ -14,6 +15,14 @@ from visualizer.state.links import shows_a_run, typed_comparison
 from visualizer.state.seat import Seat
 from visualizer.views.place import RUN_DEFAULTS, Place
 
+MOST_LENT = 4  # the student's other tabs may still be looking at the earlier ones
+Key = TypeVar("Key")
+Lent = TypeVar("Lent")
+
+
+def _with_latest(lent: dict[Key, Lent], key: Key, latest: Lent) -> dict[Key, Lent]:
+    return dict([*(pair for pair in lent.items() if pair[0] != key), (key, latest)][-MOST_LENT:])
+
 
 def slide_of(place: Place, playing: bool, run: Run, comparison: Comparison | None) -> Slide:
     own = run if shows_a_run(place) and not supplied(place.run) else None
@@ -21,16 +30,13 @@ def slide_of(place: Place, playing: bool, run: Run, comparison: Comparison | Non
     return Slide(place, playing, own, comparison, (own and len(own.phases), comparison and comparison.finished))
 
 
-def may_have_grown(slide: Slide | None, place: Place) -> bool:
-    """Whether a teacher's tab that only asked for progress should show its slide again."""
-    return bool(slide and (slide.run or slide.comparison) and slide.place.changed({"step": place.step}) == place)
-
-
 def place_of(slide: Slide, seat: Seat, visitor: Visitor, lessons: Path | None) -> Place:
     """The teacher's own run or comparison is lent, and not trained again."""
     place = slide.place.changed({"present": False, "following": True})
-    visitor.store.lent = {place.run: slide.run} if slide.run else {}
-    visitor.shelf.lent = {typed_comparison(place): slide.comparison} if slide.comparison else {}
+    if slide.run:
+        visitor.store.lent = _with_latest(visitor.store.lent, place.run, slide.run)
+    if slide.comparison:
+        visitor.shelf.lent = _with_latest(visitor.shelf.lent, typed_comparison(place), slide.comparison)
     if not (slide.run or supplied(place.run)):
         place = place.changed(RUN_DEFAULTS | {"run": bundled.OPENING})
     if place.page == "lessons" and place.answer is not None:  # judged by one's own vote

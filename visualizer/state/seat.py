@@ -79,7 +79,10 @@ class Seat:
         if place.page == "compare" and toolbars:
             toolbars[-1] += self._chart_controls(place, on_chart)
         heard = {"chart": on_chart, "slide": not self.teaching and (place.following or bool(view.lesson))}
-        heard["votes"] = self.teaching and bool(view.lesson)
+        heard |= {
+            "votes": self.teaching and bool(view.lesson),
+            "server": self.teaching,
+        }  # to lead again after a restart
         return replace(
             view,
             menu=menu,

@@ -39,19 +39,23 @@ TRAINED_BEFORE = "You have trained this run before, and here it is. To train it 
 
 
 class Session:
-    def __init__(self, room: Room, visitor: Visitor, link: str = "", lessons: Path | None = None) -> None:
-        self.room, self.visitor, self.lessons = room, visitor, lessons
+    def __init__(
+        self, room: Room, visitor: Visitor, link: str = "", lessons: Path | None = None, tab: str = ""
+    ) -> None:
+        self.room, self.visitor, self.lessons, self.tab = room, visitor, lessons, tab
         self.message = self.notice = ""
         self.dialog: Dialog | None = None
         self.autoplay = False
         self.resume_playing = False  # play on from `place.step`, instead of pausing there
         self.jumps = 0  # how many moves there have been that Back should undo
+        self._awaited: Action | None = None  # the reveal that this student's vote is waiting for
         self._slide: Slide | None = None  # the teacher's, as last followed
         self.news: Mapping[str, str] = room.classroom.news.copy() if room.classroom else {}
         self._controls: Mapping[str, Control] | None = None
         self.place = opening_of(bundled.OPENING)
         self.follow(link)
-        self.lead()
+        self._led = None if parameters(link) else self.place  # a glance at the students' address takes nobody along
+        self._playback: tuple[int | None, bool] = None, True
 
     @property
     def seat(self) -> Seat | None:
@@ -64,7 +68,8 @@ class Session:
         student = bool(self.seat and not self.seat.teaching)
         place = place.changed({"following": student and (place.following or not parameters(link))})
         self._move(keeping_the_run(place, self.place, link) if self._find(self.place.run) else place)
-        self.dialog, self.autoplay, self.resume_playing, self._slide = None, False, False, None
+        self.dialog, self.autoplay, self.resume_playing = None, False, False
+        self._slide = self._awaited = None
         self.message = f"Part of the link was ignored: {'; '.join(ignored[:6])}." if ignored else ""
 
     def catch_up(self) -> None:
@@ -74,12 +79,19 @@ class Session:
             if self.place.following and (slide := classroom.slide) and slide is not self._slide:
                 self._move(following.place_of(slide, Seat(classroom, self.visitor), self.visitor, self.lessons))
                 self._slide, self.resume_playing, self.message = slide, slide.playing, ""
+            if (
+                self._awaited
+                and self.place.answer is None
+                and Seat(classroom, self.visitor).teachers_answer(self.place.lesson)
+            ):
+                self.apply(self._awaited)
         if not self._find(self.place.run):
             self.message = "That run has been deleted." if self.place.page in RUN_PAGES else ""
             self.leave_the_deleted()
         self._move(self.place)  # another process may have trained it further
         self.message = self.visitor.take_notice() or self.message
         self.autoplay &= bool(self.visitor.store.job(self.place.run)) or self.moment < len(self.run.phases) - 1
+        self.lead()
 
     def leave_the_deleted(self) -> None:
         place, shelf = self.place, self.visitor.shelf
@@ -112,11 +124,15 @@ class Session:
         return place
 
     def lead(self, step: int | None = None, playing: bool = True) -> None:
-        """If this is the teacher's screen, it is now the one that students follow. `step` is where it has got to."""
-        if (seat := self.seat) and seat.teaching:
-            place = self.place if step is None else self.place.changed({"step": step})
-            playing = playing if step is not None else place.step is None or self.resume_playing
-            seat.classroom.show(following.slide_of(place, playing, self.run, self.comparison))
+        """If this is a teacher's screen, students follow it when it moves. `step` is where its player has got to."""
+        if not ((seat := self.seat) and seat.teaching):
+            return
+        moved, self._led = step is not None or self.place != self._led, self.place
+        if moved:
+            at = self.place.step if step is None else step
+            self._playback = at, playing if step is not None else at is None or self.resume_playing
+        place = self.place.changed({"step": self._playback[0]})
+        seat.classroom.show(self.tab, following.slide_of(place, self._playback[1], self.run, self.comparison), moved)
 
     def admit(self, secret: str) -> None:
         """Someone has opened what may be the teacher's link."""
@@ -168,8 +184,9 @@ class Session:
         before, command, seat = self.place, action.command, self.seat
         poll = poll_of(lesson_files(self.lessons), before.lesson) if seat and before.page == "lessons" else None
         if seat and poll and command is Command.VOTE and not seat.vote(poll, before.lesson, action.changes["answer"]):
+            self._awaited = None if before.following else Action({**action.changes, "answer": seat.own_vote(poll)})
             return
-        self._slide = None
+        self._slide = self._awaited = None
         self._move(self.with_a_comparison(before.changed({"step": None, "following": False, **action.changes})))
         self.jumps += action.jump or any(getattr(before, name) != getattr(self.place, name) for name in NAVIGATION)
         self.resume_playing, self.dialog = command is Command.PLAY, action.dialog

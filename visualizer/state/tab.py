@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from visualizer.player.payload import payload
-from visualizer.state.following import may_have_grown
 from visualizer.state.session import Session
 from visualizer.views.view import View
 
@@ -32,13 +31,8 @@ class Tab:
                     session.admit(str(event["teacher"]))
                 elif event["control"]:
                     session.use(event["control"], event["value"], step)
-                session.catch_up()
-                growing = session.room.classroom and may_have_grown(session.room.classroom.slide, session.place)
-                if isinstance(event.get("value"), bool):  # a pause, or its end
+                elif isinstance(event["value"], bool):  # a pause, or its end
                     session.lead(step, playing=event["value"])
-                elif event.get("control") or "follow" in event or "teacher" in event or growing:
-                    session.lead()
-                return
         session.catch_up()
 
     def payload(self, view: View, with_charts: bool = True, **extra: Any) -> bytes:

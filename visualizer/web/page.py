@@ -38,7 +38,9 @@ def current_tab() -> Tab:
         state.token = cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else secrets.token_hex(16)
     visitor = shared.room.visitor(state.token if shared.shared else ME, context.session_id)
     if "tab" not in state:
-        state.tab = Tab(Session(shared.room, visitor, urlencode(st.query_params.to_dict()), shared.lessons))
+        state.tab = Tab(
+            Session(shared.room, visitor, urlencode(st.query_params.to_dict()), shared.lessons, context.session_id)
+        )
     tab: Tab = state.tab
     tab.session.visitor = visitor
     return tab
