@@ -16,13 +16,21 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="package")
+def context(browser):
+    """Shared, so that its cache spares most tests the loading of Streamlit."""
+    with browser.new_context() as context:
+        yield context
+
+
 @pytest.fixture
-def open_page(browser, server):
-    """Opens a link as a new visitor, and holds it to a clean console and no outside request."""
+def open_page(browser, context, server):
+    """Opens a link in a new tab, and holds it to a clean console and no outside request."""
     pages, problems = [], []
 
     def open_link(link="", size=(1280, 720), **options):
-        page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
+        page = browser.new_page(**options) if options else context.new_page()
+        page.set_viewport_size({"width": size[0], "height": size[1]})
         page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error))
         ours = (server.url, "blob:", "data:", "file:")

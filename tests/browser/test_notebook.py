@@ -27,7 +27,8 @@ def moves(player):
 def test_the_tutorial_runs_its_controls_work_and_it_plays_as_html(browser, open_page, tmp_path, until):
     assert not any(cell.get("outputs") for cell in json.loads(TUTORIAL.read_text())["cells"])
     notebook = shutil.copy(TUTORIAL, tmp_path)
-    with jupyterlab(tmp_path) as served, browser.new_page(viewport={"width": 1280, "height": 6000}) as page:
+    tall_and_still = {"viewport": {"width": 1280, "height": 6000}, "reduced_motion": "reduce"}
+    with jupyterlab(tmp_path) as served, browser.new_page(**tall_and_still) as page:
         open_notebook(page, served, TUTORIAL.name)
         command(page, "notebook:run-all-cells")
         page.get_by_text("Name: final_return").wait_for(timeout=120_000)
@@ -35,8 +36,10 @@ def test_the_tutorial_runs_its_controls_work_and_it_plays_as_html(browser, open_
         watch, train, _, own, sweep = page.get_by_test_id("stage").all()
         watch.get_by_role("button", name="One step ahead").click()
         expect(watch.get_by_role("button", name="One step ahead")).to_have_attribute("aria-pressed", "true")
-        page.keyboard.press("Home")  # for this picture, and neither the others nor JupyterLab
-        expect(watch.get_by_test_id("player")).to_have_attribute("data-playing", "false")
+        page.keyboard.press("Space")  # for this picture, and neither the others nor JupyterLab
+        moves(watch.get_by_test_id("player"))
+        expect(train.get_by_test_id("player")).to_have_attribute("data-playing", "false")
+        page.keyboard.press("Space")
         expect(train.locator(".diagram h2")).to_contain_text("Fit")
         train.get_by_role("button", name="Next phase").click()
         expect(train.locator(".diagram h2")).to_contain_text("Plan")

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tools.browser import visit
 from visualizer.pages.lesson_files import lesson_files
 
 expect.set_options(timeout=30_000)
@@ -54,7 +55,7 @@ def test_the_lectures_other_slides_fit(open_page, size):
         expect(page.get_by_test_id("stage")).not_to_have_attribute("data-handled", handled)
         assert faults(page) == [], key
     for link in ("page=compare&group=pace", "page=compare&group=slow", "page=inspect&view=terminal"):
-        assert faults(open_page(f"present=1&{link}", size)) == [], link
+        assert faults(visit(page, f"{page.url.partition('?')[0]}?present=1&{link}")) == [], link
 
 
 def test_a_closed_menu_gives_the_keys_back(open_page):

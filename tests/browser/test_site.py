@@ -76,7 +76,7 @@ def test_it_plays_and_teaches_from_a_file(site, open_page):
     page = open_page((site / "index.html").as_uri())
     expect(page.get_by_test_id("player")).not_to_have_attribute("data-step", "0")
     page.keyboard.press("[")
-    expect(page.locator(".slider .reading")).not_to_contain_text("after episode 33 ")
+    expect(page.locator(".slider .reading")).to_contain_text("after episode 33 ")
     page.get_by_role("button", name="Train", exact=True).click()
     for title in ("3a · Learn", "2 · Act"):
         page.get_by_role("button", name="Next phase").click()

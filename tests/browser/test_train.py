@@ -47,9 +47,11 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     page.keyboard.press("p")
     click(page, "Fork…")
     page.get_by_label("length", exact=True).fill("0.9")
+    page.get_by_text("Other settings, and").click()
+    page.get_by_label("max_episodes", exact=True).fill("9")
     click(page, "Start the fork")
     expect(page.locator(".curve")).to_contain_text("length 0.9 after episode 2")
-    expect(page).to_have_url(re.compile("after=2,length=0.9"))
+    expect(page).to_have_url(re.compile("after=2,max_episodes=9,length=0.9"))
     page.reload()
     expect(page.locator(".curve")).to_contain_text("length 0.5")
     expect(page.locator(".counts")).to_contain_text("Outcome")
@@ -58,7 +60,7 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     with page.expect_download() as download:
         click(page, "Download this run")
     download.value.save_as(saved := tmp_path / "saved.dreampole")
-    assert load(saved).spec.text == "cartpole,fast,1,d=2,after=2,length=0.9"
+    assert load(saved).spec.text == "cartpole,fast,1,d=2,after=2,max_episodes=9,length=0.9"
 
     other = open_page()
     expect(other.get_by_label("Run", exact=True)).to_contain_text("fork of")  # on one's own machine

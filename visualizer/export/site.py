@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from visualizer.export.tour import Tour
 from visualizer.jobs.film import with_film
 from visualizer.player.payload import payload
 from visualizer.state.session import NAVIGATION
+from visualizer.views.place import Place
 
 PICTURE = ("player", "plots", "curve", "diagram", "code")
 
@@ -23,17 +25,23 @@ def _script(value: object) -> bytes:
 
 def site_files(lessons: Path | None) -> Iterator[tuple[str, bytes]]:
     """Each file's path and contents, with `index.html` last."""
-    tour, written = Tour(lessons), set()
+    tour, opening = Tour(lessons), b""
     states: dict[str, dict[str, Any]] = {}  # by link
-    opening = b""
+    pictures: dict[Place, str] = {}
     for stop in tour.stops():
-        view = with_film(stop.view, wait=True)
-        data = payload(view, link=stop.link, tab="site", jumps=0, step=stop.place.step)
-        words, opening = json.loads(data), opening or data
-        script = _script({name: words.pop(name) for name in PICTURE})
-        if (name := hashlib.sha256(script).hexdigest()[:12]) not in written:
-            written.add(name)
-            yield f"views/{name}.js", script
+        extra: dict[str, Any] = {"link": stop.link, "tab": "site", "jumps": 0, "step": stop.place.step}
+        shown = stop.place.changed({"answer": None if stop.place.answer is None else 0})  # whatever the guess was
+        if shown not in pictures:
+            data = payload(with_film(stop.view, wait=True), **extra)
+            script, opening = (
+                _script({name: part for name, part in json.loads(data).items() if name in PICTURE}),
+                opening or data,
+            )
+            pictures[shown] = hashlib.sha256(script).hexdigest()[:12]
+            yield f"views/{pictures[shown]}.js", script
+        words = json.loads(
+            payload(replace(stop.view, player=None, plots=(), curve=None, diagram=None, code=()), **extra)
+        )
         exits = {
             control: {
                 value: (tour.link(to), any(getattr(to, field) != getattr(stop.place, field) for field in NAVIGATION))
@@ -41,7 +49,7 @@ def site_files(lessons: Path | None) -> Iterator[tuple[str, bytes]]:
             }
             for control, targets in stop.exits.items()
         }
-        states[stop.link] = {"view": words, "picture": name, "exits": exits}
+        states[stop.link] = {"view": words, "picture": pictures[shown], "exits": exits}
     numbers = {link: number for number, link in enumerate(states)}
     for targets in (targets for state in states.values() for targets in state["exits"].values()):
         targets.update({value: (numbers[link], jumps) for value, (link, jumps) in targets.items()})

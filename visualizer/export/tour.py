@@ -59,10 +59,13 @@ class Tour:
         self._homes = {page: home.changed({"page": page}) for page in KEPT}
         self._homes["train"] = Place(page="train", run=home.run, moment=1)
         self._homes["lessons"] = opening(self._files, next(iter(self._files)))
+        self._links: dict[Place, str] = {}
         self._kept: dict[str, Sequence[str]] = {}  # by lesson
 
     def link(self, place: Place) -> str:
-        return link_to(place, place.moment or 0, self._session.lessons)
+        if place not in self._links:
+            self._links[place] = link_to(place, place.moment or 0, self._session.lessons)
+        return self._links[place]
 
     def stops(self) -> Iterator[Stop]:
         """The opening picture first."""

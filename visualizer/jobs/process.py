@@ -52,6 +52,7 @@ class WorkerProcess:
         """Ends it, and says how it ended."""
         with suppress(subprocess.TimeoutExpired):
             self.popen.wait(0.5)  # one that is dying by itself has its own exit code
+        slow = self.alive  # to die, as on a busy machine
         self.popen.kill()
         code = self.popen.wait()
         for pipe in (self.popen.stdin, self.popen.stdout):
@@ -59,4 +60,8 @@ class WorkerProcess:
                 assert pipe
                 pipe.close()
         self._listener.join(1)
-        return f"by signal {-code}" if code < 0 else f"with “{one_line(self._last_words, 200) or code}”"
+        return (
+            f"by signal {-code}"
+            if code < 0 and not (slow and self._last_words)
+            else f"with “{one_line(self._last_words, 200) or code}”"
+        )

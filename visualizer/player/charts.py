@@ -1,8 +1,11 @@
 """Plots as Altair charts. The numbers travel apart from the specification, which is built once."""
 
+import hashlib
 import json
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.metadata import version
+from pathlib import Path
 from textwrap import wrap
 from threading import Lock
 from typing import Any, NamedTuple
@@ -10,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from visualizer.player.cached import cached
 from visualizer.views.plot import Mark, Plot, Series
 from visualizer.views.theme import COLOURS, INK, RULE, Role
 
@@ -61,13 +65,25 @@ def form_of(plot: Plot, legend: bool = False) -> Form:
 
 @lru_cache(maxsize=256)
 def specification(form: Form) -> dict[str, Any]:
-    import altair as alt
+    """Importing Altair takes up to a second, so what it has made before is reused."""
 
-    with (
-        _building,
-        alt.utils.schemapi.debug_mode(False),
-    ):  # checking each part against the schema takes most of a second
-        return _specification(form)
+    def made() -> bytes:
+        import altair as alt
+
+        with _building, alt.utils.schemapi.debug_mode(False):  # checking each part takes most of a second
+            return json.dumps(_specification(form)).encode()
+
+    if any(name for _, _, name in form.layers):  # a legend's words are the user's, and seldom the same
+        return dict(json.loads(made()))
+    return dict(
+        json.loads(cached(f"charts/{hashlib.sha256(_recipe() + repr(form).encode()).hexdigest()[:20]}.json", made))
+    )
+
+
+@cache
+def _recipe() -> bytes:
+    """All else that a specification follows from."""
+    return Path(__file__).read_bytes() + repr((COLOURS, version("altair"))).encode()
 
 
 def _specification(form: Form) -> dict[str, Any]:

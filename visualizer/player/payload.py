@@ -1,19 +1,16 @@
 """A view as the JSON that the player's JavaScript paints, and that JavaScript itself."""
 
 import re
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from platformdirs import user_cache_path
 from pydantic_core import to_json
 
-from core.errors import InputError
-from core.files import writing
 from visualizer.player import charts
+from visualizer.player.cached import cached
 from visualizer.views.diagram import FLOWS
 from visualizer.views.plot import Plot
 from visualizer.views.theme import COLOURS, SCORE_COLOURS
@@ -80,16 +77,12 @@ def style() -> str:
 
 
 def vega() -> bytes:
-    """Vega, from the installed vl-convert. It takes a second or two to assemble, so a copy is cached on disk."""
-    path = user_cache_path("dreampole") / f"vega-{version('vl-convert-python')}.js"
-    with _building_vega:
-        if path.exists():
-            return path.read_bytes()
+    """Vega, from the installed vl-convert."""
+
+    def assembled() -> bytes:
         import vl_convert
 
-        bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").encode()
-        with suppress(OSError, InputError):  # without the copy it is only slower
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with writing(path, overwrite=True) as file:
-                file.write(bundle)
-        return bundle
+        return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;").encode()
+
+    with _building_vega:
+        return cached(f"vega-{version('vl-convert-python')}.js", assembled)
