@@ -73,10 +73,14 @@ def main(from_git: bool) -> None:
         strays = {"core", "visualizer", "assets", "app", "app.py"} & {path.name for path in packages.iterdir()}
         require(not strays, f"The install put {strays} at the top of site-packages.")
         installed = set((packages / "dreampole").rglob("*"))
+        size = sum(path.stat().st_size for path in installed) / 1e6
 
         run(dreampole, "train", "--recipe", "fast", "--set", "max_episodes=3", "--out", "mine", cwd=folder)
         for kind in ("gif", "html", "png", "svg", "csv"):
             run(dreampole, "export", "mine", "--out", f"out.{kind}", cwd=folder)
+        run(dreampole, "homework", "week", cwd=folder)
+        marked = subprocess.run([dreampole, "check", "week"], cwd=folder, capture_output=True, text=True)
+        require("0 of 6 pass" in marked.stdout, f"The homework was not marked: {marked.stderr}")
         use_terminal_app(dreampole, folder)
         check_types(folder)
         with serving([str(dreampole), "app", "--port"]) as served, chromium() as browser:
@@ -87,7 +91,7 @@ def main(from_git: bool) -> None:
 
         written = set((packages / "dreampole").rglob("*")) - installed
         require(not written, f"Using the package wrote inside it: {written}")
-    print("The installed package trains, exports, and runs both apps.")
+    print(f"The installed package, of {size:.0f} MB, trains, exports, marks homework, and runs both apps.")
 
 
 if __name__ == "__main__":

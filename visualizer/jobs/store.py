@@ -1,6 +1,5 @@
 """One visitor's runs, by name: kept on disk, held in memory while they are looked at, and trained."""
 
-import secrets
 import time
 from collections import deque
 from contextlib import suppress
@@ -14,7 +13,6 @@ from core.recording.status import Status
 from core.run import Origin, Run
 from core.settings import MAX_FORKS
 from core.spec import Spec, assignments, split_forks
-from core.storage import encode
 from visualizer.jobs.archive import Archive, Keeper, Kept
 from visualizer.jobs.database import StoreError
 from visualizer.jobs.names import FILE_PREFIX, checked_title, file_label, forked, title_of
@@ -196,7 +194,7 @@ class RunStore:
 
     def add(self, run: Run, keep: bool = True) -> str:
         """A run that came from a file."""
-        name = file_label(encode(run) if keep else secrets.token_bytes())
+        name = file_label(repr((run.spec.text, run.returns, run.tally)).encode())  # its seconds tell it from any other
         with self._lock:
             self._listing = None
             if not keep:
