@@ -8,6 +8,7 @@ if __name__ == "__main__":  # Streamlit runs this file for each interaction
     # Its first element looks through every loaded module, so it goes out before ours are loaded.
     st.html(ROOT / "visualizer" / "web" / "frame.css")
 
+    import visualizer.state.tab  # noqa: F401 - the server has begun this import, and two at once can trip each other
     from visualizer.web.page import main
 
     main()

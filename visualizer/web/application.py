@@ -1,6 +1,7 @@
 """What is served around the Streamlit script: a refusal that explains itself, and the classroom's news."""
 
 import asyncio
+import importlib
 import sys
 import webbrowser
 from collections.abc import AsyncIterator
@@ -51,6 +52,8 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         address = f"http://{st.get_option('browser.serverAddress')}:{st.get_option('server.port')}{base_path()}"
         Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+    # The browser takes a while to load Streamlit's page, and ours is imported meanwhile.
+    Thread(target=importlib.import_module, args=["visualizer.state.tab"], daemon=True).start()
     if not st.get_option("server.headless"):
         asyncio.get_running_loop().call_later(0.2, open_browser)
     yield
