@@ -149,8 +149,14 @@ class Keeper:
 
     def save(self, run: Run, first: int = 0) -> None:
         with self._writing:
-            if self._lock.is_locked:  # or it has just been deleted
+            if not self._lock.is_locked:  # it has just been deleted
+                return
+            try:
                 self._write(run, first)
+            except StoreError:
+                if first or not 0 < self._phases < len(run.phases):
+                    raise
+                self._write(run, self._phases)  # there may be room for the rest, if not for a second copy
 
     def _write(self, run: Run, first: int) -> None:
         archive, data = self._archive, encode(run, first)
