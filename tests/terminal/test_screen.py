@@ -186,6 +186,6 @@ def test_a_planners_episode_arrives_whole_without_a_key(drive):
             if "of 200" not in screen():
                 await pilot.pause(0.1)
         await pilot.press("home", "g")
-        assert all(part in screen() for part in ("IMAGINED FUTURES round 1 of 2", "0 of 200", "angle (°)"))
+        assert all(part in screen() for part in ("FUTURES round 1 of 2", "0 of 200", "angle (°)"))
 
     drive(script, "run=mpc-pendulum&moment=12&seed=8")

@@ -62,7 +62,10 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
     outcome = "The planner earns {planner_return}" + (", and the policy {policy_return}." if rival else ".")
     own = task.gym_id or _acted(run, moment, place, changes)  # or else these were another's actions
     player = _player(run, moment, place, real, fan, index, outcome.format(**facts) if finished and own else "")
-    cost = Meter("steps imagined for one action", 1, facts["imagined_steps"], "imagined")
+    costs = [
+        Meter("imagined steps an action: planner", 1, facts["imagined_steps"], "imagined"),
+        Meter("policy", 0, "0", "agent"),
+    ]
     if not finished:
         player.tracks["real"].status = [*player.tracks["real"].status[:-1], "planning…"]
     return View(
@@ -75,7 +78,7 @@ def planning(run: Run, moment: int, place: Place, whole: bool = False) -> View:
         facts=facts,
         refresh=0 if finished else 0.05,
         whole=None if finished else lambda: planning(run, moment, place, whole=True),
-        before=lambda: View("evidence", player=scene.first_frame(player), meters=[cost]),
+        before=lambda: View("evidence", player=scene.first_frame(player), meters=costs),
     )
 
 
@@ -128,8 +131,8 @@ def _player(run: Run, moment: int, place: Place, real: Episodes, fan: Fan, index
     chart = fan.chart(index, [f"round {fan.shown + 1} of {rounds}"] * real.steps + [""])
     drawn = task.scene and task.scene.ahead
     panels = [
-        scene.real_panel("Real, and where it may go" if drawn else "Real"),
-        Panel("Imagined futures", "imagined", [("real", False)], chart=chart),
+        scene.real_panel(),
+        Panel("Futures", "imagined", [("real", False)], chart=chart),
     ]
     identity = repr((place.run, moment, place.seed, place.candidates, place.lookahead, place.cem_rounds, place.critic))
     player = scene.player(

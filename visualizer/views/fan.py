@@ -76,7 +76,7 @@ class Fan:
             label((WIDTH / 2, -48), "steps ahead"),
             label((0, -48), "now"),
             label((WIDTH, -48), str(self.steps[-1])),
-            label((WIDTH / 2, HEIGHT + 25), variable.title),
+            label((WIDTH / 2, HEIGHT - 10), variable.title),
             *(label((-52, end * HEIGHT), ends[end]) for end in (0, 1)),
         ]
         if low < 0 < high:
