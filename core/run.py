@@ -106,6 +106,16 @@ class Run:
         self.ending, self.status = one_line(words, MAX_LINE), status
 
     def append(self, phase: Phase) -> None:
+        """Whole or not at all, since Ctrl-C can come between any two lines."""
+        count, episodes, solved_at = len(self.phases), len(self.acts), self.solved_at
+        try:
+            self._append(phase)
+        except BaseException:
+            del self.phases[count:], self.tallies[count:], self.acts[episodes:], self.returns[episodes:]
+            self.solved_at = solved_at
+            raise
+
+    def _append(self, phase: Phase) -> None:
         tally = copy(self.tally)
         tally.seconds += phase.seconds
         tally.size += sum(array.nbytes for array in arrays_of(phase).values())

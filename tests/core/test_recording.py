@@ -69,3 +69,16 @@ def test_predicting_the_change_beats_predicting_the_state(paper):
 
 def test_a_time_limit_is_not_a_terminal(paper):
     assert next(act.real for act in paper.acts if act.real.steps == 200).terminal.sum() == 0
+
+
+def test_an_interrupt_in_the_middle_of_appending_leaves_the_run_whole(tiny, monkeypatch):
+    whole = tiny()
+    run = whole.branch(whole.spec, 2)
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(type(run.spec), "solved_by", interrupt)
+        run.append(whole.phases[3])
+    assert (len(run.phases), len(run.tallies), len(run.acts), run.returns) == (3, 3, 1, whole.returns[:1])
