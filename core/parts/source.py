@@ -126,7 +126,8 @@ class Source:
         kind, held = type(value), dict(getattr(value, "__dict__", {}))
         if _is_their_class(kind):
             changing = [self._text(method.__code__) for method in _methods(kind) if method.__name__ != "__init__"]
-            held = {name: member for name, member in held.items() if name not in _written("\n".join(changing))}
+            written = _written("\n".join(changing))
+            held = {name: member for name, member in held.items() if f"self.{name}" not in written}
         if hasattr(value, "state_dict"):  # an `nn.Module`
             held = {k: v for k, v in held.items() if k in ("_modules", "_parameters", "_buffers") or k[0] != "_"}
             held.pop("training", None)
@@ -181,9 +182,9 @@ class Source:
 
 @lru_cache(maxsize=256)
 def _written(text: str) -> frozenset[str]:
-    """The names, and the attributes of `self`, that some source changes in place."""
-    growing = r"(\w+)(?:\[[^\]]*\])*\.(?:append|extend|insert|update|setdefault)\("
-    assigned = r"(\w+)(?:\[[^\]]*\])+\s*[-+*/]?=(?!=)|self\.(\w+)\s*[-+*/]?=(?!=)"
+    """What some source changes in place, each as it is written: `log`, or `self.calls`."""
+    growing = r"([\w.]+)(?:\[[^\]]*\])*\.(?:append|extend|insert|update|setdefault)\("
+    assigned = r"([\w.]+)(?:\[[^\]]*\])+\s*[-+*/]?=(?!=)|(self\.\w+)\s*[-+*/]?=(?!=)"
     return frozenset(filter(None, (name for found in re.findall(f"{growing}|{assigned}", text) for name in found)))
 
 

@@ -220,6 +220,7 @@ def test_the_hash_follows_all_that_a_part_uses_and_nothing_else(file):
         ("from types import SimpleNamespace\nc = SimpleNamespace(k=[{}])", "c.k[0]"),
         ("c = torch.nn.HuberLoss(delta={})", "c.delta"),
         ("def make(k): return lambda: k\nc = make({})", "c()"),
+        ("k = {}\nclass C:\n    def __init__(self):\n        self.k = k", "C().k"),
         ("import utils", "utils.deeper.K"),
         ("def lazy():\n    from utils import deeper\n    return deeper.K", "lazy()"),
     ],
