@@ -33,7 +33,7 @@ class Config:
     episodes_per_update: int = 1  # imagined episodes that share one update of the agent
     horizon: int = 0  # most steps in an imagined episode; 0 means the time limit
     start_anywhere: bool = False  # imagine from any remembered state, not only from the first of an episode
-    soft_endings: bool = False  # see `Episodes.continues`
+    soft_endings: bool = False  # see `Episodes.terminated`
     entropy: float = 0  # a bonus for keeping the policy undecided
     openness: float = 0  # a bonus for ruling no action out
     centre_advantages: bool = False  # see `A2C.update`

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.analysis.checkpoint import Checkpoint
-from core.analysis.doubt import INTERVAL, Doubt, rank_correlation
+from core.analysis.doubt import INTERVAL, SPREADS_WIDE, Doubt, rank_correlation
 from core.analysis.remember import per_run, thinned
 from core.analysis.trust_map import Grid
 from core.errors import InputError
@@ -23,8 +23,8 @@ from visualizer.views.wording import amount, counted, number, percent
 
 MOST_STEPS, MOST_FITS, MOST_SPECKS = 2000, 40, 600
 INTERVAL_NOTE = (
-    f"A {INTERVAL:.0%} interval is the members' mean ± 1.645 spreads, with disagreement and any predicted noise added "
-    "as variances."
+    f"A {INTERVAL:.0%} interval is the members' mean ± {SPREADS_WIDE} spreads, with disagreement and any predicted "
+    "noise added as variances."
 )
 
 
