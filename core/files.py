@@ -13,6 +13,13 @@ def _beside(path: Path) -> Path:
     return path.with_name(f".dreampole-{os.urandom(6).hex()}.partial")
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+
+
 def check_writable(path: Path, overwrite: bool) -> None:
     try:
         path.lstat()

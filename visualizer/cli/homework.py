@@ -8,7 +8,7 @@ import typer
 
 from core.errors import InputError, one_line
 from core.experiments.results import Result
-from core.files import writing
+from core.files import make_folder, writing
 from core.parts.kinds import KINDS, is_part_item, shortened
 from visualizer.cli.output import print_json, print_table, remark, reserve_stdout, say
 from visualizer.paths import ASSETS
@@ -22,10 +22,7 @@ def hand_out(folder: Path) -> None:
     for name in FILES:
         if (folder / name).exists():
             raise InputError(f"{folder / name} already exists, and may hold answers. Choose another folder.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+    make_folder(folder)
     for name in FILES:
         with writing(folder / name, overwrite=False) as file:
             file.write((ASSETS / "homework" / name).read_bytes())

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from core.errors import InputError
-from core.files import writing
+from core.files import make_folder, writing
 from visualizer.cli.output import progress_bar, remark
 from visualizer.export.site import site_files
 from visualizer.tuning import tune_process
@@ -17,10 +17,7 @@ def publish(out: Path, lessons: Path | None, force: bool) -> None:
             f"{out} already has an index.html or views. Choose another folder, or replace them with --force."
         )
     tune_process()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {out}: {error.strerror}.") from None
+    make_folder(out)
     with progress_bar() as progress:
         files = dict(progress.track(site_files(lessons), description="Pictures"))
     (out / "views").mkdir(exist_ok=True)

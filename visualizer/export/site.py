@@ -13,7 +13,6 @@ from visualizer.export.documents import embedded, packed, page
 from visualizer.export.tour import Tour
 from visualizer.jobs.film import with_film
 from visualizer.player.payload import payload
-from visualizer.state.session import NAVIGATION
 from visualizer.views.place import Place
 
 PICTURE = ("player", "plots", "curve", "diagram", "code")
@@ -43,10 +42,7 @@ def site_files(lessons: Path | None) -> Iterator[tuple[str, bytes]]:
             payload(replace(stop.view, player=None, plots=(), curve=None, diagram=None, code=()), **extra)
         )
         exits = {
-            control: {
-                value: (tour.link(to), any(getattr(to, field) != getattr(stop.place, field) for field in NAVIGATION))
-                for value, to in targets.items()
-            }
+            control: {value: (tour.link(to), to.is_a_jump_from(stop.place)) for value, to in targets.items()}
             for control, targets in stop.exits.items()
         }
         states[stop.link] = {"view": words, "picture": pictures[shown], "exits": exits}

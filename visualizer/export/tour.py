@@ -51,14 +51,14 @@ class Stop:
 
 class Tour:
     def __init__(self, lessons: Path | None) -> None:
-        room, self._files = Room(WorkerPool(Limits())), lesson_files(lessons)
+        room, files = Room(WorkerPool(Limits())), lesson_files(lessons)
         self._session = Session(room, room.visitor("site", "site"), "", lessons)
-        self._lessons = {name: read_lesson(path) for name, path in self._files.items()}
+        self._lessons = {name: read_lesson(path) for name, path in files.items()}
         home = opening_of(bundled.OPENING)
         self._walk = walk(bundled.run(home.run))
         self._homes = {page: home.changed({"page": page}) for page in KEPT}
         self._homes["train"] = Place(page="train", run=home.run, moment=1)
-        self._homes["lessons"] = opening(self._files, next(iter(self._files)))
+        self._homes["lessons"] = opening(files, next(iter(files)))
         self._links: dict[Place, str] = {}
         self._kept: dict[str, Sequence[str]] = {}  # by lesson
 

@@ -34,6 +34,6 @@ class Limits:
     forget_after: float = math.inf  # seconds since a visitor's last tab closed
 
 
-def classroom_limits(forget_after: float = RETENTION) -> Limits:
+def classroom_limits() -> Limits:
     sizes = {"run_bytes": 25 * 10**6, "total_bytes": 800 * 10**6, "runs": 20, "open_runs": 1, "compared": 40}
-    return Limits(True, seconds=60, forget_after=forget_after, **sizes)
+    return Limits(True, seconds=60, forget_after=RETENTION, **sizes)

@@ -16,7 +16,7 @@ from visualizer.jobs.archive import ME, Archive
 from visualizer.jobs.database import Database, StoreError, data_folder
 from visualizer.jobs.limits import quota
 from visualizer.jobs.shelf import Shelf
-from visualizer.views.place import OWN_COMPARISON
+from visualizer.views.place import comparison_fields
 
 
 class Found(NamedTuple):
@@ -39,10 +39,9 @@ def find_kept(archive: Archive, typed: str) -> Found | None:
         if wanted in (kept.id, kept.title.lower(), kept.name.lower())
     ]
     for key, shelved in shelf.kept.items():
-        link = urlencode({"page": "compare", "group": "yours", **dict(zip(OWN_COMPARISON, key, strict=True))})
-        found += [Found(partial(shelf.results, shelved), link, shelved.id, False)] * (
-            wanted in (shelved.id, shelved.title.lower())
-        )
+        if wanted in (shelved.id, shelved.title.lower()):
+            link = urlencode({"page": "compare", "group": "yours", **comparison_fields(key)})
+            found.append(Found(partial(shelf.results, shelved), link, shelved.id, is_run=False))
     if found[1:]:
         raise InputError(f"Several are called {quoted(typed)}. Use an id: {', '.join(each.id for each in found)}.")
     return found[0] if found else None

@@ -54,10 +54,6 @@ class Room:
                 visitor.store.resume_if_interrupted(name)
         return visitor
 
-    @property
-    def present(self) -> int:
-        return sum(bool(visitor.tabs) for visitor in list(self._visitors.values()))
-
     def _release_an_idle_visitor(self) -> None:
         idle = next((v for v in self._visitors.values() if not v.tabs and v.save_the_rest()), None)
         if not idle:

@@ -50,8 +50,9 @@ def arrive(link: str, visitor: Visitor, pool: WorkerPool, lessons: Path | None) 
         ignored.append(f"{what} ({str(error).rstrip('.')})")
 
     store = visitor.store
-    for name in lesson_files(lessons) if place.run.startswith(LESSON_PREFIX) else ():
-        opening(lesson_files(lessons), name)  # reading a lesson makes its run file known
+    if place.run.startswith(LESSON_PREFIX):
+        for name in (files := lesson_files(lessons)):
+            opening(files, name)  # reading a lesson makes its run file known
     try:
         if not shows_a_run(place) and not store.find(place.run):  # nobody asked for it, so it is not trained
             place = place.changed(RUN_DEFAULTS | {"run": bundled.OPENING})

@@ -13,7 +13,7 @@ from visualizer.pages.lesson_files import lesson_files
 from visualizer.pages.lesson_runs import stamp, supplied_title
 from visualizer.views.actions import Action, Dialog, go, jump
 from visualizer.views.controls import button
-from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Page, Place, opening_of
+from visualizer.views.place import RUN_DEFAULTS, Page, Place, comparison_fields, opening_of
 from visualizer.views.view import Control, Option
 
 
@@ -62,7 +62,7 @@ def run_menu(place: Place, store: RunStore) -> Control:
 def comparison_menu(typed: Typed, kept: Mapping[Typed, Shelved]) -> list[Control]:
     if typed not in kept:
         return []
-    by_id = {shelved.id: dict(zip(OWN_COMPARISON, key, strict=True)) for key, shelved in kept.items()}
+    by_id = {shelved.id: comparison_fields(key) for key, shelved in kept.items()}
     titles = {shelved.id: shelved.title for shelved in kept.values()}
     dialogs = {Dialog.RENAME: "✎ Rename this comparison…", Dialog.DELETE: "✕ Delete comparisons…"}
     return [_kept_menu("kept", "Comparison", kept[typed].id, titles, lambda key: jump(**by_id[key]), dialogs)]

@@ -30,10 +30,9 @@ from visualizer.state.links import arrive, keeping_the_run, link_to, start_compa
 from visualizer.state.screen import view_of
 from visualizer.state.seat import Seat
 from visualizer.views.actions import Action, Command, Dialog, go, jump
-from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, opening_of, parameters
+from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, comparison_fields, opening_of, parameters
 from visualizer.views.view import Control, View
 
-NAVIGATION = ("page", "run", "view", "group", "lesson", "answer")  # a change in any is one that Back undoes
 TEACHING = "You are the teacher in this browser. Students who follow will see whatever you show."
 TRAINED_BEFORE = "You have trained this run before, and here it is. To train it afresh, delete it from the run menu."
 
@@ -120,7 +119,7 @@ class Session:
             and not place.methods
             and (kept := self.visitor.shelf.kept)
         ):
-            return place.changed(dict(zip(OWN_COMPARISON, next(reversed(kept)), strict=True)))
+            return place.changed(comparison_fields(next(reversed(kept))))
         return place
 
     def lead(self, step: int | None = None, playing: bool = True) -> None:
@@ -188,7 +187,7 @@ class Session:
             return
         self._slide = self._awaited = None
         self._move(self.with_a_comparison(before.changed({"step": None, "following": False, **action.changes})))
-        self.jumps += action.jump or any(getattr(before, name) != getattr(self.place, name) for name in NAVIGATION)
+        self.jumps += action.jump or self.place.is_a_jump_from(before)
         self.resume_playing, self.dialog = command is Command.PLAY, action.dialog
         self.autoplay = command is not Command.STOP and self.autoplay != (command is Command.AUTOPLAY)
         store, comparison = self.visitor.store, self.comparison if self.place.page == "compare" else None
@@ -253,7 +252,7 @@ class Session:
         self._show_comparison(typed)
 
     def _show_comparison(self, typed: Typed) -> None:
-        self.apply(jump(**dict(zip(OWN_COMPARISON, typed, strict=True)), page="compare", group="yours"))
+        self.apply(jump(**comparison_fields(typed), page="compare", group="yours"))
 
     @property
     def typed_methods(self) -> str:

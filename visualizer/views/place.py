@@ -22,6 +22,7 @@ NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,12})?(e-?[0-9]{1,2})?"
 FORCED = rf"[0-9]{{1,4}}(:{NUMBER})+"  # a step, then its action or that action's numbers
 MAX_LINK, MAX_FORCED = 20_000, 16_000
 OWN_COMPARISON = ("task", "methods", "seeds")  # the fields of a place that describe it
+NAVIGATION = ("page", "run", "view", "group", "lesson", "answer")  # a change in any is one that Back undoes
 PLANNER = ("planner", "candidates", "lookahead", "cem_rounds", "critic", "round")
 
 
@@ -77,6 +78,9 @@ class Place(BaseModel):
     def changed(self, changes: Mapping[str, Any]) -> "Place":
         return Place.model_validate(self.model_dump() | dict(changes))
 
+    def is_a_jump_from(self, other: "Place") -> bool:
+        return any(getattr(self, name) != getattr(other, name) for name in NAVIGATION)
+
     def link(self, base: "Place | None" = None) -> str:
         """The query string that `follow` turns back into this place."""
         usual = base or Place()
@@ -101,6 +105,10 @@ class Place(BaseModel):
             except ValidationError:
                 ignored.append(f"{name}={quoted(value)} (not a possible value)")
         return place, ignored
+
+
+def comparison_fields(typed: tuple[str, str, str]) -> dict[str, str]:
+    return dict(zip(OWN_COMPARISON, typed, strict=True))
 
 
 def parameters(link: str) -> list[tuple[str, str]]:
