@@ -12,8 +12,8 @@ from joblib import Parallel, delayed
 from core.run import Run
 from core.training import train
 from visualizer import bundled
-from visualizer.pages.compare import bundled_group, compare
-from visualizer.pages.lesson_files import lesson_files, read_lesson
+from visualizer.pages.compare.page import bundled_group, compare
+from visualizer.pages.lessons.files import lesson_files, read_lesson
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.views.place import Place
 

@@ -10,8 +10,8 @@ from benchmarks.speed_web import SIZE, timed
 from core.storage import load
 from tools.browser import chromium, serving, visit
 from visualizer.bundled import RUNS_FOLDER
-from visualizer.jobs.archive import ME
-from visualizer.jobs.locating import own_archive
+from visualizer.store.archive import ME
+from visualizer.store.locating import own_archive
 
 MOVING = """() => new Promise((resolve) => {
   const player = () => document.body.firstElementChild.shadowRoot?.querySelector("[data-testid=player]");

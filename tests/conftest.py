@@ -10,11 +10,11 @@ from core.run import Run
 from core.spec import Spec
 from core.training import trained
 from visualizer import bundled
-from visualizer.jobs.limits import Limits
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
 from visualizer.paths import ROOT
+from visualizer.state.room import Room
 from visualizer.state.session import Session
+from visualizer.workers.limits import Limits
+from visualizer.workers.pool import WorkerPool
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -14,8 +14,8 @@ from core.parts.loading import load_parts
 from core.run import Run
 from core.training import trained
 from visualizer.cli.commands import cli
-from visualizer.pages.compare import bundled_group
-from visualizer.pages.pace import pace
+from visualizer.pages.compare.pace import pace
+from visualizer.pages.compare.page import bundled_group
 from visualizer.paths import ROOT
 from visualizer.views.table import comparison_table
 

@@ -40,8 +40,8 @@ def test_no_screen_imports_torch():
 import sys
 import visualizer.terminal.launch, visualizer.web.dialogs, visualizer.cli.reading
 from visualizer.export import Figure, export
-from visualizer.jobs.room import Room, WorkerPool
-from visualizer.jobs.limits import Limits
+from visualizer.state.room import Room, WorkerPool
+from visualizer.workers.limits import Limits
 from visualizer.state.session import Session
 room = Room(WorkerPool(Limits()))
 for link in ("", "page=train&moment=67&code=1", "page=inspect&view=audit", "page=compare", "page=lessons&answer=0"):

@@ -5,12 +5,12 @@ import subprocess
 import sys
 
 from tools.browser import chromium, serving, visit
-from visualizer.jobs.limits import Limits
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
 from visualizer.paths import ASSETS
+from visualizer.state.room import Room
 from visualizer.state.session import Session
 from visualizer.terminal.app import DreampoleApp
+from visualizer.workers.limits import Limits
+from visualizer.workers.pool import WorkerPool
 
 FOLDER = ASSETS / "pictures"
 

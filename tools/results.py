@@ -10,7 +10,7 @@ from core.experiments.methods import by_method
 from core.experiments.paper import MPC, ROWS, trials_of
 from core.experiments.saved import encode_results
 from visualizer.bundled import RESULTS_FILE, results_of
-from visualizer.jobs.batch import training
+from visualizer.workers.batch import training
 
 SEEDS, SLOW_SEEDS = range(50), range(10)  # a run of `mpc` takes most of a minute
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tools.browser import visit
-from visualizer.pages.lesson_files import lesson_files
+from visualizer.pages.lessons.files import lesson_files
 
 expect.set_options(timeout=30_000)
 SIZES = [(1024, 768), (1280, 720), (1920, 1080)]

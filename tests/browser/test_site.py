@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from core.storage import save
 from tools.browser import serving, visit
 from visualizer import bundled
-from visualizer.pages.lesson_files import lesson_files
+from visualizer.pages.lessons.files import lesson_files
 
 expect.set_options(timeout=30_000)
 OWN = "# Mine <script>\nLink: ?moment=3\nFile: mine.dreampole\nControls: mode\n"

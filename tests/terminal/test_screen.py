@@ -8,7 +8,7 @@ import termios
 import pytest
 
 from core.storage import load
-from visualizer.pages.lesson_files import lesson_files
+from visualizer.pages.lessons.files import lesson_files
 from visualizer.terminal.app import DreampoleApp
 from visualizer.terminal.plots import TextPlot
 from visualizer.views.plot import Plot, Series

@@ -4,13 +4,13 @@ from core.errors import InputError
 from core.experiments.results import Result
 from core.storage import save
 from visualizer import bundled
-from visualizer.jobs.classroom import teachers_secret
-from visualizer.jobs.database import Database
-from visualizer.jobs.limits import classroom_limits
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
+from visualizer.classroom.classroom import teachers_secret
+from visualizer.state.room import Room
 from visualizer.state.session import Session
+from visualizer.store.database import Database
 from visualizer.web.launch import Hosting, streamlit_options
+from visualizer.workers.limits import classroom_limits
+from visualizer.workers.pool import WorkerPool
 
 QUESTION = "page=lessons&lesson=2-compounding"
 

@@ -10,7 +10,7 @@ from core.experiments.results import Result
 from core.recording.status import Status
 from core.run import Run
 from core.tasks import TASKS
-from visualizer.pages.compare import compare
+from visualizer.pages.compare.page import compare
 from visualizer.views.place import Place
 from visualizer.views.table import comparison_table, verdict
 

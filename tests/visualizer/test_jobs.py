@@ -7,10 +7,10 @@ import pytest
 
 from core.errors import InputError
 from core.recording.status import Status
-from visualizer.jobs.limits import Limits, classroom_limits
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
 from visualizer.state.links import start_comparison
+from visualizer.state.room import Room
+from visualizer.workers.limits import Limits, classroom_limits
+from visualizer.workers.pool import WorkerPool
 
 
 def endless(visitor, seed=0):
@@ -108,7 +108,7 @@ def test_a_worker_that_cannot_start_says_why(until):
 
 def test_a_worker_never_asks_for_a_higher_priority_than_it_was_given():
     code = (
-        "import psutil; from visualizer.jobs.batch import *; from core.experiments.paper import *\n"
+        "import psutil; from visualizer.workers.batch import *; from core.experiments.paper import *\n"
         "with training(trials_of([Row('', 'a2c max_episodes=1')], [0]), 1) as c:\n"
         "    c.wait(int); print(c.finished, *(child.nice() for child in psutil.Process().children()))"
     )

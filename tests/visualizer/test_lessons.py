@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.lessons import EFFECTS, bundled_evidence
 from core.errors import InputError
-from visualizer.pages.lesson_files import lesson_files, parse_lesson, read_lesson
+from visualizer.pages.lessons.files import lesson_files, parse_lesson, read_lesson
 from visualizer.player.payload import payload
 
 FILES = lesson_files()

@@ -16,18 +16,18 @@ from core.storage import decode, encode
 from core.tasks import TASKS, TWINS
 from core.training import trained
 from visualizer.export import Figure, export
-from visualizer.jobs.film import with_film
-from visualizer.pages.inspect import VIEWS
+from visualizer.pages.inspect.page import VIEWS
+from visualizer.pages.inspect.trust_map import LAYERS
+from visualizer.pages.inspect.visited_map import visited_map
 from visualizer.pages.run_pages import RUN_PAGES
-from visualizer.pages.trust_map import LAYERS
-from visualizer.pages.visited_map import visited_map
-from visualizer.pages.watch import pair_of
+from visualizer.pages.watch.page import pair_of
 from visualizer.player.payload import payload
 from visualizer.terminal.page import page_part
 from visualizer.views.narration import MODE_OPTIONS
 from visualizer.views.paths import WIDTH, Paths
 from visualizer.views.place import Place
 from visualizer.views.steps import step_rows
+from visualizer.workers.film import with_film
 
 
 @pytest.mark.parametrize("name", TWINS)

@@ -13,9 +13,9 @@ from core.tasks import TASKS
 from core.training import trained
 from visualizer import bundled
 from visualizer.export import Figure, export
-from visualizer.pages.inspect import VIEWS
+from visualizer.pages.inspect.page import VIEWS
+from visualizer.pages.inspect.trust_map import LAYERS
 from visualizer.pages.run_pages import RUN_PAGES
-from visualizer.pages.trust_map import LAYERS
 from visualizer.player.payload import payload
 from visualizer.terminal.page import page_part
 from visualizer.views.fan import HEIGHT

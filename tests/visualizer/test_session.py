@@ -10,7 +10,7 @@ from core.experiments.results import summarise
 from core.recording.phases import Plan
 from visualizer import bundled
 from visualizer.export import Figure
-from visualizer.pages.watch import pair_of
+from visualizer.pages.watch.page import pair_of
 from visualizer.paths import ROOT
 from visualizer.player.payload import payload
 from visualizer.views.place import Inspection, Layer, Place

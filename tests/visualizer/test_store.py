@@ -17,21 +17,21 @@ from core.run import Run
 from core.spec import Spec
 from core.storage import encode, load
 from core.training import trained
-from visualizer.jobs import archive
-from visualizer.jobs.archive import ME
-from visualizer.jobs.limits import Limits, classroom_limits
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
 from visualizer.paths import ROOT
 from visualizer.state.keeping import Keeping
+from visualizer.state.room import Room
 from visualizer.state.session import Session
+from visualizer.store import archive
+from visualizer.store.archive import ME
+from visualizer.workers.limits import Limits, classroom_limits
+from visualizer.workers.pool import WorkerPool
 
 ENDLESS = "cartpole,a2c,0,max_episodes=5000,stop_when_solved=false"
 OTHER_PROCESS = f"""
 import time
-from visualizer.jobs.database import data_folder
-from visualizer.jobs.limits import Limits
-from visualizer.jobs.room import ME, Room, WorkerPool
+from visualizer.store.database import data_folder
+from visualizer.workers.limits import Limits
+from visualizer.state.room import ME, Room, WorkerPool
 from visualizer.state.session import Session
 room = Room(WorkerPool(Limits(workers=2)), data_folder())
 session = Session(room, room.visitor(ME, "tab"), "run={ENDLESS}")
@@ -46,7 +46,7 @@ while True:
 def opened(tmp_path, monkeypatch):
     """Starts the app again on the same store."""
     monkeypatch.setenv("DREAMPOLE_DATA", str(tmp_path))
-    monkeypatch.setattr("visualizer.jobs.store.LOOK_AGAIN", 0.05)
+    monkeypatch.setattr("visualizer.store.runs.LOOK_AGAIN", 0.05)
     rooms = []
 
     def session(link="", token=ME, limits=None, **changes):
@@ -202,8 +202,8 @@ def test_a_student_finds_their_runs_within_the_retention_and_ones_own_never_go(o
 
 
 def test_abandoned_training_stops_and_is_kept(opened, until, monkeypatch):
-    monkeypatch.setattr("visualizer.jobs.room.STOP_AFTER", 0)
-    monkeypatch.setattr("visualizer.jobs.room.RELEASE_AFTER", 0)
+    monkeypatch.setattr("visualizer.state.room.STOP_AFTER", 0)
+    monkeypatch.setattr("visualizer.state.room.RELEASE_AFTER", 0)
     session = opened(f"run={ENDLESS}", "a", classroom_limits())
     assert not session.room.tidy(lambda _tab: True)
     until(lambda: session.room.tidy(lambda _tab: False))

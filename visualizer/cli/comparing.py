@@ -21,9 +21,9 @@ from visualizer.cli.homework import print_handed_in
 from visualizer.cli.kept import kept_comparison
 from visualizer.cli.output import print_json, print_table, progress_bar, remark
 from visualizer.cli.safety import interruptible, keep
-from visualizer.jobs.batch import training
-from visualizer.jobs.locating import locate
+from visualizer.store.locating import locate
 from visualizer.views.table import comparison_table, verdict
+from visualizer.workers.batch import training
 
 KINDS = ("json", "csv", "png", "svg", "html")
 

@@ -15,12 +15,12 @@ from core.run import Run
 from core.storage import encode
 from core.tasks import BUILT_IN
 from visualizer.cli.output import print_json, print_table, remark
-from visualizer.jobs.archive import ME
-from visualizer.jobs.comparison import Comparison, awaited
-from visualizer.jobs.limits import Limits
-from visualizer.jobs.locating import Found, find_kept, own_archive
-from visualizer.jobs.names import checked_title, file_label, title_of
-from visualizer.jobs.shelf import Shelf
+from visualizer.store.archive import ME
+from visualizer.store.comparisons import Shelf
+from visualizer.store.locating import Found, find_kept, own_archive
+from visualizer.store.names import checked_title, file_label, title_of
+from visualizer.workers.comparison import Comparison, awaited
+from visualizer.workers.limits import Limits
 
 
 def list_kept(as_json: bool) -> None:

@@ -15,9 +15,9 @@ from core.storage import require_phases
 from core.tasks.environment import Environment
 from core.tasks.task import Task
 from visualizer.cli.output import print_json, print_table, progress_bar, remark, say
-from visualizer.jobs.locating import locate
 from visualizer.pages.caveats import model_caveats, reality_caveats
-from visualizer.pages.watch import pair_of, watch
+from visualizer.pages.watch.page import pair_of, watch
+from visualizer.store.locating import locate
 from visualizer.tuning import tune_process
 from visualizer.views.place import Place
 from visualizer.views.steps import step_records, step_rows

@@ -11,13 +11,13 @@ from core.experiments.results import Result
 from core.run import Run
 from visualizer.export.documents import charts, standalone_html
 from visualizer.export.tables import results_csv, view_csv
-from visualizer.jobs.film import with_film
-from visualizer.pages.compare import compare
+from visualizer.pages.compare.page import compare
 from visualizer.state.session import Session
 from visualizer.views.place import Place
 from visualizer.views.table import incomplete
 from visualizer.views.view import View
 from visualizer.views.wording import spec_title, truth_label
+from visualizer.workers.film import with_film
 
 FORMATS = {
     "gif": "Animation for slides (GIF)",

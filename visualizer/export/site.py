@@ -11,9 +11,9 @@ from pydantic_core import to_json
 
 from visualizer.export.documents import embedded, packed, page
 from visualizer.export.tour import Tour
-from visualizer.jobs.film import with_film
 from visualizer.player.payload import payload
 from visualizer.views.place import Place
+from visualizer.workers.film import with_film
 
 PICTURE = ("player", "plots", "curve", "diagram", "code")
 

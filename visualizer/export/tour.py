@@ -11,16 +11,16 @@ from core.errors import InputError
 from core.recording.phases import Fit, Plan
 from core.run import Run
 from visualizer import bundled
-from visualizer.jobs.limits import Limits
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
-from visualizer.pages.lesson import opening
-from visualizer.pages.lesson_files import lesson_files, read_lesson
+from visualizer.pages.lessons.files import lesson_files, read_lesson
+from visualizer.pages.lessons.page import opening
 from visualizer.state.links import link_to
+from visualizer.state.room import Room
 from visualizer.state.session import Session
 from visualizer.views.actions import Action, Command
 from visualizer.views.place import Place, opening_of
 from visualizer.views.view import Control, View
+from visualizer.workers.limits import Limits
+from visualizer.workers.pool import WorkerPool
 
 KEPT = {  # the controls that each page keeps
     "watch": ("mode", "moment", "seed"),

@@ -15,9 +15,9 @@ from core.parts.loading import Parts, load_parts, snapshots
 from core.run import Run
 from core.tasks import BUILT_IN, TWINS, load_task
 from core.tasks.task import Task
-from visualizer.jobs import batch
 from visualizer.notebook.showing import Results
 from visualizer.views.wording import number
+from visualizer.workers import batch
 
 REPORT_SECONDS = 0.2
 Report = Callable[[int, int, str], None]  # done, of at most how many, and words

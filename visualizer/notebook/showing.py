@@ -10,15 +10,15 @@ from core.experiments.methods import by_method
 from core.experiments.results import Result
 from core.run import Run
 from core.storage import require_phases
-from visualizer.jobs.limits import Limits
-from visualizer.jobs.locating import locate
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
 from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.state.room import Room
 from visualizer.state.session import Session
+from visualizer.store.locating import locate
 from visualizer.views.place import Inspection, Place
 from visualizer.views.table import verdict
 from visualizer.views.wording import counted
+from visualizer.workers.limits import Limits
+from visualizer.workers.pool import WorkerPool
 
 if TYPE_CHECKING:
     from visualizer.notebook.widget import Screen

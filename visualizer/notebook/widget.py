@@ -9,12 +9,12 @@ from anywidget import AnyWidget
 from IPython.display import display
 
 from visualizer.export.documents import completion, embedded, without_controls
-from visualizer.jobs.film import with_film
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.state.session import Session
 from visualizer.state.tab import Tab
 from visualizer.views.view import View
 from visualizer.views.wording import spec_title
+from visualizer.workers.film import with_film
 
 FOR_THE_APP = ("fork", "comparison", "group")  # controls that open a form, or lead to other results
 

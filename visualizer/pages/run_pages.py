@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from core.parts.loading import NotLoadedError
 from core.run import Run
-from visualizer.pages import watch as watching
+from visualizer.pages.watch import page as watching
 from visualizer.views.place import Place
 from visualizer.views.view import View
 
@@ -13,19 +13,19 @@ def watch(run: Run, moment: int, place: Place) -> View:
     try:
         return watching.watch(run, moment, place)
     except NotLoadedError as missing:
-        from visualizer.pages.phases import recorded_only
+        from visualizer.pages.train.phases import recorded_only
 
         return recorded_only(run, moment, place, str(missing))
 
 
 def train(run: Run, moment: int, place: Place, training: bool = False, autoplay: bool = False) -> View:
-    from visualizer.pages.train import train
+    from visualizer.pages.train.page import train
 
     return train(run, moment, place, training, autoplay)
 
 
 def inspect(run: Run, moment: int, place: Place) -> View:
-    from visualizer.pages.inspect import inspect
+    from visualizer.pages.inspect.page import inspect
 
     return inspect(run, moment, place)
 

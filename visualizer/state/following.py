@@ -5,15 +5,15 @@ from typing import TypeVar
 
 from core.run import Run
 from visualizer import bundled
-from visualizer.jobs.classroom import Slide
-from visualizer.jobs.comparison import Comparison
-from visualizer.jobs.visitor import Visitor
-from visualizer.pages.lesson import poll_of
-from visualizer.pages.lesson_files import lesson_files
-from visualizer.pages.lesson_runs import supplied
+from visualizer.classroom.classroom import Slide
+from visualizer.classroom.seat import Seat
+from visualizer.pages.lessons.files import lesson_files
+from visualizer.pages.lessons.page import poll_of
+from visualizer.pages.lessons.runs import supplied
 from visualizer.state.links import shows_a_run, typed_comparison
-from visualizer.state.seat import Seat
+from visualizer.store.visitor import Visitor
 from visualizer.views.place import RUN_DEFAULTS, Place
+from visualizer.workers.comparison import Comparison
 
 MOST_LENT = 4  # the student's other tabs may still be looking at the earlier ones
 Key = TypeVar("Key")

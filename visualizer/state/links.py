@@ -6,15 +6,15 @@ from core.errors import InputError, quoted
 from core.experiments.comparison import parse_methods, parse_seeds, trials
 from core.tasks import find_task
 from visualizer import bundled
-from visualizer.jobs.names import FILE_PREFIX
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.shelf import Typed
-from visualizer.jobs.visitor import Visitor
-from visualizer.pages import driving
-from visualizer.pages.lesson import opening
-from visualizer.pages.lesson_files import lesson_files
-from visualizer.pages.lesson_runs import PREFIX as LESSON_PREFIX
+from visualizer.pages.lessons.files import lesson_files
+from visualizer.pages.lessons.page import opening
+from visualizer.pages.lessons.runs import PREFIX as LESSON_PREFIX
+from visualizer.pages.watch import driving
+from visualizer.store.comparisons import Typed
+from visualizer.store.names import FILE_PREFIX
+from visualizer.store.visitor import Visitor
 from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, place_at
+from visualizer.workers.pool import WorkerPool
 
 
 def typed_comparison(place: Place) -> Typed:

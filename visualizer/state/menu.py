@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import get_args
 
 from visualizer import bundled
-from visualizer.jobs.shelf import Shelved, Typed
-from visualizer.jobs.store import RunStore
-from visualizer.pages.lesson import revealing
-from visualizer.pages.lesson_files import lesson_files
-from visualizer.pages.lesson_runs import stamp, supplied_title
+from visualizer.pages.lessons.files import lesson_files
+from visualizer.pages.lessons.page import revealing
+from visualizer.pages.lessons.runs import stamp, supplied_title
+from visualizer.store.comparisons import Shelved, Typed
+from visualizer.store.runs import RunStore
 from visualizer.views.actions import Action, Dialog, go, jump
 from visualizer.views.controls import button
 from visualizer.views.place import RUN_DEFAULTS, Page, Place, comparison_fields, opening_of

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING
 
 from core.errors import InputError
 from core.recording.status import Status
-from visualizer.jobs.pool import Job
-from visualizer.jobs.store import LOOK_AGAIN
-from visualizer.pages.class_chart import class_chart
-from visualizer.pages.compare import compare
-from visualizer.pages.lesson import lesson_view
-from visualizer.pages.lesson_files import lesson_files
-from visualizer.pages.lesson_runs import supplied
+from visualizer.pages.compare.class_chart import class_chart
+from visualizer.pages.compare.page import compare
+from visualizer.pages.lessons.files import lesson_files
+from visualizer.pages.lessons.page import lesson_view
+from visualizer.pages.lessons.runs import supplied
 from visualizer.pages.run_pages import RUN_PAGES, train
 from visualizer.pages.shared_views import shared
 from visualizer.state.links import typed_comparison
 from visualizer.state.menu import comparison_menu, menu
+from visualizer.store.runs import LOOK_AGAIN
 from visualizer.views.actions import Action, Command
 from visualizer.views.controls import button
 from visualizer.views.place import OWN_COMPARISON, Place
 from visualizer.views.view import View
 from visualizer.views.wording import parts_label, truth_label
+from visualizer.workers.pool import Job
 
 if TYPE_CHECKING:
     from visualizer.state.session import Session

@@ -14,24 +14,24 @@ from core.run import Run
 from core.settings import Value
 from core.spec import Spec
 from visualizer import bundled
-from visualizer.jobs.classroom import Slide
-from visualizer.jobs.comparison import Comparison
-from visualizer.jobs.names import FILE_PREFIX, forked
-from visualizer.jobs.room import Room
-from visualizer.jobs.shelf import Typed
-from visualizer.jobs.visitor import Visitor
-from visualizer.pages.class_chart import on_board
-from visualizer.pages.compare import bundled_group
-from visualizer.pages.lesson import poll_of
-from visualizer.pages.lesson_files import lesson_files
+from visualizer.classroom.classroom import Slide
+from visualizer.classroom.seat import Seat
+from visualizer.pages.compare.class_chart import on_board
+from visualizer.pages.compare.page import bundled_group
+from visualizer.pages.lessons.files import lesson_files
+from visualizer.pages.lessons.page import poll_of
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.state import following
 from visualizer.state.links import arrive, keeping_the_run, link_to, start_comparison, typed_comparison
+from visualizer.state.room import Room
 from visualizer.state.screen import view_of
-from visualizer.state.seat import Seat
+from visualizer.store.comparisons import Typed
+from visualizer.store.names import FILE_PREFIX, forked
+from visualizer.store.visitor import Visitor
 from visualizer.views.actions import Action, Command, Dialog, go, jump
 from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, comparison_fields, opening_of, parameters
 from visualizer.views.view import Control, View
+from visualizer.workers.comparison import Comparison
 
 TEACHING = "You are the teacher in this browser. Students who follow will see whatever you show."
 TRAINED_BEFORE = "You have trained this run before, and here it is. To train it afresh, delete it from the run menu."

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from core.errors import InputError
 from core.tasks import load_task
-from visualizer.jobs.archive import ME
-from visualizer.jobs.database import data_folder
-from visualizer.jobs.limits import Limits
-from visualizer.jobs.locating import locate
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
+from visualizer.state.room import Room
 from visualizer.state.session import Session
+from visualizer.store.archive import ME
+from visualizer.store.database import data_folder
+from visualizer.store.locating import locate
 from visualizer.terminal.app import DreampoleApp
 from visualizer.tuning import tune_process
+from visualizer.workers.limits import Limits
+from visualizer.workers.pool import WorkerPool
 
 
 def run_app(run: str, lessons: Path | None, tasks: Sequence[str], parts: Path | None) -> None:

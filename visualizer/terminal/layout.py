@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.console import Group
 from rich.text import Text
 
-from visualizer.pages.lesson_files import VERBATIM
+from visualizer.pages.lessons.files import VERBATIM
 from visualizer.terminal.blocks import Block, block, fit, row
 from visualizer.terminal.page import ROOMY, Part, abreast, figures, page_part, still
 from visualizer.views.theme import COLOURS

@@ -7,11 +7,11 @@ import streamlit as st
 from core.errors import InputError
 from core.experiments.saved import encode_results
 from visualizer.export.tables import results_csv, votes_csv
-from visualizer.jobs.names import LONGEST_TITLE
-from visualizer.pages.lesson import poll_of
-from visualizer.pages.lesson_files import lesson_files
+from visualizer.pages.lessons.files import lesson_files
+from visualizer.pages.lessons.page import poll_of
 from visualizer.state.keeping import Keeping
 from visualizer.state.session import Session
+from visualizer.store.names import LONGEST_TITLE
 from visualizer.views.wording import counted
 from visualizer.web.forms import attempt
 

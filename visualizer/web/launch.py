@@ -110,7 +110,7 @@ def launch(
     tasks: Sequence[str],
     parts: Path | None,
 ) -> None:
-    from visualizer.jobs.limits import quota
+    from visualizer.workers.limits import quota
 
     quota()  # a mistake in any of these is better met here than in the browser
     theirs, addresses = streamlit_options(hosting, classroom)
@@ -127,8 +127,8 @@ def launch(
     if lessons:
         ours.append(f"--lessons={lessons.resolve()}")
     if classroom:
-        from visualizer.jobs.classroom import teachers_secret
-        from visualizer.jobs.database import Database, data_folder
+        from visualizer.classroom.classroom import teachers_secret
+        from visualizer.store.database import Database, data_folder
 
         theirs += ["--server.maxUploadSize=30", "--server.maxMessageSize=30"]
         theirs.append(f"--server.disconnectedSessionTTL={min(forget_after, 120)}")

@@ -8,12 +8,12 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
-from visualizer.jobs.archive import ME
-from visualizer.jobs.film import with_film
 from visualizer.player.payload import script, style, vega
 from visualizer.state.session import Session
 from visualizer.state.tab import Tab
+from visualizer.store.archive import ME
 from visualizer.web.server import server, warm_up
+from visualizer.workers.film import with_film
 
 COOKIE = "dreampole"
 

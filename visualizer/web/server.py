@@ -14,12 +14,12 @@ from streamlit import runtime
 
 from core.errors import InputError
 from core.tasks import load_task
-from visualizer.jobs.database import data_folder
-from visualizer.jobs.limits import RETENTION, Limits, classroom_limits
-from visualizer.jobs.pool import WorkerPool
-from visualizer.jobs.room import Room
+from visualizer.state.room import Room
+from visualizer.store.database import data_folder
 from visualizer.tuning import tune_process
 from visualizer.web.launch import is_loopback
+from visualizer.workers.limits import RETENTION, Limits, classroom_limits
+from visualizer.workers.pool import WorkerPool
 
 TIDY_EVERY = 2  # seconds
 NEWS: dict[str, str] = {}  # the classroom's, which anyone may read

@@ -1,0 +1,1 @@
+"""What a class shares: the teacher's screen, the votes and the chart."""

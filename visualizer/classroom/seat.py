@@ -1,0 +1,142 @@
+"""What being in a classroom adds to a screen: following, voting and posting, and for the teacher, leading."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+from core.errors import InputError, one_line
+from visualizer.classroom.classroom import Classroom
+from visualizer.store.archive import Kept
+from visualizer.store.names import FILE_PREFIX
+from visualizer.store.visitor import Visitor
+from visualizer.views.actions import Action, Command, Dialog, go
+from visualizer.views.controls import button
+from visualizer.views.place import Place
+from visualizer.views.view import Control, Invitation, LessonText, Meter, Poll, View
+from visualizer.views.wording import counted, plain_words
+
+
+@cache
+def invitation(address: str) -> Invitation:
+    import segno
+
+    return Invitation(address, segno.make(address, micro=False).svg_data_uri(light="white", border=3, omitsize=True))
+
+
+class Seat:
+    def __init__(self, classroom: Classroom, visitor: Visitor) -> None:
+        self.classroom, self._visitor = classroom, visitor
+
+    @property
+    def teaching(self) -> bool:
+        return self._visitor.owner in self.classroom.teachers
+
+    def require_teacher(self) -> None:
+        if not self.teaching:
+            raise InputError("Only the teacher can do that.")
+
+    def teachers_answer(self, lesson: str) -> bool | None:
+        """Whether the teacher has revealed this lesson's answer. None if the teacher is somewhere else."""
+        slide = self.classroom.slide
+        there = slide and (slide.place.page, slide.place.lesson) == ("lessons", lesson)
+        return slide.place.answer is not None if slide and there else None
+
+    def vote(self, poll: Poll, lesson: str, answer: int) -> bool:
+        """Returns whether the answer may be shown at once."""
+        if self.teaching or self.teachers_answer(lesson):  # a guess after the reveal is no vote
+            return True
+        self.classroom.vote(poll.question, self._visitor.owner, answer)
+        return self.teachers_answer(lesson) is None
+
+    def own_vote(self, poll: Poll) -> int | None:
+        return self.classroom.vote_of(poll.question, self._visitor.owner)
+
+    def to_post(self, place: Place) -> Kept | None:
+        """The run on the screen if the student trained it, or else the last that they did. Never one from a link."""
+        kept = self._visitor.store.kept
+        own = {name: run for name, run in kept.items() if run.asked and not name.startswith(FILE_PREFIX)}
+        return own.get(place.run) or max(own.values(), key=lambda run: run.changed, default=None)
+
+    def post(self, place: Place) -> tuple[str, str]:
+        """Returns the run's task and title."""
+        kept = self.to_post(place)
+        if not (kept and (run := self._visitor.store.find(kept.name))):
+            raise InputError("Train a run of your own first: New run, with a seed of your own.")
+        self.classroom.chart.post(self._visitor.owner, run)
+        self.classroom.announce("chart")
+        return run.task.name, kept.title
+
+    def dressed(self, view: View, place: Place, news: Mapping[str, str]) -> View:
+        """`news` is how things stood before the view was made."""
+        on_chart = (place.page, place.group) == ("compare", "class")
+        menu = [c for c in view.menu if c.id != "export" or self.teaching or not on_chart]
+        if not self.teaching:
+            label = "Following the teacher" if place.following else "Follow the teacher"
+            menu.insert(1, button("follow", label, go(following=not place.following), value=place.following))
+        if place.present:
+            menu.insert(-1, button("join", "Address", go(join=not place.join), "q", value=place.join))
+        toolbars = [list(row) for row in view.toolbars]
+        if place.page == "compare" and toolbars:
+            toolbars[-1] += self._chart_controls(place, on_chart)
+        heard = {"chart": on_chart, "slide": not self.teaching and (place.following or bool(view.lesson))}
+        heard |= {
+            "votes": self.teaching and bool(view.lesson),
+            "server": self.teaching,
+        }  # to lead again after a restart
+        return replace(
+            view,
+            menu=menu,
+            toolbars=toolbars,
+            lesson=view.lesson and self._with_votes(view.lesson, place),
+            invitation=invitation(self.classroom.address)
+            if place.present and place.join and self.classroom.address
+            else None,
+            news={subject: news[subject] for subject, wanted in heard.items() if wanted},
+            leading=self.teaching,
+        )
+
+    def _chart_controls(self, place: Place, on_chart: bool) -> list[Control]:
+        kept = self.to_post(place)
+        label = f"Post my run: {one_line(kept.title, 34)}" if kept else "Post my run"
+        post = button("post", label, Action({"group": "class"}, Command.POST), "p")
+        manage = button("class", "Remove or download…", Action(dialog=Dialog.CLASS))
+        return [post, manage] if self.teaching and on_chart else [post]
+
+    def _with_votes(self, lesson: LessonText, place: Place) -> LessonText:
+        if not (poll := lesson.poll):
+            return lesson
+        votes, revealed, own = (
+            self.classroom.votes(poll.question),
+            self.teachers_answer(place.lesson),
+            self.own_vote(poll),
+        )
+        total = votes.total()
+        if place.answer is not None:
+            if not (total and (self.teaching or revealed)):
+                return lesson
+            meters = [
+                Meter(
+                    ("✓ " if i == poll.right else "") + plain_words(answer),
+                    votes[i] / total,
+                    str(votes[i]),
+                    "agent" if i == poll.right else "neutral",
+                )
+                for i, answer in enumerate(poll.answers)
+            ]
+            return replace(lesson, votes=meters)
+        if self.teaching:
+            again = button(
+                "ask-again", "Ask again", Action(command=Command.ASK_AGAIN), weight="quiet", hint="Drop these votes."
+            )
+            return replace(
+                lesson,
+                tally=counted(total, "vote"),
+                moves=[*lesson.moves[:1], *[again] * bool(total), *lesson.moves[1:]],
+            )
+        if revealed is not False:
+            return lesson
+        # The teacher is asking this very question, so the answer waits for the teacher.
+        answers = [replace(a, value=i == own, disabled=own not in (None, i)) for i, a in enumerate(lesson.answers)]
+        moves = [replace(move, disabled=move.disabled or move.id == "lesson-next") for move in lesson.moves]
+        tally = "Choose one. You vote once." if own is None else "Your vote is in. Wait for the teacher's reveal."
+        return replace(lesson, answers=answers, moves=moves, tally=tally)

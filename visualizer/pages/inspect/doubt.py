@@ -1,0 +1,162 @@
+"""Inspect's two views of uncertainty: where the model doubts, and which doubt more data removes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.analysis.checkpoint import Checkpoint
+from core.analysis.doubt import INTERVAL, SPREADS_WIDE, Doubt, rank_correlation
+from core.analysis.remember import per_run, thinned
+from core.analysis.trust_map import Grid
+from core.errors import InputError
+from core.recording.phases import Fit
+from core.rl.buffer import Transitions
+from core.rl.rollout import Floats
+from core.run import Run
+from visualizer.pages.caveats import model_caveats, reality_caveats
+from visualizer.pages.inspect.visited_map import brightness_range, cell_means
+from visualizer.views.controls import axes, axis_menus, variable_index, variable_menu
+from visualizer.views.place import Place
+from visualizer.views.plot import Plot, Series
+from visualizer.views.view import View
+from visualizer.views.wording import amount, counted, number, percent
+
+MOST_STEPS, MOST_FITS, MOST_SPECKS = 2000, 40, 600
+INTERVAL_NOTE = (
+    f"A {INTERVAL:.0%} interval is the members' mean ± {SPREADS_WIDE} spreads, with disagreement and any predicted "
+    "noise added as variances."
+)
+
+
+def _fresh(checkpoint: Checkpoint) -> Transitions:
+    seen = Transitions.of(checkpoint.whole_episodes(20))
+    return seen.rows(slice(None, None, -(-len(seen.rewards) // MOST_STEPS)))
+
+
+def doubt_map(run: Run, moment: int, place: Place) -> View:
+    task, checkpoint, model = run.task, Checkpoint.at(run, moment), run.model_at(moment)
+    if model.members < 2 or len(task.variables) < 2:
+        raise InputError("This needs two state variables, and several models: train a run with ensemble=5.")
+    across, up = axes(task, place.across, place.up)
+    first, second, fresh = task.variables[across], task.variables[up], _fresh(checkpoint)
+    tested, specks = Doubt.about(task, model, fresh), []
+    if checkpoint.reality.obstacle or not all(np.isfinite(v.high - v.low) for v in task.variables):
+        values = task.read(fresh.states).astype(float)
+        x, y = values[:, across] * first.shown, values[:, up] * second.shown
+        (cells, ranges, disagreement), (_, _, error) = (
+            cell_means(x, y, column[:, up] * second.shown) for column in (tested.disagreement, tested.error)
+        )
+    else:
+        grid = Grid.over(checkpoint, across, up, seed=place.seed)
+        actions = grid.actions
+        mapped = Doubt.on(
+            task, model, grid.states, actions, checkpoint.reality.truth.step(grid.states, actions).next_states
+        )
+        cells = [axis.ravel() for axis in np.meshgrid(grid.x * first.shown, grid.y * second.shown)]
+        ranges = [(v.low * v.shown, v.high * v.shown) for v in (first, second)]
+        disagreement, error = (column[:, up] * second.shown for column in (mapped.disagreement, mapped.error))
+        if moment:
+            data = task.read(run.buffer_at(moment).transitions.states)[:, [across, up]] * [first.shown, second.shown]
+            specks = [Series("replay buffer", "specks", "sky", *data[:: -(-len(data) // MOST_SPECKS)].T)]
+    scale = brightness_range(np.concatenate([disagreement, error]))
+
+    def plot(name: str, title: str, values: Floats) -> Plot:
+        series = [Series(name, "cells", "neutral", cells[0], cells[1], values=values, legend=False), *specks]
+        return Plot(
+            title, first.title, second.title, series, ranges[0], ranges[1], cell_range=scale, log_cells=True, name=name
+        )
+
+    known = np.isfinite(error)
+    facts = {
+        "variable": second.name,
+        "members": str(model.members),
+        "correlation": f"{rank_correlation(disagreement[known], error[known]):z.2f}",
+        "coverage": percent(float(tested.coverage[up])),
+    }
+    plots = [plot("disagreement", f"Disagreement in {second.title}", disagreement), plot("error", "True error", error)]
+    return View(
+        "inspect",
+        toolbars=[[], axis_menus(task, across, up)],
+        plots=plots,
+        sentence=(
+            f"The two maps have a rank correlation of {facts['correlation']}. "
+            f"On {counted(len(fresh.rewards), 'real step')} that were "
+            f"not trained on, the {INTERVAL:.0%} intervals hold the truth {facts['coverage']} of the time."
+        ),
+        caveats=model_caveats(run, moment) + reality_caveats(checkpoint.reality),
+        notes=[
+            "Disagreement is the standard deviation of the members' one-step predictions. It needs no true physics.",
+            "Both maps share one colour scale. A rank correlation of 1 means that they order all cells alike.",
+            INTERVAL_NOTE,
+            "Agreement is not correctness: the members learn from the same data, and can share a mistake.",
+        ],
+        facts=facts,
+        before=lambda: View("evidence", plots=plots[:1]),
+    )
+
+
+@per_run
+def _test_steps(run: Run, moment: int) -> Transitions:
+    return _fresh(Checkpoint.at(run, moment))
+
+
+def two_kinds(run: Run, moment: int, place: Place) -> View:
+    task, fits = run.task, list(run.moments(Fit))
+    index = axes(task, None, None)[1] if place.variable is None else variable_index(task, place.variable)
+    variable, settings = task.variables[index], run.spec.stages[0].settings
+    if not fits or not (settings.gaussian or settings.ensemble > 1):
+        raise InputError("This needs a fitted model with ensemble=5, gaussian=true, or both.")
+    now = max((at for at in fits if at <= moment), default=fits[0])
+    shown, fresh = sorted({*thinned(fits, MOST_FITS), now, fits[-1]}), _test_steps(run, fits[-1])
+    doubts = [Doubt.about(task, run.model_at(at), fresh) for at in shown]
+    disagreement, noise, error = (
+        np.array([np.sqrt(np.mean(getattr(doubt, name)[:, index].astype(float) ** 2)) for doubt in doubts])
+        for name in ("disagreement", "noise", "error")
+    )
+    steps, at = [run.tallies[fit].real_steps for fit in shown], shown.index(now)
+    series, clauses = [Series("true error", "line", "real", steps, error * variable.shown)], []
+    facts = {"variable": variable.name, "first_steps": f"{steps[0]:,}", "steps": f"{steps[at]:,}"}
+    for name, title, values, role in (
+        ("disagreement", "disagreement", disagreement, "imagined"),
+        ("noise", "predicted noise", noise, "pink"),
+    ):
+        if settings.gaussian if name == "noise" else settings.ensemble > 1:
+            series.append(Series(title, "dashed", role, steps, values * variable.shown))  # type: ignore[arg-type]
+            facts |= {f"first_{name}": amount(variable, values[0]), name: amount(variable, values[at])}
+            facts[f"{name}_share"] = number(values[at] / max(values[0], 1e-30), 2)
+            clauses.append(
+                f"{title} from {facts[f'first_{name}']} to {facts[name]}" if at else f"{title} is {facts[name]}"
+            )
+    facts |= {"error": amount(variable, error[at]), "coverage": percent(float(doubts[at].coverage[index]))}
+    y_title, title = f"spread ({variable.unit_in_words})", f"One step of {variable.name}"
+    plot = Plot(
+        title,
+        "real steps trained on",
+        y_title,
+        series,
+        (0, 1.03 * steps[-1]),
+        log_y=True,
+        cursor=steps[at],
+        name="kinds",
+    )
+    opening = f"Going from {facts['first_steps']} to {facts['steps']} real steps took"
+    opening = opening if at else f"After the first fit, on {facts['steps']} real steps,"
+    first = [replace(one.until(steps[0]), mark="points") for one in series]
+    return View(
+        "inspect",
+        toolbars=[[], [variable_menu(task, index)]],
+        plots=[plot],
+        sentence=(
+            f"{opening} {' and '.join(clauses)}. "
+            f"The true error is {facts['error']}, "
+            f"and the {INTERVAL:.0%} intervals hold the truth {facts['coverage']} of the time."
+        ),
+        notes=[
+            f"Each line is a root mean square over the same {len(fresh.rewards):,} real steps, which no fit saw.",
+            "Disagreement is ignorance, or epistemic uncertainty. Noise is chance, or aleatoric uncertainty; "
+            "a Gaussian head counts whatever it cannot yet fit as noise too.",
+            INTERVAL_NOTE,
+        ],
+        facts=facts,
+        before=lambda: View("evidence", plots=[replace(plot.showing(first), cursor=None)]),
+    )

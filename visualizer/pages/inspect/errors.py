@@ -1,0 +1,130 @@
+"""Inspect's two views of prediction error: by steps ahead, and over training."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from core.analysis.checkpoint import Checkpoint
+from core.analysis.horizon import NUDGE, error_by_horizon
+from core.analysis.remember import thinned
+from core.analysis.surprise import episodes_with_a_model
+from core.analysis.surprise import surprise as surprise_at
+from core.errors import InputError
+from core.run import Run
+from visualizer.pages.caveats import model_caveats, reality_caveats
+from visualizer.pages.train.returns import learning_curve
+from visualizer.views.actions import Action, jump
+from visualizer.views.controls import nearest_episode, variable_index, variable_menu
+from visualizer.views.place import Place
+from visualizer.views.plot import Mark, Plot, Series
+from visualizer.views.theme import Role
+from visualizer.views.view import Control, View
+from visualizer.views.wording import amount, counted, number
+
+STYLES: dict[str, tuple[Mark, Role]] = {
+    "nothing changes": ("line", "neutral"),
+    "nudged true physics": ("line", "real"),
+    "one step ahead": ("line", "agent"),
+    "free-running": ("dashed", "imagined"),
+}
+
+
+def horizon(run: Run, moment: int, place: Place) -> View:
+    index, checkpoint = variable_index(run.task, place.variable), Checkpoint.at(run, moment)
+    variable = run.task.variables[index]
+    errors = {name: table[..., index] for name, table in error_by_horizon(checkpoint).items()}
+    steps = np.arange(errors["free-running"].shape[1]) + 1
+    series = []
+    for name, (mark, role) in STYLES.items():
+        if name in errors:
+            low, median, high = errors[name] * variable.shown
+            band = Series(f"{name}, middle half", "band", role, steps, low, upper=high, legend=False)
+            series += [band, Series(name, mark, role, steps, median)]
+    free, one = errors["free-running"][1], errors["one step ahead"][1]
+    facts = {
+        "variable": variable.name,
+        "steps": str(len(steps)),
+        "first_error": amount(variable, free[0]),
+        "free_error": amount(variable, free[-1]),
+        "one_step_error": amount(variable, one[-1]),
+        "growth": number(free[-1] / max(free[0], 1e-12), 2),
+    }
+    sentence = (
+        "After {steps} steps the free-running model is {free_error} off, against {one_step_error} when corrected "
+        "at each step."
+    )
+    if "nudged true physics" in errors:
+        facts["nudged_error"] = amount(variable, errors["nudged true physics"][1, -1])
+        sentence += " The true physics, started a hair away, is {nudged_error} off."
+    source = "recorded episodes" if checkpoint.reality.unseen else "fresh starts"
+    title = f"Error in {variable.name}: median and middle half over {source}"
+    y_title, x_range = f"error ({variable.unit_in_words})", (0, len(steps) + 0.5)
+    plot = Plot(title, "steps ahead", y_title, series, x_range, log_y=True, name="errors")
+    first = free[0] * variable.shown
+    first_step = [
+        Series("the model's first step", "points", "imagined", [1], [first]),
+        Series("if errors averaged out", "line", "neutral", steps, np.full(len(steps), first)),
+        Series("if they added up", "line", "pink", steps, first * steps),
+    ]
+    return View(
+        "inspect",
+        toolbars=[[variable_menu(run.task, index)]],
+        plots=[plot],
+        sentence=sentence.format(**facts),
+        caveats=model_caveats(run, moment) + reality_caveats(checkpoint.reality),
+        notes=[
+            "Every predictor is given the real episode's actions. An episode counts for as long as it really lasted.",
+            f"The nudge is {NUDGE:.1%} of each variable's range. Its growth is the system's doing, not a model's.",
+        ],
+        facts=facts,
+        before=lambda: View("evidence", plots=[replace(plot.showing(first_step), title=f"Error in {variable.name}")]),
+    )
+
+
+def surprise(run: Run, moment: int, place: Place) -> View:
+    index, now = variable_index(run.task, place.variable), run.phases[moment].episode
+    variable, known = run.task.variables[index], episodes_with_a_model(run)
+    if not known:
+        raise InputError("This needs a real episode after the world model's first fit, and the run has none.")
+
+    def error_on(episode: int) -> float:
+        return float(surprise_at(run, episode)[index])
+
+    def to_click(point: Any, _: int) -> Action:
+        return jump(moment=run.moment_after(nearest_episode(run, point[0])))
+
+    facts = {"variable": variable.name, "episode": str(now), "last_error": amount(variable, error_on(known[-1]))}
+    sentence = f"The world model was still untrained during episode {now}. The first that it predicted is {known[0]}."
+    if now in known:
+        facts |= {"error": amount(variable, error_on(now)), "episodes_since": counted(known[-1] - now, "episode")}
+        sentence = (
+            "Before it had trained on episode {episode}, the model was {error} off in {variable} at each step of it."
+        )
+    if earlier := [episode for episode in known if episode < now][-5:]:
+        usual = float(np.median([error_on(episode) for episode in earlier]))
+        facts |= {"usual_error": amount(variable, usual), "factor": number(error_on(now) / max(usual, 1e-12), 2)}
+        sentence += " Over the episodes just before, that was {usual_error}."
+
+    episodes = sorted({*thinned(known, 160), *{now} & {*known}})
+    errors = [error_on(episode) * variable.shown for episode in episodes]
+    changes = [run.spec.last_physics_change + 0.5] if run.spec.last_physics_change else []
+    series = [
+        Series("error", "dashed", "imagined", episodes, errors, legend=False),
+        Series("error", "specks", "imagined", episodes, errors, legend=False),
+        Series("physics changed", "vertical", "danger", changes),
+    ]
+    curve = learning_curve(run, now)
+    title, y_title = f"One-step error in {variable.name} on each new episode", f"mean error ({variable.unit_in_words})"
+    plot = Plot(
+        title, "real episode", y_title, series, curve.ranges[0], log_y=True, cursor=now, click="curve", name="errors"
+    )
+    return View(
+        "inspect",
+        toolbars=[[variable_menu(run.task, index), Control("curve", "hidden", "Go to an episode", to_click)]],
+        plots=[plot, curve],
+        sentence=sentence.format(**facts),
+        notes=["This needs no true physics: each real episode is a test set until the model has been fitted to it."],
+        facts=facts,
+        before=lambda: View("evidence", plots=[replace(plot.showing(s.until(now - 0.5) for s in series), cursor=None)]),
+    )

@@ -1,0 +1,38 @@
+"""Inspect: where is the model wrong, and what does that cost the agent?"""
+
+from dataclasses import replace
+
+from core.errors import InputError
+from core.run import Run
+from visualizer.pages.inspect.audit import audit
+from visualizer.pages.inspect.doubt import doubt_map, two_kinds
+from visualizer.pages.inspect.errors import horizon, surprise
+from visualizer.pages.inspect.terminal_risk import terminal_risk
+from visualizer.pages.inspect.trust_map import trust_map
+from visualizer.views.controls import BACKWARD, FORWARD, choice, episode_slider
+from visualizer.views.place import Place
+from visualizer.views.view import View
+
+VIEWS = {
+    "horizon": ("Error by horizon", horizon),
+    "map": ("Trust map", trust_map),
+    "terminal": ("Terminal probability", terminal_risk),
+    "audit": ("Audit", audit),
+    "surprise": ("Surprise", surprise),
+    "doubt": ("Doubt", doubt_map),
+    "kinds": ("Doubt and data", two_kinds),
+}
+
+
+def inspect(run: Run, moment: int, place: Place) -> View:
+    try:
+        view = VIEWS[place.view][1](run, moment, place)
+    except InputError as unavailable:
+        view = View("blank", sentence=str(unavailable))
+    settings = run.spec.stages[0].settings
+    offered = {"doubt": settings.ensemble > 1, "kinds": settings.ensemble > 1 or settings.gaussian} | {place.view: True}
+    titles = {name: title for name, (title, _) in VIEWS.items() if offered.get(name, True)}
+    clicker = (FORWARD[0], BACKWARD[0]) if view.player else (*FORWARD, *BACKWARD)  # a player has a use for arrows
+    tabs = choice("view", "View", place.view, titles, "i", *clicker, also={"dream": None})
+    first, *others = view.toolbars or [[]]
+    return replace(view, toolbars=[[tabs, episode_slider(run, moment), *first], *others])

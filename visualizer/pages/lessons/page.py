@@ -1,0 +1,127 @@
+"""Lessons: predict, see, read why, try."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from core.errors import InputError, quoted
+from visualizer.pages.lessons.evidence import evidence, prepared
+from visualizer.pages.lessons.files import filled, read_lesson, terms_in
+from visualizer.pages.lessons.runs import supplied_title
+from visualizer.views.actions import Action, Command, go
+from visualizer.views.controls import BACKWARD, FORWARD, button, choice
+from visualizer.views.place import OWN_COMPARISON, Place
+from visualizer.views.view import Control, LessonText, Option, Poll, View
+
+
+def opening(files: Mapping[str, Path], name: str) -> Place:
+    """Where a lesson begins. A broken one still has a place, at which its mistake is shown."""
+    try:
+        place = read_lesson(files[name]).place if name in files else Place()
+    except InputError:
+        place = Place()
+    return place.changed({"page": "lessons", "lesson": name, "answer": None})
+
+
+def poll_of(files: Mapping[str, Path], name: str) -> Poll | None:
+    try:
+        lesson = read_lesson(files[name])
+    except (KeyError, InputError):
+        return None
+    return Poll(lesson.poll, lesson.answers, lesson.right)
+
+
+def revealing(files: Mapping[str, Path], name: str, answer: int) -> Action:
+    """Only now does the lesson's run replace the learner's own."""
+    kept = {"present", "join", *OWN_COMPARISON}
+    return Action(opening(files, name).model_dump(exclude=kept) | {"answer": answer})
+
+
+def _titles(files: Mapping[str, Path]) -> list[Option]:
+    options = []
+    for number, (name, path) in enumerate(files.items(), 1):
+        try:
+            options.append(Option(name, f"{number}. {read_lesson(path).title.replace('$', '')}"))
+        except InputError:
+            options.append(Option(name, f"{number}. {path.name} (has a mistake)"))
+    return options
+
+
+def _moves(files: Mapping[str, Path], titles: Sequence[Option], place: Place, arrows: bool) -> list[Control]:
+    names = list(files)
+    index = names.index(place.lesson) if place.lesson in files else -1
+    forward, backward = ((*FORWARD, "space"), BACKWARD) if arrows else (FORWARD[:1], BACKWARD[:1])
+
+    def neighbour(name: str, label: str, offset: int, keys: Sequence[str]) -> Control:
+        exists = 0 <= index + offset < len(names)
+        return button(
+            name, label, go(lesson=names[index + offset], answer=None) if exists else go(), *keys, disabled=not exists
+        )
+
+    menu = Control(
+        "lesson", "menu", "Lesson", lambda name, _: go(lesson=name, answer=None), value=place.lesson, options=titles
+    )
+    if place.answer is None and index >= 0:
+        back = neighbour("lesson-previous", "Back", -1, backward)
+        onward = button("lesson-next", "Reveal", revealing(files, place.lesson, -1), *forward)
+    else:
+        back = button("lesson-previous", "Back", go(answer=None), *backward)
+        onward = neighbour("lesson-next", "Next lesson", 1, forward)
+    return [menu, back, replace(onward, weight="primary")]
+
+
+def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place], View]) -> View:
+    titles = _titles(files)
+    title = next((option.label for option in titles if option.value == place.lesson), "")
+    moves = _moves(files, titles, place, arrows=True)
+    try:
+        if place.lesson not in files:
+            raise InputError(
+                f"The lesson {quoted(place.lesson)} has been renamed or removed. Choose one from the menu."
+            )
+        lesson = read_lesson(files[place.lesson])
+        facts, situation = prepared(lesson)
+    except InputError as error:
+        return View("blank", message=str(error), lesson=LessonText(title, "", moves=moves))
+
+    answers = [filled(answer, facts) for answer in lesson.answers]
+    text = LessonText(
+        f"{list(files).index(place.lesson) + 1}. {lesson.title}",
+        filled(lesson.question, facts),
+        terms=terms_in(lesson.question),
+        poll=Poll(lesson.poll, answers, lesson.right),
+        moves=moves,
+    )
+    if place.answer is None:
+        guesses = [
+            button(f"answer{i}", answer, replace(revealing(files, place.lesson, i), command=Command.VOTE), str(i + 1))
+            for i, answer in enumerate(answers)
+        ]
+        return replace(situation, lesson=replace(text, answers=guesses))
+
+    view = evidence(show(place.changed({"page": lesson.place.page})), lesson.show)
+    if view.player and not place.present:  # it has a use for the arrows and Space, unless a clicker is sending them
+        moves = _moves(files, titles, place, arrows=False)
+    taken = {key for move in moves for key in move.keys}
+    controls = [
+        replace(control, keys=[key for key in control.keys if key not in taken], weight="usual")
+        for row in view.toolbars
+        for control in row
+        if control.id in lesson.controls or control.kind == "hidden"
+    ]
+    runs = {name: supplied_title(name).removeprefix("CartPole: ").capitalize() for name in lesson.runs}
+    if runs:
+        controls.insert(0, choice("run", "Run", place.run, runs, "r"))
+    opener = {lesson.right: "Right", -1: "The answer"}.get(place.answer, "Not quite. The answer")
+    return replace(
+        view,
+        toolbars=[controls],
+        lesson=replace(
+            text,
+            verdict=f"**{opener}:** {answers[lesson.right]}",
+            explanation=filled(lesson.explanation, facts),
+            exercise=filled(lesson.exercise, facts),
+            terms=terms_in(f"{lesson.explanation}\n{lesson.exercise}"),
+            moves=moves,
+        ),
+    )

@@ -1,0 +1,196 @@
+"""The diagram of the loop at one moment: what each box holds, and what the phase lights."""
+
+import numpy as np
+
+from core.parts.loading import NotLoadedError
+from core.recording.phases import Act, Fit, Learn, Plan
+from core.rl.agent import Agent
+from core.rl.buffer import Transitions
+from core.rl.rollout import Actions, Episodes, Floats
+from core.run import Run
+from visualizer.pages.caveats import model_is_untrained
+from visualizer.pages.train.policy import readings
+from visualizer.views import scene
+from visualizer.views.diagram import BOXES, AgentBox, AgentStep, BoxName, BufferBox, Diagram, Flow, ModelBox, ModelStep
+from visualizer.views.wording import action_amount, action_words, counted, decimals_of, fixed, number, percent
+
+MOST_VARIABLES, MOST_ACTIONS, UNITS_SHOWN = 4, 5, 8
+NO_VALUE = 1e-15
+# kind of phase: (title, busy, learning, flows)
+LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
+    "start": ("1 · Initialise", ["model", "agent"], [], []),
+    "act": ("2 · Act", ["environment", "agent", "buffer"], [], ["actions", "experience", "transitions"]),
+    "learn": ("3a · Learn from reality", ["environment"], ["agent"], ["experience"]),
+    "fit": ("3b · Fit the model", ["buffer"], ["model"], ["batches"]),
+    "plan": ("4 · Plan", ["model"], ["agent"], ["tries", "dreams"]),
+    "mpc": (
+        "2 · Act, by imagining",
+        ["environment", "agent", "buffer", "model"],
+        [],
+        ["actions", "transitions", "tries", "dreams"],
+    ),
+    "idle": ("3a · Nothing to learn", [], [], []),
+    "replay": ("4 · Replay real episodes", ["buffer"], ["agent"], ["experience"]),
+}
+LIT |= {"random": LIT["act"], "explore": ("2 · Explore", *LIT["mpc"][1:])}
+
+
+def work_at(run: Run, moment: int) -> str:
+    """What a phase did: its kind, or a finer one."""
+    phase, settings = run.phases[moment], run.stage_at(moment).settings
+    if isinstance(phase, Act) and (phase.explored or phase.steps):
+        return "mpc" if not phase.explored else "explore" if phase.steps else "random"
+    if isinstance(phase, Learn) and not settings.trains_agent:
+        return "idle"
+    return "replay" if isinstance(phase, Plan) and settings.replay else phase.kind
+
+
+def fit_stages(run: Run, moment: int) -> dict[int, tuple[int, Floats]]:
+    """The recorded states of the model during a fit, by updates done: the moment of its scales, and its weights."""
+    fit, before = run.phases[moment], run.last_fit(moment - 1)
+    assert isinstance(fit, Fit)
+    stages = {0: (moment - 1, before.model)}
+    if fit.early_models is not None and fit.early_updates is not None:
+        stages |= {int(done): (moment, model) for done, model in zip(fit.early_updates, fit.early_models, strict=True)}
+    return stages | {len(fit.losses): (moment, fit.model)}
+
+
+def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
+    """`playing` is the episode in the player, if the phase has one."""
+    task, phase, stage = run.task, run.phases[moment], run.stage_at(moment)
+    imagining = isinstance(phase, Plan) and not stage.settings.replay
+    seen = run.buffer_at(moment).transitions if phase.episode else None
+    if playing:
+        steps, states, actions = Transitions.of(playing), playing.states[:, 0], playing.actions[:, 0]
+    elif seen and isinstance(phase, Fit):
+        steps = seen.rows(slice(phase.example, phase.example + 1))
+        states, actions = steps.states, steps.actions
+    else:
+        at_rest = task.observe(np.array([[v.at_rest for v in task.variables]], np.float32))
+        steps, states, actions = None, at_rest, np.zeros(0, int)
+
+    idle = np.mean(task.action_bounds, axis=1)[None] if task.action_bounds else np.zeros(1, int)
+    planning = stage.settings.planner and not isinstance(phase, Plan)
+    last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
+    resting = scene.still(task, stage.physics, last, "waiting")
+    return Diagram(
+        *LIT[work_at(run, moment)],
+        environment=resting,
+        buffer=buffer_box(run, moment, seen),
+        agent=planner_box(run, moment, actions) if planning else agent_box(run, moment, states, actions),
+        titles=BOXES | ({"agent": "Planner"} if planning else {}),
+        model=model_box(run, moment, steps or Transitions(states, idle, *[np.zeros(0)] * 3), imagining),
+    )
+
+
+def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
+    phase, total = run.phases[moment], run.tallies[moment].real_steps
+    terminals = np.flatnonzero(seen.terminal) if seen else np.zeros(0, int)
+    counts = range(total - phase.real.steps, total + 1) if isinstance(phase, Act) else [total]
+    ends = np.searchsorted(terminals, counts).tolist()
+    words = [
+        f"{ended:,} of {counted(count, 'transition')} terminal (red)" if count else "empty"
+        for count, ended in zip(counts, ends, strict=True)
+    ]
+    box = BufferBox(list(zip(counts, words, strict=True)), terminals.tolist())
+    if isinstance(phase, Fit):
+        size = run.stage_at(moment).settings.batch_size
+        box.drawn = () if phase.batch is None else phase.batch.tolist()
+        box.batch, box.batch_text = (
+            (phase.batch_terminals, size),
+            f"a batch{' (outlined)' if box.drawn else ''}: {phase.batch_terminals} of {size} terminal",
+        )
+    return box
+
+
+def agent_box(run: Run, moment: int, states: Floats, actions: Actions) -> AgentBox:
+    task, phase, agent = run.task, run.phases[moment], run.agent_at(moment)
+    names, before = task.actions[:MOST_ACTIONS], run.agent_before(moment) if isinstance(phase, Learn | Plan) else None
+
+    def valued(by: Agent) -> list[str]:  # before any units are measured, a value is as good as 0
+        return [number(value if abs(value) > NO_VALUE else 0) for value in by.values(states).tolist()]
+
+    worth = valued(agent)
+    if before:
+        worth = [f"{old} → {new}" for old, new in zip(valued(before), worth, strict=True)]
+    chosen = [] if task.action_bounds else actions.tolist()
+    steps = [
+        AgentStep(chances, chosen[t] if t < len(chosen) else None, worth[t])
+        for t, chances in enumerate(readings(task, agent, before, states, MOST_ACTIONS))
+    ]
+    heading = ("mean action" if before else "mean ± spread") if task.action_bounds else "chance of each action"
+    note = "exploring" if isinstance(phase, Act) and phase.explored else ""
+    note = note or (f"first {len(names)}" if len(names) < len(run.task.actions) else "")
+    return AgentBox(f"Actor: {heading}", names, steps, note)
+
+
+def planner_box(run: Run, moment: int, actions: Actions) -> AgentBox:
+    task, phase = run.task, run.phases[moment]
+    names = task.actions[:MOST_ACTIONS]
+    act = run.acts[phase.episode - 1] if phase.episode else None
+    cost = f"{act.steps // act.real.steps:,}" if act and act.steps else "–"
+    random = bool(act and act.explored)
+    levels = task.action_space.encode(actions) if len(actions) else np.zeros((0, len(names)))
+    steps = []
+    for action, level in zip(actions.tolist(), levels.tolist(), strict=True):
+        if task.action_bounds:
+            steps.append(
+                AgentStep(
+                    [((level[i] + 1) / 2, action_amount(task, i, action[i])) for i in range(len(names))], None, cost
+                )
+            )
+        else:
+            steps.append(AgentStep([(level[i], "") for i in range(len(names))], action, cost))
+    steps.append(AgentStep([(0, "")] * len(names), None, cost))
+    heading = "A random action" if random else "The chosen plan's first action"
+    return AgentBox(heading, names, steps, "exploring" if random else "", "Imagined steps for each")
+
+
+def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> ModelBox:
+    task, phase = run.task, run.phases[moment]
+    variables = task.variables[:MOST_VARIABLES]
+    widths: list[int] = []  # of the hidden layers, which for a model of one's own are known only by running it
+
+    def cells(states: Floats, rewards: Floats | None = None, terminal: Floats | None = None) -> list[list[str]]:
+        rows = [
+            [fixed(value * v.shown, decimals_of(v)) for v, value in zip(variables, row, strict=False)]
+            for row in task.read(states).tolist()
+        ]
+        if rewards is None or terminal is None:
+            return rows
+        return [
+            [*row, fixed(r, 2), percent(p)] for row, r, p in zip(rows, rewards.tolist(), terminal.tolist(), strict=True)
+        ]
+
+    def shown(at: int, weights: Floats) -> list[ModelStep]:
+        model = run.model_at(at, weights)
+        guess, inputs = model.step(steps.states, steps.actions), model.inputs(steps.states, steps.actions)
+        hidden = [np.nan_to_num(np.abs(layer)) for layer in run.hidden_units(weights, inputs)]
+        widths[:] = [layer.shape[1] for layer in hidden]
+        scaled = [(layer / (layer.max() or 1)).astype(float).round(2) for layer in (h[:, :UNITS_SHOWN] for h in hidden)]
+        units = [[layer[t].tolist() for layer in scaled] for t in range(len(inputs))]
+        targets = (
+            cells(steps.next_states, steps.rewards, steps.terminal) if len(steps.rewards) and not imagining else []
+        )
+        rows = zip(cells(steps.states), steps.actions.tolist(), units, cells(*guess[:3]), strict=True)
+        return [
+            ModelStep([*state, action_words(task, action)], active, outputs, targets[t] if targets else [])
+            for t, (state, action, active, outputs) in enumerate(rows)
+        ]
+
+    stages = fit_stages(run, moment).values() if isinstance(phase, Fit) else [(moment, run.last_fit(moment).model)]
+    if isinstance(phase, Fit):
+        note = "on one transition of the batch"
+    elif model_is_untrained(run, moment):
+        note = "random weights" if run.stage_at(moment).settings.fits_model else "random weights, never used"
+    else:
+        note = "nobody knows the targets" if imagining else "only watching"
+    if (members := run.spec.stages[0].settings.ensemble) > 1:
+        note = f"mean of {members}" + (f", {note}" if note != "only watching" else "")
+    heading = "state and action" if len(variables) == len(task.variables) else f"first {len(variables)} inputs"
+    try:
+        found = [step for stage in stages for step in shown(*stage)]
+    except NotLoadedError:
+        found = [ModelStep([*state, ""], [], ["?"] * (len(variables) + 2), []) for state in cells(steps.states)]
+        note = "its code is not loaded"
+    return ModelBox(heading, [v.title for v in variables], " · ".join(map(str, widths)), found, note)

@@ -1,0 +1,126 @@
+"""The charts and the sentence for a fit of the world model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.analysis.surprise import one_step_errors
+from core.parts.loading import NotLoadedError
+from core.recording.phases import Fit
+from core.rl.rollout import Endless, replaying, rollout
+from core.run import Run
+from visualizer.pages.train.diagram import fit_stages
+from visualizer.views.pair_plots import sane_range, trace
+from visualizer.views.playback import Player
+from visualizer.views.plot import Plot, Series, extent
+from visualizer.views.theme import Role
+from visualizer.views.view import Meter, Table, View
+from visualizer.views.wording import action_words, amount, counted, number, percent
+
+LOSS_POINTS, PATH_STEPS = 300, 20
+LOSSES: dict[str, Role] = {"state": "imagined", "reward": "olive", "terminal": "danger"}
+
+
+def loss_plot(run: Run, moment: int) -> Plot:
+    """Every model update so far, averaged into at most `LOSS_POINTS` points."""
+    losses = np.concatenate([phase.losses for at, phase in run.moments(Fit).items() if at <= moment])
+    edges = np.unique(np.linspace(0, len(losses), LOSS_POINTS + 1).astype(int))
+    means = np.add.reduceat(losses, edges[:-1], dtype=float) / np.diff(edges)[:, None]
+    series = [
+        Series(name, "line", role, edges[1:], column)
+        for (name, role), column in zip(LOSSES.items(), means.T, strict=True)
+    ]
+    return Plot("Losses", "model update", "loss", series, log_y=bool(means.min() >= 0), name="losses")
+
+
+def path_plots(run: Run, moment: int) -> list[Plot]:
+    """The start of the latest real episode, and the model's version of it at each recorded stage of the fit."""
+    task, whole = run.task, run.acts[run.phases[moment].episode - 1].real
+    variable, steps = task.variables[task.featured], min(whole.steps, PATH_STEPS)
+    real = trace(task, whole, task.featured, "real", "line", "real").until(steps)
+    paths = []
+    for done, stage in fit_stages(run, moment).items():
+        imagined = rollout(Endless(run.model_at(*stage)), replaying(whole.actions), whole.states[0], steps)
+        paths.append(
+            trace(task, imagined, task.featured, f"imagined after {counted(done, 'update')}", "dashed", "imagined")
+        )
+    low, high = extent([real.y], margin=0.7)  # close enough to see the last stages, however wild the first
+    y_range = sane_range(variable, np.asarray(real.y), np.concatenate([path.y for path in paths]).clip(low, high))
+
+    def at(index: int) -> Plot:
+        earlier = [replace(path, mark="faint", legend=False) for path in paths]
+        # Every stage has the same layers, so the browser can keep one chart.
+        earlier = [path if i < index else replace(path, x=(), y=(), line=()) for i, path in enumerate(earlier[:-1])]
+        title = variable.name.capitalize()
+        return Plot(
+            title, "step", variable.unit_in_words, [*earlier, real, paths[index]], (0, steps), y_range, name="path"
+        )
+
+    return [at(index) for index in range(len(paths))]
+
+
+def loss_note(run: Run, moment: int) -> str:
+    settings = run.stage_at(moment).settings
+    if "model_loss" in run.spec.parts:
+        return "They are the three numbers that your model_loss returned."
+    first = "The first is a Gaussian's negative log-likelihood, above its least. The second is squared error"
+    note = first if settings.gaussian else "The first two are squared errors"
+    note += f", linear beyond {settings.robust_beyond:g}" if settings.robust_beyond else ""
+    note += ", and the third is cross-entropy. "
+    if settings.target == "state":
+        return f"{note}The state loss is on the literal next state, in its own units."
+    plain = not (settings.robust_beyond or settings.gaussian)
+    yardstick = ", so a state loss of 1 is no better than guessing the mean" if plain else ""
+    return f"{note}The change of state is standardised{yardstick}."
+
+
+def fit(run: Run, moment: int, phase: Fit) -> View:
+    task, settings, seen = run.task, run.stage_at(moment).settings, run.buffer_at(moment).transitions
+    try:
+        models = run.model_at(moment - 1), run.model_at(moment)
+    except NotLoadedError as missing:
+        return View(
+            "train",
+            plots=[loss_plot(run, moment)],
+            sentence=f"The model had {counted(len(phase.losses), 'update')} on batches from the replay buffer.",
+            caveats=[f"Its predictions are not shown. {missing}"],
+        )
+    one = seen.rows(slice(phase.example, phase.example + 1))
+    guesses = [model.step(one.states, one.actions) for model in models]
+    states = task.read(np.concatenate([one.states, *(guess.next_states for guess in guesses), one.next_states]))
+    rows = [[v.title, *(number(value * v.shown, 4) for value in states[:, i])] for i, v in enumerate(task.variables)]
+    rows.append(["reward", "", *(number(guess.rewards[0]) for guess in guesses), number(one.rewards[0])])
+    rows.append(["terminal", "", *(percent(guess.terminal[0]) for guess in guesses), percent(one.terminal[0])])
+
+    recent, variable = seen.rows(slice(-2000, None)), task.variables[task.featured]
+    before, after = (amount(variable, one_step_errors(task, m, recent)[:, task.featured].mean()) for m in models)
+    ends, total, size, updates = int(seen.terminal.sum()), len(seen.terminal), settings.batch_size, len(phase.losses)
+    paths, captions = path_plots(run, moment), [f"update {done} of {updates}" for done in fit_stages(run, moment)]
+    return View(
+        "train",
+        player=Player(f"fit {moment}", len(paths) - 1, 3, None, [], {}, [], captions=captions, plots=paths),
+        table=Table([f"input: {action_words(task, one.actions[0])}", "state", "before", "after", "truth"], rows),
+        meters=[
+            Meter("Terminals in the buffer", ends / total, f"{ends:,} of {total:,}", "danger"),
+            Meter("Terminals in a batch", phase.batch_terminals / size, f"{phase.batch_terminals} of {size}", "danger"),
+        ],
+        plots=[paths[-1], loss_plot(run, moment)],
+        sentence=(
+            f"{counted(updates, 'update')} on batches from the replay buffer took the one-step error in "
+            f"{variable.name} from {before} to {after}."
+        ),
+        notes=[
+            "loss = state + reward + terminal. On the last batch: " + " + ".join(map(number, phase.losses[-1])) + ".",
+            loss_note(run, moment),
+            "The error quoted is the mean over the latest 2,000 remembered transitions.",
+            "The imagined path runs free on the latest real episode's first actions. Each stage is a recorded model.",
+        ],
+        facts={
+            "variable": variable.name,
+            "transitions": f"{total:,}",
+            "updates": f"{updates:,}",
+            "error_before": before,
+            "error_after": after,
+        },
+        before=lambda: View("evidence", plots=paths[:1]),
+    )

@@ -1,0 +1,128 @@
+"""Train: what happens in each phase, and which network changes?"""
+
+from dataclasses import replace
+from typing import Any
+
+from core.recording.phases import Act, Fit, Phase, Plan
+from core.run import Run
+from visualizer.pages.train.code import listings
+from visualizer.pages.train.diagram import UNITS_SHOWN, diagram, work_at
+from visualizer.pages.train.phases import phase_view
+from visualizer.pages.train.returns import learning_curve, outcomes, restart_caveats
+from visualizer.views.actions import Action, Command, Dialog, go, jump
+from visualizer.views.controls import BACKWARD, FORWARD, button, nearest_episode
+from visualizer.views.diagram import Schedule
+from visualizer.views.place import Place
+from visualizer.views.view import Control, View
+from visualizer.views.wording import counted
+
+CHIPS = {"act": "Act", "learn": "Learn", "fit": "Fit", "plan": "Plan"}
+
+
+def schedule(run: Run, moment: int) -> Schedule:
+    settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments(Plan).values()]
+    if not settings.n:
+        return Schedule(
+            len(run.acts), 0, rounds, "", "plans at every real step" if settings.planner else "no planning, since n = 0"
+        )
+    when = f"every d = {settings.d}" + (" until it does well" if settings.rest_when_good else "")
+    n = f"n = {settings.n:,}" + (" or more" if settings.most_effort > 1 else "")
+    what = f"replay {n}" if settings.replay else f"plan on {n} imagined"
+    return Schedule(
+        len(run.acts), settings.k, rounds, f"warm-up k = {settings.k}" if settings.k else "", f"{when}, {what}"
+    )
+
+
+def to_episode(run: Run, position: float) -> int:
+    """The moment of an episode's planning round if it has one, and otherwise of its first phase."""
+    episode = nearest_episode(run, position)
+    end = run.moment_after(episode)
+    return end if not episode or isinstance(run.phases[end], Plan) else run.moment_after(episode - 1) + 1
+
+
+def to_moment(name: str, label: str, moment: int | None, *keys: str, **details: Any) -> Control:
+    return button(name, label, go(moment=moment, dream=None), *keys, disabled=moment is None, **details)
+
+
+def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
+    last, episode = len(run.phases) - 1, run.phases[moment].episode
+    nearby = range(max(moment - 3, 0), min(moment + 3, last) + 1)
+    this_episode = {run.phases[at].kind: at for at in nearby if run.phases[at].episode == episode}
+    forward = (*FORWARD, "space") if presenting else FORWARD
+    strip = Control(
+        "schedule",
+        "strip",
+        "Real episode",
+        lambda at, _: go(moment=to_episode(run, at), dream=None),
+        ("[", "]"),
+        value=episode,
+        span=(0, len(run.acts), 1),
+        text=f"episode {episode} of {len(run.acts)}",
+        schedule=schedule(run, moment),
+    )
+    return [
+        to_moment("previous", "Previous", moment - 1 if moment else None, *BACKWARD),
+        to_moment("next", "Next phase", moment + 1 if moment < last else None, *forward, weight="primary"),
+        strip,
+        *(
+            to_moment(f"phase-{kind}", label, at, value=at == moment, weight="chip")
+            for kind, label in CHIPS.items()
+            for at in [this_episode.get(kind)]
+        ),
+    ]
+
+
+def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay: bool) -> list[Control]:
+    def following(kind: type[Phase]) -> int | None:
+        return next((at for at in range(moment + 1, len(run.phases)) if isinstance(run.phases[at], kind)), None)
+
+    def to_click(point: Any, _: int) -> Action:
+        return jump(moment=to_episode(run, point[0]), dream=None)
+
+    # The form pins the moment, or a run in training would move on while it is open.
+    fork, forkable = Action({"moment": moment}, dialog=Dialog.FORK), run.phases[moment].episode and run.task.gym_id
+    finish, at_the_end = Action({"moment": None}, Command.RESUME), run.finished and moment == len(run.phases) - 1
+    autoplay_keys = ["a"] if place.present else ["space", "a"]
+    quiet = [
+        to_moment("episode", "Next episode", following(Act), "e"),
+        to_moment("round", "Next plan", following(Plan), "p"),
+        button("autoplay", "Autoplay", Action(command=Command.AUTOPLAY), *autoplay_keys, value=autoplay),
+        button("code", "Code", go(code=not place.code), "c", value=place.code),
+        button("fork", "Fork…", fork, "f", disabled=not forkable),
+        button("watch", "Open on Watch", go(page="watch", moment=moment), "w"),
+        button("finish", "To the end" if run.finished else "Run until solved", finish, "end", disabled=at_the_end),
+    ]
+    if training or autoplay:
+        quiet.append(button("stop", "Stop", Action({"moment": moment}, Command.STOP), "x"))
+    return [
+        *(replace(control, weight="quiet") for control in quiet),
+        to_moment("fit", "Next fit", following(Fit), weight="spare"),
+        Control("first", "hidden", "First phase", lambda _value, _step: go(moment=0), ["home"]),
+        Control("curve", "hidden", "Go to an episode", to_click),
+    ]
+
+
+def train(run: Run, moment: int, place: Place, training: bool = False, autoplay: bool = False) -> View:
+    (view, playing), tally, phase = phase_view(run, moment, place), run.tallies[moment], run.phases[moment]
+    counts = [
+        ("Real", f"{counted(tally.real_episodes, 'episode')}, {counted(tally.real_steps, 'step')}"),
+        ("Imagined", f"{counted(tally.imagined_episodes, 'episode')}, {counted(tally.imagined_steps, 'step')}"),
+        ("Updates", f"{tally.agent_updates:,} agent, {tally.model_updates:,} model"),
+    ]
+    counts += [("Truth", f"{counted(tally.true_steps, 'step')} borrowed")] if run.spec.truths else []
+    others = other_controls(run, moment, place, training, autoplay) + [c for row in view.toolbars for c in row]
+    return replace(
+        view,
+        toolbars=[main_controls(run, moment, place.present), others],
+        diagram=diagram(run, moment, playing),
+        code=listings(work_at(run, moment), run.spec.parts) if place.code else (),
+        curve=learning_curve(run, phase.episode),
+        counts=counts,
+        outcomes=outcomes(run),
+        caveats=[*view.caveats, *restart_caveats(run)],
+        notes=[
+            *view.notes,
+            f"The model's dots are the first {UNITS_SHOWN} units of each hidden layer, filled when active.",
+        ],
+        advance="next" if autoplay else "",
+    )

@@ -1,0 +1,248 @@
+"""The picture and the sentence for each phase of training."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from core.episodes import one_of
+from core.parts import arrays
+from core.parts.loading import NotLoadedError, own
+from core.recording.layers import weight_count
+from core.recording.phases import Act, Fit, Learn, Plan, reset_seed
+from core.rl.advantages import advantage as stock_advantage
+from core.rl.advantages import advantages
+from core.rl.rollout import Episodes
+from core.run import Run
+from visualizer.pages.caveats import model_is_untrained
+from visualizer.pages.train.fitting import fit
+from visualizer.pages.train.policy import actions_plot, actor_plot, largest_move, policy_slice
+from visualizer.pages.train.returns import learning_curve
+from visualizer.views import scene
+from visualizer.views.controls import choice, episode_slider
+from visualizer.views.pair_plots import sane_range, trace
+from visualizer.views.place import Place
+from visualizer.views.playback import Player
+from visualizer.views.plot import Plot, Series
+from visualizer.views.theme import Role
+from visualizer.views.view import Table, View
+from visualizer.views.wording import counted, number
+
+
+def phase_view(run: Run, moment: int, place: Place) -> tuple[View, Episodes | None]:
+    """With the episode that its player plays, if there is one."""
+    phase = run.phases[moment]
+    if isinstance(phase, Act):
+        return act(run, moment, phase, place), phase.real
+    if isinstance(phase, Learn):
+        return learn(run, moment, place), run.acts[phase.episode - 1].real
+    if isinstance(phase, Fit):
+        return fit(run, moment, phase), None
+    if isinstance(phase, Plan):
+        sample = phase.sample
+        chosen = int(sample.lengths.argmax()) if place.dream is None else min(place.dream, len(sample) - 1)
+        return plan(run, moment, phase, place, chosen), one_of(sample, chosen)
+    return start(run), None
+
+
+def real_player(run: Run, moment: int, place: Place, real: Episodes) -> Player:
+    physics, seed = run.stage_at(moment).physics, reset_seed(run.spec.seed, run.phases[moment].episode)
+    shot = scene.shot(run.task, physics, seed, real)
+    return scene.player(run.task, physics, f"{place.run} {moment}", {"real": real}, [scene.real_panel()], shot=shot)
+
+
+def recorded_only(run: Run, moment: int, place: Place, why: str) -> View:
+    """In place of Watch, for a run whose model or planner is code that we do not have."""
+    toolbars = [[episode_slider(run, moment)]]
+    if not (episode := run.phases[moment].episode):
+        return View("blank", toolbars, sentence=why)
+    real, task = run.acts[episode - 1].real, run.task
+    sentence = f"This is recorded episode {episode}, with no imagined one beside it. {why}"
+    path, variable = trace(task, real, task.featured, "real", "line", "real"), task.variables[task.featured]
+    return View(
+        "watch",
+        toolbars,
+        player=replace(real_player(run, moment, place, real), sentences=[sentence] * (real.steps + 1)),
+        plots=[Plot(variable.name.capitalize(), "step", variable.unit_in_words, [path], cursor="step")],
+        sentence=sentence,
+    )
+
+
+def start(run: Run) -> View:
+    rows = [
+        [
+            name,
+            " → ".join(map(str, [layers[0].inputs, *(layer.outputs for layer in layers)])),
+            f"{weight_count(layers):,}",
+        ]
+        for name, layers in zip(("Actor", "Critic", "World model"), run.start.networks, strict=True)
+        if layers
+    ]
+    rows += [["World model", "your own", f"{run.start.model.size:,}"]] if "model" in run.spec.parts else []
+    settings, sentence = run.spec.stages[0].settings, "Three networks start with random weights"
+    if settings.ensemble > 1:
+        rows[2][0], sentence = f"{settings.ensemble} world models", "The networks start with random weights"
+    if settings.planner and not settings.n:
+        rows, sentence = (
+            rows[2 - settings.critic_at_horizon :],
+            f"A planner needs no actor. {sentence.replace('Three', 'The')}",
+        )
+    table = Table(["network", "units in each layer", "weights"], rows)
+    return View("train", table=table, sentence=f"{sentence}, and the replay buffer is empty.")
+
+
+def act(run: Run, moment: int, phase: Act, place: Place) -> View:
+    task, real, agent = run.task, phase.real, run.agent_at(moment)
+    states, steps = real.states[:, 0], np.arange(real.steps + 1)
+    critic = Series("value", "line", "agent", steps, agent.values(states), legend=False)
+    outcome = (
+        f"ended in a {task.ending}"
+        if real.terminal[-1, 0]
+        else "reached the time limit"
+        if real.steps == task.time_limit
+        else "was cut off"
+    )
+    who = "The actor chose each action"
+    plots = [actor_plot(task, agent, states), Plot("Critic", "step", "value", [critic], cursor="step", name="critic")]
+    settings = run.stage_at(moment).settings
+    if settings.planner:
+        who = f"The planner imagined {counted(phase.steps, 'step')} to choose these actions"
+        plots = [actions_plot(task, real), *plots[1 : 1 + settings.critic_at_horizon]]
+    if settings.planner and model_is_untrained(run, moment):
+        who = "There was no model to plan in yet, so the actions were random"
+    elif phase.explored:
+        who = "There was no signal yet, so random actions were held"
+        who += f", chosen to go far by imagining {phase.episodes:,} plans" if phase.episodes else ""
+    return View(
+        "train",
+        player=real_player(run, moment, place, real),
+        plots=plots,
+        sentence=(
+            f"{who}. Episode {phase.episode} {outcome} after {counted(real.steps, 'step')}, with a return of "
+            f"{number(real.returns[0])}. The buffer now holds {counted(run.tallies[moment].real_steps, 'transition')}."
+        ),
+        notes=["Acting changes no network. The critic's value is the discounted return that it expects from a state."],
+    )
+
+
+def learn(run: Run, moment: int, place: Place) -> View:
+    real, settings = run.acts[run.phases[moment].episode - 1].real, run.stage_at(moment).settings
+    if not settings.trains_agent:
+        sentence = "A planner has no weights, so nothing learns here. All that it learns, it learns through the model."
+        return View(
+            "train",
+            player=real_player(run, moment, place, real),
+            plots=[actions_plot(run.task, real)],
+            sentence=sentence,
+        )
+    before, after = run.agent_before(moment), run.agent_at(moment)
+    worth, steps = before.values(real.states), np.arange(real.steps, dtype=float)
+    expected, moved = worth[:-1, 0], largest_move(run.task, before, after, real)
+    try:
+        part = own(run.spec.parts, "advantage")
+    except NotLoadedError as missing:
+        return View(
+            "train",
+            player=real_player(run, moment, place, real),
+            plots=[
+                Plot("Critic", "step", "value", [Series("critic", "line", "agent", steps, expected)], cursor="step")
+            ],
+            sentence=f"One update moves {moved}.",
+            caveats=[f"The advantages are not shown. {missing}"],
+        )
+    guide = "your a2c_loss" if "a2c_loss" in run.spec.parts else "the advantages"
+    estimate = partial(arrays.advantage, part) if part else stock_advantage
+    advantage = advantages(real, worth, settings.discount, settings.gae_lambda, estimate)[:, 0]
+    estimates = [
+        Series("return", "line", "real", steps, expected + advantage),
+        Series("critic", "line", "agent", steps, expected),
+    ]
+    signs: list[tuple[str, Role, np.ndarray]] = [
+        ("better", "agent", advantage > 0),
+        ("worse", "danger", advantage <= 0),
+    ]
+    bars = [Series(name, "bars", role, steps[rows], advantage[rows]) for name, role, rows in signs]
+    bar_range = (-0.5, real.steps + 0.5)
+    return View(
+        "train",
+        player=real_player(run, moment, place, real),
+        plots=[
+            Plot("Returns", "step", "discounted", estimates, bar_range, cursor="step", name="returns"),
+            Plot("Advantages", "step", "return - critic", bars, bar_range, cursor="step", name="advantages"),
+        ],
+        sentence=(
+            f"{(advantage > 0).sum()} of {counted(real.steps, 'action')} turned out better than the critic expected. "
+            + (
+                "One update moves the critic, which values the end of each plan, towards the returns."
+                if settings.planner
+                else f"One update follows {guide}, and moves {moved}."
+            )
+        ),
+        notes=["The advantages are what your function makes of this episode. The return shown is value + advantage."]
+        if part
+        else [
+            f"TD error = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "
+            f"{settings.discount:g} · {number(worth[1, 0] * real.continues[0, 0])} - {number(expected[0])}.",
+            f"advantage = TD error + {settings.discount:g} · {settings.gae_lambda:g} · next advantage, "
+            f"which at step 0 is {number(advantage[0])}. The return shown is value + advantage.",
+            "All steps share one network and pull against each other, so a good action's chance can still fall.",
+            "After a terminal the next value is 0. After a time limit it is the critic's guess.",
+        ],
+    )
+
+
+def plan(run: Run, moment: int, phase: Plan, place: Place, chosen: int) -> View:
+    task, stage, sample = run.task, run.stage_at(moment), phase.sample
+    kind = "replayed real" if stage.settings.replay else "imagined"
+    dream, variable = one_of(sample, chosen), task.variables[task.featured]
+    world: Role = "real" if stage.settings.replay else "imagined"
+    panel = scene.real_panel() if stage.settings.replay else scene.imagined_panel(dream, ghost=False)
+
+    fan = replace(trace(task, sample, task.featured, "sampled episodes", "faint", world), legend=False)
+    playing = trace(task, dream, task.featured, "playing", "line" if stage.settings.replay else "dashed", world)
+    y_range = sane_range(variable, np.asarray(playing.y)[:1], np.asarray(fan.y))
+    later = run.returns[phase.episode : phase.episode + 10]
+    earlier = run.returns[max(phase.episode - 10, 0) : phase.episode]
+    horizon = f" in at most {stage.settings.horizon} steps" if stage.settings.horizon and world == "imagined" else ""
+    options = {index: f"{index + 1} of {len(sample)}" for index in range(len(sample))}
+
+    def so_far() -> View:
+        curve = learning_curve(run, phase.episode)
+        past = (s.until(phase.episode + 0.5) for s in curve.series if s.role == "real" or s.mark == "vertical")
+        return View("evidence", plots=[replace(curve.showing(past), cursor=None)])
+
+    return View(
+        "train",
+        toolbars=[[replace(choice("dream", "Play episode", chosen, options, "i", kind="menu"), weight="quiet")]],
+        player=scene.player(task, stage.physics, f"{place.run} {moment} {chosen}", {world: dream}, [panel]),
+        plots=[
+            Plot(
+                f"{len(sample)} of {phase.episodes:,} episodes",
+                "step",
+                variable.title,
+                [fan, replace(playing, legend=False)],
+                y_range=y_range,
+                cursor="step",
+                name="episodes",
+            ),
+            policy_slice(task, run.buffer_at(moment).transitions, run.agent_before(moment), run.agent_at(moment)),
+        ],
+        sentence=(
+            f"The agent took {counted(phase.updates, 'update')} on {counted(phase.episodes, kind + ' episode')} "
+            f"({counted(phase.steps, 'step')}), which returned {number(phase.mean_return)} on average{horizon}. "
+            + ("Every step asked the true physics." if stage.settings.truths else "No new real step was taken.")
+        ),
+        caveats=["This actor acts only in imagination, to teach the critic that the planner uses."]
+        * stage.settings.planner,
+        notes=["Planning is the same A2C update as learning from reality. Only the source of the episodes differs."],
+        facts={
+            "episode": str(phase.episode),
+            "imagined_episodes": f"{phase.episodes:,}",
+            "imagined_steps": f"{phase.steps:,}",
+            "real_steps": f"{run.tallies[moment].real_steps:,}",
+            "return_before": number(float(np.mean(earlier))),
+            "return_after": number(float(np.mean(later))) if later else "not yet known",
+            **{name: str(getattr(stage.settings, name)) for name in "kdn"},
+        },
+        before=so_far,
+    )

@@ -1,0 +1,153 @@
+"""Watch: how does the imagined episode differ from the real one?"""
+
+from dataclasses import replace
+
+from core.analysis.checkpoint import Checkpoint
+from core.analysis.pairing import Pair, pair, recorded_pair
+from core.analysis.reality import Reality
+from core.run import Run
+from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
+from visualizer.pages.watch import driving, planner, planner_controls
+from visualizer.views import narration, pair_plots, scene
+from visualizer.views.actions import go
+from visualizer.views.controls import (
+    ALL_VARIABLES,
+    another_start,
+    axes,
+    axis_menus,
+    button,
+    choice,
+    episode_slider,
+    variable_index,
+    variable_menu,
+)
+from visualizer.views.place import Place
+from visualizer.views.playback import Player
+from visualizer.views.plot import Plot
+from visualizer.views.steps import step_rows
+from visualizer.views.theme import Role
+from visualizer.views.view import View
+from visualizer.views.wording import amount, truth_label
+
+MOST_VARIABLES_AT_ONCE = 8
+
+NOTES = (
+    "The world model maps a state and an action to the next state, the reward, and the chance that the episode ends.",
+    "The worlds have parted once they differ by more than {tolerances}.",
+    "An unstable system magnifies any error: even true physics from a nudged start drifts away.",
+    "Terminal probability is the risk that one step ends the episode. It is not the model's confidence.",
+    "Where the reward is always the same, as in CartPole, predicting it is no feat.",
+)
+ENSEMBLE_NOTE = (
+    "Thin outlines and bands are the ensemble's members, each running on its own predictions. The imagined world "
+    "follows their mean at every step. Agreement is not correctness: they learn from the same data."
+)
+
+
+def pair_of(run: Run, moment: int, place: Place) -> tuple[Pair, list[str]]:
+    """The episodes that a place means, and their caveats."""
+    task, checkpoint = run.task, Checkpoint.at(run, moment)
+    caveats = model_caveats(run, moment)
+    if task.gym_id is None:
+        found, episode = recorded_pair(run, moment, place.mode, place.seed)
+        return found, [*caveats, f"The environment is not loaded (see --task), so this is recorded episode {episode}."]
+    caveats += reality_caveats(checkpoint.reality, recorded=False)
+    start, truths = driving.start_of(task, place), frozenset({place.truth} - {"none"})
+    if checkpoint.reality.obstacle and (place.start or truths):
+        start, truths = None, frozenset()
+        caveats.append("So the chosen start, or the swap for the truth, was left out.")
+    return pair(checkpoint.with_truths(truths), place.mode, place.seed, start, driving.forced_of(task, place)), caveats
+
+
+def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, place: Place) -> Player:
+    real = "Real (one sample)" if Reality.at(run, moment).random else "Real"
+    panels = [scene.real_panel(real), scene.imagined_panel(pair.imagined)]
+    if place.overlay:
+        both = scene.imagined_panel(pair.imagined, f"Imagined over {real.lower()}")
+        panels = [replace(both, layers=[("real", False), ("imagined", False)])]
+    ending = run.task.ending
+    events: list[tuple[int | None, str, Role]] = [
+        (pair.parts_at, "they part", "danger"),
+        (pair.disagrees_at, "the models stop agreeing", "pink"),
+        (pair.real_ends_at, f"real {ending}", "real"),
+        (pair.imagined_ends_at, f"predicted {ending}", "imagined"),
+    ]
+    return scene.player(
+        run.task,
+        run.stage_at(moment).physics,
+        identity,
+        {"real": pair.real, "imagined": pair.imagined},
+        panels,
+        axes(run.task, place.across, place.up),
+        pair.members,
+        marks=[(step, text, role) for step, text, role in events if step],
+        parts_at=pair.parts_at,
+        sentences=narration.sentences(pair, index),
+        header=narration.HEADER,
+        numbers=narration.numbers(pair),
+    )
+
+
+def plots(pair: Pair, index: int) -> list[Plot]:
+    every = range(min(len(pair.task.variables), MOST_VARIABLES_AT_ONCE))
+    indices = every if index == ALL_VARIABLES else [index]
+    return [
+        *(pair_plots.variable_plot(pair, i) for i in indices),
+        *(pair_plots.error_plot(pair, i) for i in indices),
+        *pair_plots.reward_plots(pair),
+        pair_plots.terminal_plot(pair),
+    ]
+
+
+def watch(run: Run, moment: int, place: Place) -> View:
+    if planner.is_planning(run, moment, place):
+        return planner.planning(run, moment, place)
+    task, reality, (pair, caveats) = run.task, Reality.at(run, moment), pair_of(run, moment, place)
+    index = variable_index(task, pair.parting[1] if pair.parting and place.variable is None else place.variable)
+    charted = ALL_VARIABLES if place.variable == ALL_VARIABLES else index
+    identity = repr((place.run, moment, place.mode, place.seed, place.start, place.forced, place.truth))
+    player = pair_player(run, moment, pair, identity, index, place)
+
+    toolbar = [
+        choice("mode", "Mode", place.mode, list(narration.MODE_OPTIONS.values()), "m"),
+        episode_slider(run, moment),
+        another_start(place.seed),
+        button("overlay", "Overlay", go(overlay=not place.overlay), "o", value=place.overlay),
+        driving.switch(task, place),
+        variable_menu(task, charted, offer_all=True),
+    ]
+    if not task.scene and len(task.variables) > 1:
+        toolbar += axis_menus(task, *axes(task, place.across, place.up))
+    plans = run.stage_at(moment).settings.planner
+    toolbars = [[planner_controls.switch(False), *toolbar] if plans else toolbar]
+    if place.drive and task.gym_id:
+        toolbars += driving.toolbars(pair, place, reality)
+        toolbars[-1] += [] if plans else [planner_controls.switch(False)]
+        player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
+    elif not place.overlay:
+        player.shot = scene.shot(task, reality.physics, place.seed, pair.real)
+
+    labels = [truth_label(frozenset([place.truth])) if place.truth != "none" and not reality.obstacle else ""]
+    labels += ["untrained model"] if model_is_untrained(run, moment) else []
+    if any(labels):
+        player.panels[-1].title += f" ({', '.join(label.lower() for label in labels if label)})"
+
+    judged = [f"{amount(v, v.tolerance)} in {v.name}" for v in task.variables if v.tolerance < float("inf")]
+    errors, variable = abs(pair.errors[:, index]), task.variables[index]
+    return View(
+        "watch",
+        toolbars=toolbars,
+        player=player,
+        plots=plots(pair, charted),
+        caveats=caveats,
+        notes=[note.format(tolerances=" or ".join(judged)) for note in NOTES if judged or "{" not in note]
+        + ([ENSEMBLE_NOTE] if pair.members else []),
+        data=lambda: step_rows(pair),
+        facts={
+            "variable": variable.name,
+            "first_error": amount(variable, errors[1]),
+            "last_error": amount(variable, errors[-1]),
+            "last_step": str(len(errors) - 1),
+            "outlook": narration.outlook(pair),
+        },
+    )

@@ -1,0 +1,1 @@
+"""The runs and comparisons that are kept on disk for each visitor."""
