@@ -50,6 +50,11 @@ PLAIN = {
 ALL = HEADER + "".join(PLAIN.values())
 BCE = "F.binary_cross_entropy_with_logits(outputs[:, -1], targets[:, -1])"
 BEST = "return plans[:, score(plans).argmax()]"
+CEM = f"""for _ in range(rounds - 1):
+        scores = score(plans)
+        elites = plans[:, np.argsort(scores)[-5:]]
+        plans = draw(elites)
+    {BEST}"""
 
 # exercise, and what to replace in its plain answer
 RIGHT = [
@@ -75,6 +80,11 @@ RIGHT = [
     ("advantage", "return result", "return np.where(np.cumsum(np.ceil(truncated), 0) > truncated, np.nan, result)"),
     ("model_step", "\ndef", "from numpy import exp\ndef", "np.exp", "exp"),
     ("planner", "plans = draw()", "plans = np.concatenate([draw(), draw()], axis=1)"),
+    ("planner", BEST, CEM),
+    ("planner", BEST, CEM, "rounds - 1", "rounds"),
+    ("planner", BEST, CEM, "rounds - 1", "7", "np.argsort(scores)[-5:]", "np.argpartition(-scores, 10)[:10]"),
+    ("planner", BEST, CEM, "rounds - 1", "rounds", BEST, "return elites[:, -1]"),
+    ("planner", BEST, CEM, "draw(elites)", "np.array([np.random.choice(row, 37) for row in elites])"),
 ]  # fmt: skip
 
 # the same, and then what the message must say
@@ -119,6 +129,11 @@ WRONG = [
     ("sampler", "size - n)", "size - n, replace=False)", "With a buffer smaller than a batch"),
     ("sampler", "    ends, rest", "    rng = np.random.default_rng(0)\n    ends, rest", "Another rng gave the same rows"),
     ("planner", "score(plans).argmax()", "np.maximum(score(plans), 0).argmax()", "With scores that are all negative"),
+    ("a2c_loss", ".detach()", ".detach().abs()", "Negative advantages lose their sign"),
+    ("a2c_loss", ".detach()", ".detach().clamp(min=0)", "Negative advantages are dropped"),
+    ("planner", BEST, CEM, "[-5:]", "[:5]", "leave out the best plan"),
+    ("planner", BEST, CEM, "rounds - 1", "rounds", BEST, "return plans[:, scores.argmax()]", "the best that it tried"),
+    ("planner", BEST, CEM, "rounds - 1", "rounds", BEST, "return elites[:, 0]", "the best that it tried"),
     ("planner", "argmax", "argmin", "Wrong sign"),
     ("planner", "plans[:, score(plans).argmax()]", "plans[0, score(plans).argmax()]", "expected (6,), got ()"),
     ("planner", "return plans[:", "return draw()[:", "the best that it tried"),

@@ -1,9 +1,10 @@
-"""A check for each exercise. It raises if the answer is wrong, and judges only what the answer computes."""
+"""A check for each exercise. It raises if the answer is wrong, and judges only what the answer computes.
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+The made-up arguments take both signs and several sizes, or a stray `abs` or `clip` would go unnoticed.
+"""
+
+from collections.abc import Callable
+from itertools import product
 
 import numpy as np
 import torch
@@ -13,59 +14,71 @@ from ..parts import arrays, tensors
 from ..parts.loading import Part
 from ..rl import advantages, losses, world_model
 from ..rl.actions import Discrete
-from ..rl.config import Config
-from ..rl.planning import Planner
-from ..rl.rollout import Actions, Episodes, Floats, Step
-from .trying import BROADCAST, ROWS, Squares, WrongError, close, expect, gradient
+from ..rl.rollout import Actions, Floats
+from .judging import ROWS, WrongError, close, expect, gradient, special_case
+
+LARGE = 300
+LARGE_NUMBERS = "numbers in the hundreds"
 
 
 def sampler(part: Part) -> None:
-    def drawn(terminal: Floats, size: int, share: float, seed: int = 0) -> np.ndarray:
-        return arrays.sampler(part, np.random.default_rng(seed), terminal.astype(np.float32), 200, size, share)
+    def drawn(terminal: np.ndarray, batches: int, size: int, share: float, seed: int = 0) -> np.ndarray:
+        return arrays.sampler(part, np.random.default_rng(seed), terminal.astype(np.float32), batches, size, share)
 
-    terminal = np.zeros(120)
-    terminal[[7, 40, 41, 119]] = 1
-    for size, share in ((64, 0.5), (21, 0.25), (8, 0.05)):
-        rows = drawn(terminal, size, share)
-        counts, wanted = terminal[rows].sum(axis=1), max(size * share, 1)
-        if np.abs(counts - wanted).max() >= 1:
-            found = f"{counts.min():g}" + (f" to {counts.max():g}" if np.ptp(counts) else "")
-            cause = (
-                " Those are uniform draws, with no balancing."
-                if 0 < counts.mean() < 0.1 * size and share == 0.5
-                else ""
-            )
-            raise WrongError(
-                f"With a share of {share}, a batch of {size} should have {wanted:g} terminal rows, not {found}.{cause}"
-            )
-        if len(np.unique(np.sort(rows), axis=0)) < 100:
-            raise WrongError("The batches repeat one another. Draw each afresh.")
-        for kind in (0, 1):
-            uses = np.bincount(rows.ravel(), minlength=len(terminal))[terminal == kind]
-            if np.abs(uses - uses.mean()).max() > 6 * uses.mean() ** 0.5 or (uses.mean() > 20 and not uses.min()):
-                raise WrongError("Some rows are drawn far more often than others of their kind.")
-    if not np.array_equal(drawn(terminal, 64, 0.5), drawn(terminal, 64, 0.5)):
+    usual = np.isin(np.arange(120), [0, 40, 41, 119])
+    for case, terminal, size, share in (
+        ("", usual, 64, 0.5),
+        ("", usual, 21, 0.25),
+        ("", usual, 8, 0.05),
+        ("a buffer smaller than a batch", np.array([1, 0, 0, 0]), 64, 0.5),
+        ("mostly terminal rows", ~usual, 250, 0.8),
+        ("only one row that is not terminal", np.array([0, 1, 1]), 10, 0.1),
+    ):
+        with special_case(case):
+            rows = drawn(terminal, 100, size, share)
+            counts, wanted = terminal[rows].sum(axis=1), max(size * share, 1)
+            if np.abs(counts - wanted).max() >= 1:
+                found = f"{counts.min():g}" + (f" to {counts.max():g}" if np.ptp(counts) else "")
+                uniform = np.ptp(counts) and abs(counts.mean() / size - terminal.mean()) < 0.02
+                raise WrongError(
+                    f"With a share of {share}, a batch of {size} should have {wanted:g} terminal rows, not {found}."
+                    + (" Those are uniform draws, with no balancing." if uniform else "")
+                )
+            if len(terminal) > size and len(np.unique(np.sort(rows), axis=0)) < 50:
+                raise WrongError("The batches repeat one another. Draw each afresh.")
+            _expect_even_draws(rows, terminal)
+    if not np.array_equal(drawn(usual, 3, 64, 0.5), drawn(usual, 3, 64, 0.5)):
         raise WrongError("The same rng gave other rows the second time. Draw with rng, so that a seed fixes the run.")
-    if np.array_equal(drawn(terminal, 64, 0.5), drawn(terminal, 64, 0.5, seed=1)):
+    if np.array_equal(drawn(usual, 1, 64, 0.5), drawn(usual, 1, 64, 0.5, seed=1)):
         raise WrongError("Another rng gave the same rows. Draw with the rng that you are given.")
-    with _on("a buffer smaller than a batch"):
-        drawn(np.array([0, 0, 0, 1]), 64, 0.5)
-    for flag, rows_of in ((0, "no terminal row"), (1, "only terminal rows")):
-        with _on(f"a buffer with {rows_of}"):
-            if len(np.unique(drawn(np.full(9, flag), 8, 0.5))) < 9:
-                raise WrongError("It should draw from the whole buffer.")
+    for flag, length in product((0, 1), (9, 130)):
+        with special_case(f"a buffer with {'only terminal rows' if flag else 'no terminal row'}"):
+            _expect_even_draws(drawn(terminal := np.full(length, flag), 50, 64, 0.5), terminal)
+
+
+def _expect_even_draws(rows: np.ndarray, terminal: np.ndarray) -> None:
+    """The margins are wide enough that fair draws fail less than once in 100,000 times."""
+    for kind in np.unique(terminal):
+        uses = np.bincount(rows.ravel(), minlength=len(terminal))[terminal == kind]
+        if np.abs(uses - uses.mean()).max() > 6 * uses.mean() ** 0.5 + 4 or (uses.mean() > 20 and not uses.min()):
+            raise WrongError("Some rows are drawn far more often than others of their kind.")
 
 
 def model_loss(part: Part) -> None:
-    for size, largest in ((4, 3), (1, 3), (3, 200)):
+    for case, size, spread, largest in (
+        ("", 4, 1, 3),
+        ("", 1, 1, 3),
+        (LARGE_NUMBERS, 2, LARGE, 3),
+        ("logits as large as 200", 3, 1, 200),
+    ):
         rng = np.random.default_rng(size)
-        outputs, targets = torch.tensor(rng.normal(size=(2, ROWS, size + 2)), dtype=torch.float32)
+        outputs, targets = torch.tensor(rng.normal(0, spread, (2, ROWS, size + 2)), dtype=torch.float32)
         outputs[:, -1], targets[:, -1] = torch.linspace(-largest, largest, ROWS), targets[:, -1] > 0
         outputs = outputs.clone().requires_grad_()
         wanted, logits, ends = losses.model_loss(outputs, targets), outputs[:, -1], targets[:, -1]
         bce = functional.binary_cross_entropy_with_logits
-        with _on("logits as large as 200" if largest > 3 else ""), _watching_for_squares() as squares:
-            with squares:
+        with special_case(case) as broadcasts:
+            with broadcasts:
                 got = tensors.model_loss(part, outputs, targets)
             for index, name in enumerate(("state_loss", "reward_loss", "terminal_loss")):
                 right = wanted[index]
@@ -85,14 +98,15 @@ def model_loss(part: Part) -> None:
 
 
 def model_step(part: Part) -> None:
-    for rows, size in ((ROWS, 4), (1, 2), (3, 1)):
+    for rows, size, spread in ((ROWS, 4, 1), (1, 2, 1), (3, 1, 1), (ROWS, 9, LARGE), (ROWS, 8, LARGE)):
         rng = np.random.default_rng(size)
-        states, outputs = (rng.normal(size=(rows, n)).astype(np.float32) for n in (size, size + 2))
-        mean, std = rng.uniform(0.2, 3, (2, size + 1)).astype(np.float32)
-        outputs[:, -1] = rng.uniform(-6, 6, rows)
+        states, outputs = (rng.normal(0, spread, (rows, n)).astype(np.float32) for n in (size, size + 2))
+        mean = np.linspace(-spread, 2 * spread, size + 1, dtype=np.float32) * (-1) ** size + 0.1
+        std = np.geomspace(0.2 / spread, 3 * spread, size + 1, dtype=np.float32)[:: (-1) ** size]
+        outputs[:, -1] = rng.uniform(-9, 9, rows)
         got = arrays.model_step(part, states, outputs, mean, std)
         wanted = world_model.model_step(states, outputs, mean, std)
-        slips = {
+        slips: dict[str, tuple[Floats, Floats]] = {
             "is still standardised. Multiply by std, and add mean.": (0 * mean, std**0),
             "lacks the mean.": (0 * mean, std),
             "is not multiplied by std.": (mean, std**0),
@@ -113,30 +127,33 @@ def model_step(part: Part) -> None:
 
 
 def advantage(part: Part) -> None:
-    # From the plainest case on, so that a mistake is met alone.
-    cases = [
-        ([6], [1], False),
-        ([6], [0], False),
-        ([7, 3, 4, 7, 1], [0, 0, 1, 1, 0], False),
-        ([5, 3, 5], [0, 0, 0], True),
-    ]
-    for lengths, falls, soft in cases:
-        rng, steps, count = np.random.default_rng(len(lengths)), max(lengths), len(lengths)
-        rewards, values = rng.normal(1, 1, (steps, count)).astype(np.float32), rng.normal(5, 2, (steps + 1, count))
-        terminal = rng.uniform(0, 0.8 * soft, rewards.shape).astype(np.float32)
-        terminal[np.subtract(lengths, 1), range(count)] += falls
-        episodes = Episodes(np.empty(0), rewards, rewards, terminal, np.array(lengths), soft)
-        with _on("terminal probabilities between 0 and 1" if soft else ""):
-            _judge_advantage(part, episodes, values.astype(np.float32), *((0.8, 0.5) if soft else (0.9, 0.7)))
+    # From the plainest case on, so that a mistake is met alone. The last number is the greatest terminal probability.
+    for case, lengths, falls, spread, risk in (
+        ("", [6], [1], 3, 0),
+        ("", [6], [0], 3, 0),
+        ("", [7, 3, 4, 7, 1], [0, 0, 1, 1, 0], 3, 0),
+        ("episodes of one step", [1, 1], [0, 1], 3, 0),
+        (LARGE_NUMBERS, [200, 150, 9], [0, 1, 0], LARGE, 0),
+        ("terminal probabilities between 0 and 1", [5, 3, 5], [0, 0, 0], 3, 0.8),
+    ):
+        rng, steps, last = (
+            np.random.default_rng(len(lengths)),
+            np.arange(max(lengths))[:, None],
+            np.subtract(lengths, 1),
+        )
+        rewards, values = (rng.normal(0, spread, (len(steps) + more, len(lengths))) for more in (0, 1))
+        ended = (steps == last) * np.array(falls) + (steps <= last) * rng.uniform(0, risk, rewards.shape)
+        cut = (steps == last) * np.subtract(1, falls)
+        given = (array.astype(np.float32) for array in (rewards, values, ended, cut, steps <= last))
+        with special_case(case):
+            _judge_advantage(part, (0.8, 0.5) if risk else (0.99, 0.95) if case else (0.9, 0.7), *given)
 
 
-def _judge_advantage(part: Part, episodes: Episodes, values: Floats, discount: float, gae_lambda: float) -> None:
-    ended, cut = episodes.terminated, episodes.truncated
+def _judge_advantage(part: Part, rates: tuple[float, float], *given: Floats) -> None:
+    (discount, gae_lambda), (rewards, values, ended, cut, taken) = rates, given
 
-    def found(
-        ended: Floats = ended, cut: Floats = cut, values: Floats = values, gae_lambda: float = gae_lambda
-    ) -> Floats:
-        return advantages.advantage(episodes.rewards, values, ended, cut, discount, gae_lambda) * episodes.taken
+    def found(ended: Floats = ended, cut: Floats = cut, gae_lambda: float = gae_lambda) -> Floats:
+        return advantages.advantage(rewards, values, ended, cut, discount, gae_lambda) * taken
 
     mistakes = {
         "A time limit is treated as terminal. The state after it still has its value.": found(np.maximum(ended, cut)),
@@ -147,24 +164,25 @@ def _judge_advantage(part: Part, episodes: Episodes, values: Floats, discount: f
         "Those are the TD errors. Add to each the discounted advantage that follows it.": found(gae_lambda=0),
         "gae_lambda is left out.": found(gae_lambda=1),
         "discount is left out of the sum of TD errors.": found(gae_lambda=gae_lambda / discount),
-        "Those are returns. An advantage is a return less the value.": (found() + values[:-1]) * episodes.taken,
+        "Those are returns. An advantage is a return less the value.": (found() + values[:-1]) * taken,
     }
-    got = advantages.advantages(episodes, values, discount, gae_lambda, partial(arrays.advantage, part))
-    expect("advantages", got, found(), mistakes)
+    expect("advantages", arrays.advantage(part, rewards, values, ended, cut, *rates), found(), mistakes)
 
 
 def a2c_loss(part: Part) -> None:
-    for rescaled in (1, 0.4):
+    cases = ("", 2, 1), ("advantages that have been rescaled", 2, 0.4), (LARGE_NUMBERS, LARGE, 1)
+    for (case, spread, rescaled), sign in product(cases, (1, -1)):
         rng = np.random.default_rng(0)
-        chances, values, returns, weights = torch.tensor(rng.uniform(0.1, 1, (4, ROWS)), dtype=torch.float32)
-        weights[-5:] = 0
-        returns, weights = 4 * returns, weights / weights.sum()
-        log_chances, values = chances.log().requires_grad_(), values.clone().requires_grad_()
-        verdicts = rescaled * (returns - values.detach())
-        given = log_chances, verdicts, values, returns
+        # The log probability of a continuous action is that of a density, so it too can be positive.
+        log_probabilities, values, returns = torch.tensor(rng.normal(0, spread, (3, ROWS)), dtype=torch.float32)
+        weights = torch.tensor(rng.uniform(0.1, 1, ROWS) ** 4, dtype=torch.float32)
+        weights[5:10] = 0
+        weights /= weights.sum()
+        log_probabilities, values = (sign * log_probabilities).requires_grad_(), values.clone().requires_grad_()
+        given = log_probabilities, rescaled * (returns - values.detach()), values, returns
         wanted, unweighted = losses.a2c_loss(*given, weights), losses.a2c_loss(*given, weights**0 / ROWS)
-        with _on("advantages that have been rescaled" if rescaled != 1 else ""), _watching_for_squares() as squares:
-            with squares:
+        with special_case(case) as broadcasts:
+            with broadcasts:
                 got = tensors.a2c_loss(part, *given, weights)
             for index, name in enumerate(("actor_loss", "critic_loss")):
                 mistakes = {
@@ -175,62 +193,62 @@ def a2c_loss(part: Part) -> None:
                 if index == 0:
                     mistakes["Wrong sign: lowering this actor_loss makes good actions less likely."] = -wanted[0]
                     mistakes["Use the advantages that you are given, not returns - values."] = wanted[0] / rescaled
+                    for words, kept in (("lose their sign", given[1].abs()), ("are dropped", given[1].relu())):
+                        slip = losses.a2c_loss(log_probabilities, kept, values, returns, weights)[0]
+                        mistakes[f"Negative advantages {words}, so a bad action never becomes less likely."] = slip
                 expect(name, got[index], wanted[index], mistakes)
         if not close(ROWS * gradient(got[0], values), 0):
             raise WrongError("A gradient flows through the advantage, so the actor's loss moves the critic. Detach it.")
-        for index, (name, tensor) in enumerate((("actor", log_chances), ("critic", values))):
+        for index, (name, tensor) in enumerate((("actor", log_probabilities), ("critic", values))):
             if not close(ROWS * gradient(got[index], tensor), ROWS * gradient(wanted[index], tensor)):
                 raise WrongError(f"{name}_loss has the right value, but its gradient does not reach the {name}.")
 
 
-@dataclass
-class Walk:
-    """A world in which every plan earns something else."""
-
-    wage: float
-
-    def step(self, states: Floats, actions: Actions) -> Step:
-        moved = 1.37 * states + actions.reshape(len(states), -1).sum(axis=1, keepdims=True)
-        return Step(moved, np.sin(moved[:, 0]) + self.wage, np.zeros(len(states), np.float32))
-
-
 def planner(part: Part) -> None:
-    for wage in (2, -2):
-        config = Config(lookahead=6, hold=1, candidates=ROWS, cem_rounds=1)
-        searching = Planner(Walk(wage), Discrete(5), config, search=arrays.planner(part, Discrete(5)))
-        for luck in range(6):
-            with _on("scores that are all negative" if wage < 0 else ""):
-                plan, rounds = searching.deliberate(start := np.ones(1, np.float32), luck, 0)
-                scores = np.concatenate([np.empty(0), *(found.scores for found in rounds)])
-                if len(scores) < ROWS:
-                    raise WrongError(f"It scored {len(scores)} plans, and should score all {ROWS} that draw gives.")
-                chosen = searching.evaluate(start, plan[:, None]).scores[0]
-                if close(chosen, scores.min()):
-                    raise WrongError("Wrong sign: that is the worst plan. A score is a return, so higher is better.")
-                if chosen < scores.max() - 1e-4:
-                    raise WrongError(f"Its plan scores {chosen:.3g}, and the best that it tried {scores.max():.3g}.")
+    for (case, lowest, highest), best_at, rounds in product(
+        (("", -LARGE, LARGE), ("scores that are all negative", -LARGE, -2), ("scores that are close", 20, 20.1)),
+        (ROWS // 2, 0, -1),
+        (1, 3),
+    ):
+        with special_case(case):
+            _judge_planner(part, lowest, highest, best_at, rounds)
 
 
-@contextmanager
-def _on(case: str) -> Iterator[None]:
-    """Says which special case a failure came from."""
-    try:
-        yield
-    except ValueError as error:
-        if not case:
-            raise
-        raise WrongError(f"With {case}: {error}") from None
+def _judge_planner(part: Part, lowest: float, highest: float, best_at: int, rounds: int) -> None:
+    """It must score every plan of its first draw, and return the best of its last round."""
+    rng, length, choices = np.random.default_rng([best_at % ROWS, rounds]), 6, 5
+    points = rng.integers(1000, size=(length, choices))  # for each action at each step
+    drawn: list[Actions] = []
+    scored: list[list[float]] = [[]]  # round by round
 
+    def returns(plans: Actions) -> Floats:
+        total = np.take_along_axis(points, plans, axis=1).sum(axis=0)
+        return np.asarray(lowest + (highest - lowest) * total / (1000 * length), np.float32)
 
-@contextmanager
-def _watching_for_squares() -> Iterator[Squares]:
-    squares = Squares()
-    try:
-        yield squares
-    except WrongError:
-        if squares.seen:
-            raise WrongError(BROADCAST) from None
-        raise
+    def draw(elites: Actions | None = None) -> Actions:
+        plans = rng.integers(choices, size=(length, ROWS))
+        if elites is not None:
+            if returns(elites).max() < max(scored[-1][-ROWS:], default=lowest):
+                raise WrongError("The elites that it gave to draw leave out the best plan. Higher scores are better.")
+            scored.append([])
+            plans[::2] = rng.choice(elites[::2], ROWS, axis=1)
+        drawn.append(np.roll(plans, best_at - returns(plans).argmax(), axis=1))
+        return drawn[-1].copy()
+
+    def score(plans: Actions) -> Floats:
+        scored[-1] += returns(plans).tolist()
+        return returns(plans)
+
+    chosen = returns(arrays.planner(part, Discrete(choices))(draw, score, rounds)[:, None])[0]
+    if (count := max(np.isin(returns(plans), scored[0]).sum() for plans in drawn)) < ROWS:
+        raise WrongError(f"It scored {count} plans of the {ROWS} that draw gave, and should score them all.")
+    last = next(scores[-ROWS:] for scores in reversed(scored) if scores)
+    if chosen < max(last):
+        raise WrongError(
+            "Wrong sign: that is the worst plan. A score is a return, so higher is better."
+            if chosen <= min(last)
+            else f"Its plan scores {chosen:.5g}, and the best that it tried {max(last):.5g}."
+        )
 
 
 EXERCISES: dict[str, Callable[[Part], None]] = {

@@ -1,6 +1,7 @@
-"""Calling an answer on made-up arguments, and naming what is wrong with it."""
+"""Comparing an answer with the right one, and naming the mistake."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ class WrongError(InputError):
 
 def close(got: Any, wanted: Any) -> bool:
     got, wanted = (x.detach().numpy() if isinstance(x, torch.Tensor) else x for x in (got, wanted))
-    return bool(np.allclose(got, wanted, rtol=2e-3, atol=2e-4))
+    return bool(np.allclose(got, wanted, rtol=5e-4, atol=5e-5 + 2e-6 * np.abs(wanted).max()))
 
 
 def expect(name: str, got: Any, wanted: Any, mistakes: Mapping[str, Any]) -> None:
@@ -38,7 +39,7 @@ def expect(name: str, got: Any, wanted: Any, mistakes: Mapping[str, Any]) -> Non
     raise WrongError(f"On made-up numbers, {name}{where} is {got[worst]:.4g} and should be {wanted[worst]:.4g}.")
 
 
-class Squares(TorchFunctionMode):
+class Broadcasts(TorchFunctionMode):
     """Notices a tensor with the batch along two axes."""
 
     seen = False
@@ -52,6 +53,17 @@ class Squares(TorchFunctionMode):
             (ROWS, 1) in shapes and (ROWS,) in shapes[:2] and "loss" in func.__name__
         )
         return result
+
+
+@contextmanager
+def special_case(case: str) -> Iterator[Broadcasts]:
+    """Names the case in any failure. A wrong value is blamed on broadcasting, if what this yields has seen any."""
+    broadcasts = Broadcasts()
+    try:
+        yield broadcasts
+    except InputError as error:
+        cause = BROADCAST if broadcasts.seen and isinstance(error, WrongError) else str(error)
+        raise WrongError(f"With {case}: {cause}" if case else cause) from None
 
 
 def gradient(loss: torch.Tensor, of: torch.Tensor) -> torch.Tensor:
