@@ -9,7 +9,7 @@ from .parts.kinds import Digests, part_items, split_parts
 from .parts.loading import Parts, load_parts
 from .recipes import RECIPES, recipe_settings
 from .settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, OUTPUTS, STRUCTURAL, Settings, Value, by_name
-from .tasks import find_task, load_task
+from .tasks import code_items, find_task, load_task, split_code
 from .tasks.task import Task
 
 MAX_TEXT = 4000
@@ -148,8 +148,8 @@ class Spec:
         return len(returns) >= settings.max_episodes or (settings.stop_when_solved and self.solved_by(returns))
 
     def changes(self) -> list[str]:
-        """How this differs from its recipe, as `own_PART=HASH`, `NAME=VALUE` and `after=EPISODE` items."""
-        items, previous = part_items(self.parts), Stage(0, recipe_settings(self.recipe))
+        """How this differs from its recipe, as labels of own code, `NAME=VALUE` and `after=EPISODE` items."""
+        items, previous = code_items(self.task) + part_items(self.parts), Stage(0, recipe_settings(self.recipe))
         for stage in self.stages:
             items += ([f"after={stage.after}"] if stage.after else []) + as_items(self.difference(stage, previous))
             previous = stage
@@ -164,10 +164,11 @@ class Spec:
     def parse(text: str, offered: Digests | None = None) -> "Spec":
         """It has the parts `offered`, unless the text names others or says `parts=stock`."""
         first, forks = split_forks(text)
+        code, first = split_code(first)
         parts, items = split_parts(first, offered)
         if len(items) < 3:
             raise InputError(f"{quoted(text)} does not describe a run as task,recipe,seed.")
-        task = find_task(items[0])
+        task = find_task(items[0], code)
         spec = Spec.of(items[1], whole_number("seed", items[2]), task, assignments(task, items[3:])).with_parts(parts)
         for after, changes in forks:
             spec = spec.fork(after, assignments(task, changes))

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from .errors import DivergedError, InputError
-from .parts.luck import seeded
+from .parts.seeding import seeded
 from .recorder import Recorder
 from .recording.phases import Learn, Phase
 from .recording.soundness import Inspector

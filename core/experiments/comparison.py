@@ -9,6 +9,7 @@ from ..errors import InputError, quoted
 from ..parts.kinds import Digests, part_items, split_parts
 from ..recipes import RECIPES
 from ..spec import MAX_TEXT, Spec, as_items, assignments, words
+from ..tasks import code_items, find_task, split_code
 from ..tasks.task import Task
 
 MAX_SEEDS = 1000
@@ -75,10 +76,12 @@ def trials(
     specs = {}
     for recipe, *typed in methods:
         parts, items = split_parts(typed, offered)
-        named = assignments(task, items)
-        spec = Spec.of(recipe, max(seeds), task, named).with_parts(parts)
+        code, items = split_code(items)
+        version = find_task(task.name, code) if code else task
+        named = assignments(version, items)
+        spec = Spec.of(recipe, max(seeds), version, named).with_parts(parts)
         chosen = {name: value for name, value in spec.values(spec.stages[0]).items() if name in named}
-        specs[" ".join([spec.recipe, *part_items(parts), *as_items(chosen)])] = spec
+        specs[" ".join([spec.recipe, *code_items(spec.task), *part_items(parts), *as_items(chosen)])] = spec
     return [Trial(method, replace(spec, seed=seed)) for method, spec in specs.items() for seed in seeds]
 
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..parts.loading import Part, defined_in
-from ..parts.luck import seeded
+from ..parts.seeding import seeded
 from ..parts.snapshot import read
-from ..parts.source import Source, is_unwritten
 from ..tasks.faults import where_in_their_code
+from ..tasks.source import is_unwritten
 from .exercises import EXERCISES
 
 MOST_SECONDS, MOST_SECONDS_TO_LOAD = 5, 30
@@ -40,7 +40,7 @@ def mark(exercise: str, answer: Callable[..., Any] | None) -> Mark:
         return Mark(exercise, False, "Not written yet, so runs use the stock part.")
     try:
         with _time_limit(MOST_SECONDS), seeded(0), warnings.catch_warnings(action="ignore"):
-            EXERCISES[exercise](Part(exercise, answer, Source(answer), None))
+            EXERCISES[exercise](Part(exercise, answer))
     except InputError as error:
         return Mark(exercise, False, str(error))
     return Mark(exercise, True, "Right.")

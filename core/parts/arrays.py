@@ -14,7 +14,7 @@ from ..rl.rollout import Actions, Floats, Ints
 from ..settings import MAX_CANDIDATES, MAX_ROUNDS
 from .calling import Call
 from .loading import Part
-from .luck import seeded
+from .seeding import seeded
 
 MOST_SCORED = 2 * MAX_CANDIDATES * MAX_ROUNDS  # plans, for one decision
 

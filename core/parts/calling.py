@@ -11,8 +11,8 @@ import numpy as np
 
 from ..errors import InputError, one_line
 from ..tasks.faults import at_line, blamed, is_theirs
+from ..tasks.source import definition
 from .loading import Part
-from .source import definition
 
 Shape = tuple[int, ...]
 

@@ -1,16 +1,16 @@
 """The parts that can be replaced, and how a run is labelled with them: `own_sampler=1a2b3c4d`."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ..errors import InputError, pick, quoted
+from ..tasks.snapshot import label_of
 
 PREFIX, STOCK = "own_", "parts=stock"
 DIGEST = r"[0-9a-f]{8}"
 
-Digests = Mapping[str, str]  # by kind of part: the hash of its source
+Digests = Mapping[str, str]  # by kind of part: its label, which is a hash of its text
 
 
 class Kind(NamedTuple):
@@ -45,7 +45,7 @@ def shortened(items: Iterable[str]) -> list[str]:
     if not parts:
         return listed
     names = "+".join(name for name, _, _ in parts) if len(parts) <= 2 else f"{len(parts)} parts"
-    digest = parts[0][2] if len(parts) == 1 else hashlib.sha256(str(parts).encode()).hexdigest()[:8]
+    digest = parts[0][2] if len({label for _, _, label in parts}) == 1 else label_of(label for _, _, label in parts)
     return [*(item for item in listed if not is_part_item(item)), f"(own {names} {digest})"]
 
 

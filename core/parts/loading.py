@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
@@ -10,9 +10,10 @@ from types import ModuleType
 from typing import Any, cast
 
 from ..errors import InputError, pick, quoted
+from ..tasks.snapshot import Snapshot, label_of
+from ..tasks.source import is_unwritten, object_label
 from .kinds import KINDS, Digests, in_order
-from .snapshot import Snapshot, executed, read
-from .source import Source, is_unwritten
+from .snapshot import MODULE, executed, read
 
 NAMES = {kind.defined_as: name for name, kind in KINDS.items()}
 LIKELY_MEANT = {"balanced_sample": "sampler", "random_shooting": "planner", "cem": "planner", "gae": "advantage"}
@@ -24,8 +25,8 @@ Parts = str | PathLike[str] | ModuleType | Mapping[str, Callable[..., Any]] | It
 class Part:
     kind: str
     code: Callable[..., Any]
-    source: Source
-    snapshot: Snapshot | None  # None if it was given as an object, which no other process can have
+    label: str = ""
+    snapshot: Snapshot | None = None  # None if it was given as an object, which no other process can have
 
     @property
     def name(self) -> str:
@@ -36,7 +37,7 @@ class NotLoadedError(InputError):
     """A run needs code that it names and that we do not hold."""
 
 
-_held: dict[tuple[str, str], Part] = {}
+_held: dict[tuple[str, str], Part] = {}  # by kind and label, with the most recently loaded last
 
 
 def load_parts(parts: Parts) -> dict[str, str]:
@@ -60,10 +61,9 @@ def load_snapshot(snapshot: Snapshot) -> dict[str, str]:
     return _hold(defined_in(snapshot), snapshot)
 
 
-def find(kind: str, digest: str) -> Part | None:
-    part = _held.get((kind, digest))
-    # In a notebook, a later cell may change what it uses.
-    return part if part and (part.snapshot or Source(part.code).digest == digest) else None
+def find(kind: str, label: str) -> Part | None:
+    """The part with this label, or else the latest of its kind: an edit may have changed nothing that it does."""
+    return _held.get((kind, label)) or next((p for p in reversed(_held.copy().values()) if p.kind == kind), None)
 
 
 def own(digests: Digests, kind: str) -> Part | None:
@@ -72,15 +72,20 @@ def own(digests: Digests, kind: str) -> Part | None:
         return None
     if part := find(kind, digests[kind]):
         return part
-    changed = any(held == kind for held, _ in _held)
     raise NotLoadedError(
         f"This needs the run's own {KINDS[kind].defined_as} ({digests[kind]}), "
-        + (
-            "which differs from the one loaded now. Start a new run, or load the code as it was."
-            if changed
-            else "and a run never loads code. If you trust it, name its file with --parts."
-        )
+        "and a run never loads code. If you trust it, name its file with --parts."
     )
+
+
+def fresh(digests: Digests) -> dict[str, Part]:
+    """A run's parts by kind, with their file executed again, so that any state they keep starts anew."""
+    parts = {kind: part for kind in digests if (part := own(digests, kind))}
+    modules = {snapshot.label: executed(snapshot) for snapshot in snapshots(digests)}
+    return {
+        kind: replace(part, code=getattr(modules[part.label], part.name)) if part.snapshot else part
+        for kind, part in parts.items()
+    }
 
 
 def require(digests: Digests) -> None:
@@ -96,21 +101,17 @@ def snapshots(digests: Digests) -> list[Snapshot]:
 
 def defined_in(snapshot: Snapshot) -> dict[str, Callable[..., Any]]:
     """By kind, stubs included."""
-    file, names = Path(snapshot.path).name, vars(executed(snapshot))
-    missing = {name.lower(): name for name in NAMES if name not in names}
-    statements = ast.parse(next(iter(snapshot.texts.values()))).body
-    for defined in statements:
+    file, names = Path(snapshot.files[MODULE]).name, vars(executed(snapshot))
+    missing, tree = [name for name in NAMES if name not in names], ast.parse(snapshot.texts[MODULE])
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    for name in (node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)):
         # A part under a slightly wrong name would leave the stock one running in its place.
-        if (
-            isinstance(defined, ast.FunctionDef | ast.ClassDef)
-            and (name := defined.name) not in NAMES
-            and name[0] != "_"
-        ):
-            close = [missing[key] for key in get_close_matches(name.lower(), missing, 1, 0.8)]
-            meant = "Model" if _is_network(names.get(name)) else close[0] if close else LIKELY_MEANT.get(name)
-            elsewhere = (node for other in statements if other is not defined for node in ast.walk(other))
-            if meant in missing.values() and not any(getattr(node, "id", "") == name for node in elsewhere):
-                raise InputError(f"Nothing in {file} uses {name}. To make it a part, call it {meant}.")
+        close = get_close_matches(name.title() if _is_network(names.get(name)) else name.lower(), NAMES, 1, 0.8)
+        meant = close[0] if close else LIKELY_MEANT.get(name)
+        if len(missing) == len(NAMES) and _is_network(names.get(name)):
+            meant = "Model"
+        if meant in missing and name not in used and name[0] != "_":
+            raise InputError(f"Nothing in {file} uses {name}. To make it a part, call it {meant}.")
     return _parts_among(names, file)
 
 
@@ -136,8 +137,15 @@ def _hold(codes: Mapping[str, Callable[..., Any]], snapshot: Snapshot | None) ->
         if kind != "model" and hasattr(code, "parameters") and list(code.parameters()):
             raise InputError(f"Your {kind} has weights, which nothing would train. Only a Model's are.")
         if not is_unwritten(code):
-            source = Source(code)
-            known, digests[kind] = _held.get((kind, source.digest)), source.digest
-            if snapshot or not (known and known.snapshot):
-                _held[kind, source.digest] = Part(kind, code, source, snapshot)
+            label = digests[kind] = snapshot.label if snapshot else _label_of_object(kind, code)
+            _held.pop((kind, label), None)
+            _held[kind, label] = Part(kind, code, label, snapshot)
     return in_order(digests)
+
+
+def _label_of_object(kind: str, code: Callable[..., Any]) -> str:
+    """One text can make many objects, such as `Step(0.1)` and `Step(0.2)`, and each needs a label of its own."""
+    label = object_label(code) or label_of([getattr(code, "__qualname__", "")])
+    while (kind, label) in _held and _held[kind, label].code != code:
+        label = label_of([label])
+    return label

@@ -16,7 +16,7 @@ from ..rl.rollout import Floats
 from ..rl.world_model import output_count
 from .calling import Call, PartError
 from .loading import Part
-from .luck import seeded
+from .seeding import seeded
 
 MOST_WEIGHTS = 2_000_000
 MOST_LAYERS_SHOWN = 3

@@ -1,6 +1,7 @@
 """A task as a run file describes it, which is enough to show the run without the task's code."""
 
 import math
+from dataclasses import replace
 
 from ..errors import InputError, one_line, quoted
 from ..tasks import known_tasks, plain_task
@@ -18,6 +19,7 @@ def task_entry(task: Task) -> TaskEntry:
         solve_window=task.solve_window,
         action_bounds=list(task.action_bounds) if task.action_bounds else None,
         variables=[_variable_entry(variable) for variable in task.variables],
+        code=task.code,
     )
 
 
@@ -34,7 +36,7 @@ def task_of(entry: TaskEntry) -> Task:
     task = known_tasks().get(entry.name, described)
     if (task.state_size, len(task.actions), not task.action_bounds) != (entry.state_size, entry.actions, not bounds):
         raise InputError(f"Its sizes are not those of the task {quoted(task.name)}.")
-    return task
+    return task if task.code == entry.code else replace(task, code=entry.code)
 
 
 def _variable_entry(variable: Variable) -> VariableEntry:

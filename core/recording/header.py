@@ -41,6 +41,7 @@ class TaskEntry(Strict):
     solve_window: int = Field(ge=1, le=MAX_EPISODES)
     action_bounds: list[tuple[Bound, Bound]] | None = Field(None, max_length=MAX_ACTIONS)
     variables: list[VariableEntry] | None = Field(None, max_length=MAX_STATE_SIZE)
+    code: str = Field("", pattern=f"^({DIGEST})?$")
 
 
 class StageEntry(Strict):

@@ -5,8 +5,9 @@ import math
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from ..errors import InputError, pick, quoted
@@ -16,6 +17,8 @@ from .cartpole import CARTPOLE, CARTPOLE_500
 from .faults import their_code
 from .mountaincar import MOUNTAINCAR, MOUNTAINCAR_CONTINUOUS
 from .pendulum import PENDULUM, PENDULUM_CONTINUOUS
+from .snapshot import Program, Snapshot, file_of, read_modules
+from .source import object_label
 from .task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT, Task, Variable
 
 TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT, MOUNTAINCAR)}
@@ -34,13 +37,39 @@ TWINS = {
 } | {task.name: task for task in (PENDULUM_CONTINUOUS, MOUNTAINCAR_CONTINUOUS)}
 
 
+CODE_ITEM = "task_code="  # How a run's name gives `Task.code`.
+
+_versions: dict[tuple[str, str], Task] = {}  # every task that has been loaded, by name and label
+_loaded_by_name: set[str] = set()  # These can be loaded again, unlike a `Task` that was given as an object.
+
+
 def known_tasks() -> dict[str, Task]:
     return TASKS | TWINS
 
 
-def find_task(name: str) -> Task:
+def find_task(name: str, code: str = "") -> Task:
+    """A task that is built in or has been loaded: the version labelled `code`, or else its code as it is now."""
     known = known_tasks()
-    return known.get(name) or known[pick("task", name, known)]
+    task = known.get(name) or known[pick("task", name, known)]
+    if (task.name, code) in _versions and code:
+        return _versions[task.name, code]
+    task = _load(task.name) if task.name in _loaded_by_name else task
+    if code and code != task.code:
+        raise InputError(
+            f"This needs {task.name} as it was ({CODE_ITEM}{code[:8]}), and its code has changed since. "
+            "Start a new run or comparison, or put the code back."
+        )
+    return task
+
+
+def split_code(items: Sequence[str]) -> tuple[str, list[str]]:
+    """The label of a task's code that typed items give, if they do, and the other items."""
+    labels = [item for item in items if item.lower().startswith(CODE_ITEM)]
+    return "".join(labels[-1:]).lower().removeprefix(CODE_ITEM), [item for item in items if item not in labels]
+
+
+def code_items(task: Task) -> list[str]:
+    return [CODE_ITEM + task.code] if task.code else []
 
 
 def plain_task(
@@ -69,18 +98,48 @@ def plain_task(
 def load_task(task: str | Task) -> Task:
     """A known task, a registered Gymnasium id, `module:Id`, `module:NAME` of a `Task`, or a `Task` itself."""
     if isinstance(task, Task):
-        return task if known_tasks().get(task.name) is task else _registered(task)
-    name = task.strip()
+        loaded = known_tasks().get(task.name) is task or (task.program and task.name in TASKS)
+        return task if loaded else _registered(_labelled(task))
     with suppress(InputError):
-        return find_task(name)
-    module_name, _, attribute = name.rpartition(":")
-    found = None
-    if module_name:
-        if (here := str(Path.cwd())) not in sys.path:
-            sys.path.append(here)
-        with their_code(f"Cannot import {quoted(module_name)}"):
-            found = getattr(importlib.import_module(module_name), attribute, None)
-    return _registered(replace(found if isinstance(found, Task) else _describe(attribute), name=name))
+        task = pick("task", task, known_tasks()) if task not in TASKS else task
+    return find_task(task) if task in known_tasks() else _load(task.strip())
+
+
+def _load(name: str) -> Task:
+    module = name.rpartition(":")[0]
+    if (here := str(Path.cwd())) not in sys.path and module:
+        sys.path.append(here)
+    importlib.invalidate_caches()
+    top = PathFinder.find_spec(module.partition(".")[0]) if module else None
+    for place in (top.submodule_search_locations or [top.origin or ""]) if top else []:
+        if file := file_of(module, root := Path(place).parent):
+            return load_version(name, read_modules(module, file, root))
+    return load_version(name, None)
+
+
+def load_version(name: str, snapshot: Snapshot | None) -> Task:
+    """Executes the task's module afresh from its snapshot. An installed module has none, and is simply imported."""
+    module, _, attribute = name.rpartition(":")
+    program = Program(snapshot) if snapshot else None
+    with their_code(f"Cannot import {quoted(module)}"), program.active() if program else nullcontext():
+        found = getattr(importlib.import_module(module), attribute, None) if module else None
+        task = replace(found if isinstance(found, Task) else _describe(attribute), name=name)
+    task = _registered(replace(task, code=snapshot.label, program=program) if snapshot else _labelled(task))
+    _loaded_by_name.add(name)
+    return task
+
+
+def _labelled(task: Task) -> Task:
+    """For an environment that a notebook or script has registered, and may register again as something else."""
+    from gymnasium.envs.registration import load_env_creator, registry
+
+    if not (spec := registry.get(task.gym_id or "")):
+        return task
+    with their_code(f"Cannot make {quoted(task.gym_id)}"):
+        creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
+    program = Program(Snapshot({}, {}))
+    program.registered[spec.id] = replace(spec, entry_point=creator)
+    return replace(task, code=object_label(creator), program=program)
 
 
 def _registered(task: Task) -> Task:
@@ -100,7 +159,8 @@ def _registered(task: Task) -> Task:
     if task.solve_return is not None and not math.isfinite(task.solve_return):
         task = replace(task, solve_return=None)
     Environment(task, {})  # refuses what does not match the task
-    TASKS[task.name] = task
+    TASKS[task.name] = _versions[task.name, task.code] = task
+    _loaded_by_name.discard(task.name)
     return task
 
 
@@ -113,7 +173,7 @@ def _describe(gym_id: str) -> Task:
     if gym_id not in gymnasium.registry:
         known: Sequence[str] = [*TASKS, *gymnasium.registry] if "-v" in gym_id else [*TASKS]
         gym_id = pick("task", gym_id, known)
-    with make(gym_id) as env:
+    with make(gym_id, None) as env:
         variables, bounds = variables_of(env.observation_space), action_bounds_of(gym_id, env.action_space)
         actions, spec = action_count_of(env.action_space), gymnasium.spec(gym_id)
     rules = spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, DEFAULT_WINDOW

@@ -1,6 +1,7 @@
 """A task's Gymnasium environment, with all its wrappers, held to what the task says of it."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import gymnasium
@@ -11,6 +12,7 @@ from ..errors import InputError, pick, quoted
 from ..rl.rollout import Floats, RealWorld
 from .faults import TaskError, blamed, their_code
 from .shapes import Physics
+from .snapshot import Program
 from .spaces import action_bounds_of, action_count_of, check_observations
 from .task import Task
 
@@ -18,11 +20,11 @@ LARGEST = 1e12  # beyond this a network's arithmetic overflows
 OLD_GYM = "That is the old Gym interface: see Gymnasium's migration guide."
 
 
-def make(gym_id: str, **options: Any) -> Any:
+def make(gym_id: str, program: Program | None, **options: Any) -> Any:
     """Without a time limit of Gymnasium's, since every rollout has its own horizon."""
-    if gym_id not in gymnasium.registry and ":" not in gym_id and "-v" in gym_id:
-        gym_id = pick("Gymnasium id", gym_id, gymnasium.registry)
-    with their_code(f"Cannot make {quoted(gym_id)}"):
+    with their_code(f"Cannot make {quoted(gym_id)}"), program.active() if program else nullcontext():
+        if gym_id not in gymnasium.registry and ":" not in gym_id and "-v" in gym_id:
+            gym_id = pick("Gymnasium id", gym_id, gymnasium.registry)
         env = gymnasium.make(gym_id, max_episode_steps=-1, disable_env_checker=True, **options)
         check_observations(gym_id, env.observation_space)
     return env
@@ -37,7 +39,7 @@ class Environment:
                 f"This needs the environment {task.name!r}, and a run file never loads code. "
                 "If you trust it, name it again with --task."
             )
-        self.wrapped, self._shape = make(task.gym_id, **options), (task.state_size,)
+        self.wrapped, self._shape = make(task.gym_id, task.program, **options), (task.state_size,)
         observed, taken = self.wrapped.observation_space, self.wrapped.action_space
         self.observation_space: Any = flatten_space(observed)
         self._nested = None if isinstance(observed, Box) and len(observed.shape) == 1 else observed
@@ -58,7 +60,8 @@ class Environment:
         self._command: Callable[[Any], Any]
         if bounds:
             self.action_space: Any = Box(*np.array(bounds, np.float32).T)
-            self._command = lambda action: np.array(action, taken.dtype).reshape(taken.shape)
+            # Actions are float32, in which a bound such as 0.1 is a little over 0.1.
+            self._command = lambda a: np.array(a, taken.dtype).reshape(taken.shape).clip(taken.low, taken.high)
         else:
             self.action_space = Discrete(len(task.actions))
             self._command = (task.commands or range(taken.start, taken.start + taken.n)).__getitem__

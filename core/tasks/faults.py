@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import InputError, one_line
 
-OURS = [str(Path(__file__).parents[2] / package) + os.sep for package in ("core", "visualizer")]
+OURS = [str(Path(__file__).parents[2] / package) + os.sep for package in ("core", "visualizer", "dreampole")]
 NOT_THEIRS = (*OURS, sysconfig.get_path("stdlib"), "<frozen")
 
 

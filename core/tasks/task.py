@@ -11,6 +11,7 @@ import numpy as np
 from ..rl.actions import ActionSpace, Continuous, Discrete
 from ..rl.rollout import Actions, Flags, Floats
 from .shapes import Physics, Scene
+from .snapshot import Program
 
 DEGREES = 180 / math.pi
 MAX_STATE_SIZE, MAX_ACTIONS, MAX_TIME_LIMIT = 512, 64, 2000
@@ -104,6 +105,10 @@ class Task:
     sound_anywhere: bool = False  # whether its physics may be stepped outside its observation space
     step_budget: int = 5000  # true steps that one view may spend, without `many_at_once`
     action_bounds: Sequence[tuple[float, float]] | None = None  # makes actions continuous: each number's low and high
+    # Loading a task fills in the rest.
+    code: str = ""  # a label for the text of the user's own code; empty for a built-in or installed environment
+    program: Program | None = None  # that code, as it was when the task was loaded
+    caveat: str = ""  # why a run is shown without its environment, or with one that could not be checked
 
     @cached_property
     def state_size(self) -> int:

@@ -12,12 +12,12 @@ import psutil
 
 from core.errors import InputError
 from core.parts.loading import load_snapshot
-from core.parts.snapshot import Snapshot
 from core.recording.phases import Act
 from core.run import Run
 from core.spec import Spec
 from core.storage import decode, encode
 from core.tasks import load_task
+from core.tasks.snapshot import Snapshot
 from core.training import train, trained
 from visualizer.workers.wire import STOP, receive, send
 

@@ -5,6 +5,7 @@ from functools import cache
 
 from core.parts.kinds import KINDS, Digests
 from core.parts.loading import find
+from core.tasks.source import excerpts
 from visualizer.paths import ROOT
 from visualizer.views.diagram import Listing
 
@@ -50,7 +51,7 @@ def _own(kind: str, digest: str) -> list[Listing]:
         return [Listing(f"This run's own {name} is not loaded, so it cannot be shown. See --parts.", [])]
     return [
         Listing(f"{file}: your {name}", [(n, text, True) for n, text in enumerate(lines, first) if text])
-        for file, first, lines in part.source.excerpts
+        for file, first, lines in excerpts(part.code)
     ] or [Listing(f"Your {name} has no source file to show.", [])]
 
 
