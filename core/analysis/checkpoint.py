@@ -1,5 +1,7 @@
 """What an analysis looks at: the agent, the model and reality, at one moment."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +14,7 @@ from ..rl.rollout import Choose, Episodes, Floats, World
 from ..run import Run
 from ..tasks.task import Task
 from ..tasks.truth import Swapped
-from .deliberation import Remembering, planner_at
+from .deliberation import CachedPlanner, planner_at
 from .reality import Reality
 
 FIRST_FRESH_SEED = 10**6
@@ -24,11 +26,12 @@ class Checkpoint:
     agent: Agent
     model: World  # any world can stand here, which is how the measures are tested
     reality: Reality
-    planner: Remembering | None = None  # on a run whose real actions are planned, it acts in place of the agent
+    planner: CachedPlanner | None = None  # on a run whose real actions are planned, it acts in place of the agent
 
     @staticmethod
-    def at(run: Run, moment: int) -> "Checkpoint":
-        planner = planner_at(run, moment) if run.stage_at(moment).settings.planner else None
+    def at(run: Run, moment: int, patience: float = math.inf) -> "Checkpoint":
+        """With `patience`, a planner's episodes come in instalments beyond that step."""
+        planner = replace(planner_at(run, moment), patience=patience) if run.stage_at(moment).settings.planner else None
         return Checkpoint(run.task, run.agent_at(moment), run.model_at(moment), Reality.at(run, moment), planner)
 
     def with_truths(self, outputs: frozenset[str]) -> "Checkpoint":
@@ -36,6 +39,9 @@ class Checkpoint:
 
     def chooser(self, seed: int, horizon: int, count: int = 1) -> Choose:
         return (self.planner or self.agent).chooser(np.random.default_rng(seed), horizon, count)
+
+    def play(self, episode: Callable[[Choose], Episodes], choose: Choose) -> Episodes:
+        return self.planner.play(episode, choose) if self.planner else episode(choose)
 
     def fresh_episodes(self, count: int, horizon: int) -> Episodes:
         """Real episodes that the model has never seen."""

@@ -1,23 +1,30 @@
-"""A planner on a run's model, with its decisions kept for showing. They are recomputed from their seed."""
+"""A planner on a run's model, whose decisions are recomputed from their seed and cached for showing.
 
+Each view has a planner of its own. Views share only the cache, and a decision is the same whoever works it out.
+"""
+
+import math
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..episodes import first_steps
 from ..parts import arrays
 from ..parts.loading import own
 from ..recording.phases import Act, Learn, rng_of
 from ..rl.pessimism import world_to_plan_in
 from ..rl.planning import Decision, Planner, Round, draw_luck, elites_of
-from ..rl.rollout import Actions, Flags, Floats
+from ..rl.rollout import Actions, Choose, Episodes, Flags, Floats, Ints
 from ..rl.units import returns_to_go
 from ..run import Run
 from ..settings import MAX_ROUNDS
-from ..tasks.task import MAX_TIME_LIMIT
-from .remember import per_run
+from ..tasks.truth import Swapped
+from .reality import Reality
+from .remember import Cache, per_run
 
 MOST_SHOWN, MOST_POINTS = 28, 17  # candidates of a round, and states along each
-MOST_DECISIONS, MOST_PLANNERS = 1200, 4  # kept for a planner, and for a run
+MOST_DECISIONS = 4000  # cached for a run, beyond two episodes' worth
 INSTALMENT = 2400  # calls of the model, on 64 candidates, that one view may wait for
 
 
@@ -31,13 +38,15 @@ class Changes:
     critic_at_horizon: bool | None = None
 
 
-@dataclass
-class Remembering(Planner):
-    """Its rounds are thinned to what can be drawn. It acts just the same."""
+@dataclass(kw_only=True)
+class CachedPlanner(Planner):
+    """It acts just as a `Planner` does, but its rounds are thinned to what can be drawn."""
 
-    steps_a_decision: int = 0  # imagined in the latest one worked out
-    _decisions: dict[tuple[bytes, int, int], Decision] = field(default_factory=dict)
-    _reached: dict[int, int] = field(default_factory=dict)
+    cache: Cache[tuple[Decision, int]]
+    name: Hashable  # of all that its decisions depend on, other than their own arguments
+    slowness: float = 1  # of a step of its world, against a step of the model
+    patience: float = math.inf  # from this step on, `play` stops once it has worked out an instalment
+    unfinished: bool = field(default=False, init=False)  # whether `play` has stopped an episode early
 
     @property
     def steps_shown(self) -> list[int]:
@@ -56,32 +65,47 @@ class Remembering(Planner):
     def affordable(self) -> int:
         """Decisions that one view may wait for."""
         config = self.config
-        return max(int(INSTALMENT / (config.cem_rounds * config.lookahead * (0.6 + config.candidates / 160))), 2)
+        calls = config.cem_rounds * config.lookahead * (0.6 + config.candidates / 160)
+        return max(int(INSTALMENT / (calls * self.slowness)), 2)
 
-    def next_instalment(self, luck: int, wanted: int = 0) -> int:
-        """How many steps of an episode to work out this time. Each call reaches further, so a picture can start."""
-        further = self._reached.get(luck, 0) + self.affordable * (2 if luck in self._reached else 1)
-        self._reached[luck] = min(max(further, min(wanted + 1, 6 * self.affordable)), MAX_TIME_LIMIT)
-        return self._reached[luck]
+    def play(self, episode: Callable[[Choose], Episodes], choose: Choose) -> Episodes:
+        """`episode(choose)`, or as much of it as a view may wait for.
 
-    def deliberate(self, state: Floats, luck: int, t: int) -> Decision:
+        Cached decisions cost nothing, so each call reaches further than the one before.
+        """
+        taken: list[Actions] = []
+        allowed = self.affordable
+
+        def while_affordable(t: int, going: Ints, states: Floats) -> Actions:
+            nonlocal allowed
+            if allowed > 0 or t <= self.patience:
+                before = self.imagined_steps
+                taken.append(choose(t, going, states))
+                allowed -= self.imagined_steps > before
+            return taken[-1]  # An episode cannot be left midway, so it runs out on this action and is then cut.
+
+        played = episode(while_affordable)
+        self.unfinished |= played.steps > len(taken)
+        return first_steps(played, len(taken))
+
+    def deliberate(self, state: Floats, seed: int, t: int) -> Decision:
+        return self.with_cost(state, seed, t)[0]
+
+    def with_cost(self, state: Floats, seed: int, t: int) -> tuple[Decision, int]:
+        """A decision, and how many steps were imagined in making it."""
         state = state.astype(np.float32)
-        key = (state.tobytes(), luck, t)
-        if (decision := self._decisions.get(key)) is None:
-            before = self.imagined_steps
-            plan, rounds = super().deliberate(state, luck, t)
-            self.steps_a_decision = self.imagined_steps - before
-            *earlier, last = self._gathered(rounds)[-MAX_ROUNDS:] or [self.evaluate(state, plan[:, None])]
-            if not _matching(last, plan).any():  # a planner of one's own may blend plans, or keep an earlier one
-                last = _joined([last, self.evaluate(state, plan[:, None])])
-            decision = Decision(plan, [*map(self._thinned, earlier), self._thinned(last, plan)])
-            if len(self._decisions) >= MOST_DECISIONS + 2 * max(self._reached.values(), default=0):
-                self._decisions.clear()
-            self._decisions[key] = decision
-        return decision
+        return self.cache.get((self.name, state.tobytes(), seed, t), lambda: self._work_out(state, seed, t))
+
+    def _work_out(self, state: Floats, seed: int, t: int) -> tuple[Decision, int]:
+        chosen, rounds = super().deliberate(state, seed, t)
+        cost = self.config.lookahead * sum(len(found.scores) for found in rounds)
+        *earlier, last = self._gathered(rounds)[-MAX_ROUNDS:] or [self.evaluate(state, chosen[:, None])]
+        if not _matching(last, chosen).any():  # A learner's planner may blend candidates, or keep an earlier one.
+            last = _joined([last, self.evaluate(state, chosen[:, None])])
+        return Decision(chosen, [*map(self._thinned, earlier), self._thinned(last, chosen)]), cost
 
     def _gathered(self, rounds: list[Round]) -> list[Round]:
-        """Plans that were scored a few at a time count as one round."""
+        """Candidates that were scored a few at a time count as one round."""
         groups: list[list[Round]] = []
         count = self.config.candidates
         for found in rounds:
@@ -93,7 +117,7 @@ class Remembering(Planner):
         return [_joined(group) if group[1:] else group[0] for group in groups]
 
     def _thinned(self, whole: Round, chosen: Actions | None = None) -> Round:
-        """Candidates at evenly spaced ranks: the chosen plan or else the best, and then the rest from best to worst."""
+        """Candidates at evenly spaced ranks: the chosen one or else the best, and then the rest from best to worst."""
         order, steps = np.argsort(-whole.scores), self.steps_shown
         if chosen is not None:
             first = _matching(whole, chosen)[order].argmax()
@@ -104,43 +128,52 @@ class Remembering(Planner):
         )
 
 
-def _matching(found: Round, plan: Actions) -> Flags:
-    return np.asarray((found.plans == plan[:, None]).reshape(len(plan), len(found.scores), -1).all(axis=(0, 2)))
+def _matching(found: Round, sequence: Actions) -> Flags:
+    return np.asarray((found.plans == sequence[:, None]).reshape(len(sequence), len(found.scores), -1).all(axis=(0, 2)))
 
 
 def _joined(rounds: list[Round]) -> Round:
     *columns, scores = zip(*rounds, strict=True)
-    plans, states, survival = (np.concatenate(column, axis=1) for column in columns)
-    return Round(plans, states, survival, np.concatenate(scores))
+    sequences, states, survival = (np.concatenate(column, axis=1) for column in columns)
+    return Round(sequences, states, survival, np.concatenate(scores))
 
 
 @per_run
-def _planners(_run: Run, _key: None) -> dict[tuple[int, Changes], Remembering]:
-    return {}
+def _cache(run: Run, _key: None) -> Cache[tuple[Decision, int]]:
+    return Cache(MOST_DECISIONS + 2 * run.task.time_limit)
 
 
-def planner_at(run: Run, moment: int, changes: Changes = Changes()) -> Remembering:
-    """The planner that would act next, or at an Act phase the one that did."""
-    known = _planners(run, None)
-    if (planner := known.pop((moment, changes), None)) is None:
-        given = {name: value for name, value in vars(changes).items() if value is not None}
-        usual = run.stage_at(moment).settings.config()
-        hold = max(round(usual.hold * given.get("lookahead", usual.lookahead) / usual.lookahead), 1)  # as many choices
-        config = replace(usual, hold=hold, **given)
-        learned = [run.acts[phase.episode - 1].real for at, phase in run.moments(Learn).items() if at <= moment]
-        worst = min((returns_to_go(real, config.discount).min() for real in learned if config.trust_margin), default=0)
-        model = run.model_at(moment)
-        value = run.agent_at(moment).values if config.critic_at_horizon else None
-        planner = Remembering(world_to_plan_in(model, config, float(worst)), model.actions, config, value)
-        if part := own(run.spec.parts, "planner"):
-            planner.search = arrays.planner(part, model.actions)
-    for stale in list(known)[: 1 - MOST_PLANNERS]:
-        known.pop(stale, None)
-    known[moment, changes] = planner
+@per_run
+def _worst_return(run: Run, moment: int) -> float:
+    learned = [run.acts[phase.episode - 1].real for at, phase in run.moments(Learn).items() if at <= moment]
+    return float(
+        min((returns_to_go(real, run.stage_at(moment).settings.discount).min() for real in learned), default=0)
+    )
+
+
+def planner_at(
+    run: Run, moment: int, changes: Changes = Changes(), truths: frozenset[str] = frozenset()
+) -> CachedPlanner:
+    """The planner that would act next, or at an Act phase the one that did. `truths` replace outputs of its model."""
+    given = {name: value for name, value in vars(changes).items() if value is not None}
+    usual, model = run.stage_at(moment).settings.config(), run.model_at(moment)
+    # Actions are held for longer over a longer horizon, so that there are as many choices to search among.
+    hold = max(round(usual.hold * given.get("lookahead", usual.lookahead) / usual.lookahead), 1)
+    config = replace(usual, hold=hold, **given)
+    world = world_to_plan_in(model, config, _worst_return(run, moment) if config.trust_margin else 0)
+    value = run.agent_at(moment).values if config.critic_at_horizon else None
+    planner = CachedPlanner(
+        world, model.actions, config, value, cache=_cache(run, None), name=(moment, changes, truths)
+    )
+    if truths:
+        planner.world = Swapped(world, Reality.at(run, moment).truth, truths)
+        planner.slowness = 2 if run.task.many_at_once else 30
+    if part := own(run.spec.parts, "planner"):
+        planner.search = arrays.planner(part, model.actions)
     return planner
 
 
-def luck_of(run: Run, episode: int) -> int:
+def planner_seed(run: Run, episode: int) -> int:
     """What the planner was given in a real episode: the second draw of `Dyna.act`, after the reset's seed."""
     rng = rng_of(run.spec.seed, episode, Act)
     rng.integers(2**32)

@@ -8,19 +8,8 @@ from typing import Literal
 import numpy as np
 
 from ..errors import InputError
-from ..rl.rollout import (
-    ENDS_ABOVE,
-    SOFT_ENDS_ABOVE,
-    Actions,
-    Choose,
-    Episodes,
-    Flags,
-    Floats,
-    Ints,
-    World,
-    replaying,
-    rollout,
-)
+from ..recording.phases import Act
+from ..rl.rollout import ENDS_ABOVE, SOFT_ENDS_ABOVE, Actions, Choose, Episodes, Flags, Floats, Ints, replaying, rollout
 from ..rl.world_model import RUNAWAY, WorldModel
 from ..run import Run
 from ..tasks.task import Task
@@ -49,6 +38,7 @@ class Pair:
     real: Episodes
     imagined: Episodes
     members: Episodes | None = None  # of an ensemble, whose mean is `imagined`: each one's own version
+    unfinished: bool = False  # a planner has yet to work out the rest
 
     @property
     def steps(self) -> int:
@@ -98,26 +88,35 @@ class Pair:
         return ends_at(self.imagined)
 
 
+def real_episode(
+    checkpoint: Checkpoint, seed: int, start: Floats | None = None, forced: Forced | None = None
+) -> Episodes:
+    """From `start`, or else from `reset(seed)`. The seed also gives the agent its random numbers."""
+    reality, limit = checkpoint.reality, checkpoint.task.time_limit
+
+    def episode(choose: Choose) -> Episodes:
+        if start is None:
+            return reality.play(choose, [seed], limit)
+        return rollout(reality.truth, choose, start[None], limit)
+
+    return checkpoint.play(episode, overruled(checkpoint.chooser(seed, limit), forced or {}))
+
+
 def pair(
     checkpoint: Checkpoint, mode: Mode, seed: int, start: Floats | None = None, forced: Forced | None = None
 ) -> Pair:
-    reality, limit = checkpoint.reality, checkpoint.task.time_limit
-    choose = overruled(checkpoint.chooser(seed, limit), forced or {})
-    real = reality.play(choose, [seed], limit) if start is None else rollout(reality.truth, choose, start[None], limit)
-    return beside(checkpoint.task, checkpoint.model, mode, real, choose)
+    return beside(checkpoint, mode, real_episode(checkpoint, seed, start, forced), seed, forced)
 
 
-def recorded_pair(run: Run, moment: int, mode: Mode, seed: int) -> tuple[Pair, int]:
-    """For an environment that is not loaded: a recorded episode, counting back by the seed, and its number."""
+def recorded_episode(run: Run, moment: int, back: int = 0) -> Act:
+    """The real episode of this moment, or one that many before it."""
     if not run.acts:
         raise InputError("This run has no real episode yet.")
-    act = run.acts[(max(run.phases[moment].episode, 1) - 1 - seed) % len(run.acts)]
-    checkpoint = Checkpoint.at(run, moment)
-    choose = checkpoint.chooser(seed, run.task.time_limit)
-    return beside(run.task, checkpoint.model, mode, act.real, choose), act.episode
+    return run.acts[(max(run.phases[moment].episode, 1) - 1 - back) % len(run.acts)]
 
 
-def beside(task: Task, model: World, mode: Mode, real: Episodes, choose: Choose) -> Pair:
+def beside(checkpoint: Checkpoint, mode: Mode, real: Episodes, seed: int, forced: Forced | None = None) -> Pair:
+    task, model, members = checkpoint.task, checkpoint.model, None
     if mode == "one-step":
         guess = model.step(real.states[:-1, 0], real.actions[:, 0])
         states = np.concatenate([real.states[:1], guess.next_states[:, None]])
@@ -125,10 +124,11 @@ def beside(task: Task, model: World, mode: Mode, real: Episodes, choose: Choose)
     elif mode == "same-actions":
         imagined = rollout(model, replaying(real.actions), real.states[0], real.steps)
     else:
-        imagined = rollout(model, choose, real.states[0], task.time_limit)
+        acting = overruled(checkpoint.chooser(seed, task.time_limit), forced or {})
+        imagined = checkpoint.play(lambda choose: rollout(model, choose, real.states[0], task.time_limit), acting)
     if isinstance(model, WorldModel) and model.members > 1:
-        return Pair(task, mode, real, imagined, member_futures(model, imagined, real if mode == "one-step" else None))
-    return Pair(task, mode, real, imagined)
+        members = member_futures(model, imagined, real if mode == "one-step" else None)
+    return Pair(task, mode, real, imagined, members, bool(checkpoint.planner and checkpoint.planner.unfinished))
 
 
 def overruled(choose: Choose, forced: Forced) -> Choose:

@@ -1,7 +1,8 @@
-"""A cache for small results about a run, which goes when the run does."""
+"""Caches for results that are the same whoever asks, and so may be shared between visitors."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from threading import Lock
+from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 from ..run import Run
@@ -10,14 +11,32 @@ Key = TypeVar("Key", bound=Hashable)
 Found = TypeVar("Found")
 
 
+class Cache(Generic[Found]):
+    """Keeps the results that were used most recently. Threads that want the same one wait for the first to make it."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._lock, self._making = most, Lock(), [Lock() for _ in range(61)]
+        self._kept: dict[Hashable, Found] = {}
+
+    def get(self, key: Hashable, make: Callable[[], Found], keep: Callable[[Found], bool] = lambda _: True) -> Found:
+        with self._making[hash(key) % len(self._making)]:
+            found = self._kept.get(key) or make()
+            with self._lock:
+                self._kept.pop(key, None)
+                if keep(found):
+                    self._kept[key] = found
+                if len(self._kept) > self._most:
+                    del self._kept[next(iter(self._kept))]
+            return found
+
+
 def per_run(measure: Callable[[Run, Key], Found]) -> Callable[[Run, Key], Found]:
+    """Caches a small result about a run for as long as the run is in use."""
     known: WeakKeyDictionary[Run, dict[Key, Found]] = WeakKeyDictionary()
 
     def remembered(run: Run, key: Key) -> Found:
         found = known.setdefault(run, {})
-        if key not in found:
-            found[key] = measure(run, key)
-        return found[key]
+        return found[key] if key in found else found.setdefault(key, measure(run, key))
 
     return remembered
 

@@ -11,7 +11,7 @@ import torch
 from IPython import InteractiveShell
 from torch import nn
 
-from core.analysis.deliberation import luck_of, planner_at
+from core.analysis.deliberation import planner_at, planner_seed
 from core.errors import InputError
 from core.experiments.comparison import parse_methods, trials
 from core.experiments.methods import by_method
@@ -194,7 +194,7 @@ def test_a_planner_that_blends_plans_by_its_own_dice_is_shown_as_it_acted():
     assert np.array_equal(before[0], np.random.get_state()[1]) and torch.equal(before[1], torch.get_rng_state())
     moment, act = list(run.moments(Act).items())[-1]
     for t in (0, 7, 150):
-        plan, rounds = planner_at(run, moment).deliberate(act.real.states[t, 0], luck_of(run, 2), t)
+        plan, rounds = planner_at(run, moment).deliberate(act.real.states[t, 0], planner_seed(run, 2), t)
         assert plan[0] == pytest.approx(act.real.actions[t, 0], abs=1e-5) == rounds[-1].plans[0, 0]
     assert RUN_PAGES["watch"](run, moment, Place()).player.tracks["real"].futures
 

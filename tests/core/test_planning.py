@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from core.analysis.checkpoint import Checkpoint
-from core.analysis.deliberation import luck_of, planner_at
+from core.analysis.deliberation import planner_at, planner_seed
 from core.recording.phases import Act
 from core.rl.actions import Continuous, Discrete
 from core.rl.config import Config
@@ -56,8 +56,8 @@ def test_cem_tightens_round_by_round_on_the_best_plan(space):
 def test_every_recorded_decision_is_recomputed_from_its_seed(task, changes):
     run = decode(encode(mpc(changes, task)))
     for moment, act in list(run.moments(Act).items())[1:]:
-        planner, luck = planner_at(run, moment), luck_of(run, act.episode)
-        again = [planner.deliberate(state, luck, t).plan[0] for t, state in enumerate(act.real.states[:-1, 0])]
+        planner, seed = planner_at(run, moment), planner_seed(run, act.episode)
+        again = [planner.deliberate(state, seed, t).plan[0] for t, state in enumerate(act.real.states[:-1, 0])]
         assert np.array(again) == pytest.approx(act.real.actions[:, 0], abs=1e-5)
 
 

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
@@ -8,6 +9,9 @@ from hypothesis import strategies as st
 
 from benchmarks.lessons import EFFECTS, bundled_evidence
 from core.errors import InputError
+from core.storage import decode, encode
+from visualizer import bundled
+from visualizer.pages.lessons import evidence
 from visualizer.pages.lessons.files import lesson_files, parse_lesson, read_lesson
 from visualizer.player.payload import payload
 
@@ -36,6 +40,16 @@ def test_a_lesson_asks_first_then_shows_only_its_own_controls(session_at, name):
     }
     assert {plot.name for plot in view.plots} <= set(lesson.show)
     assert not session.visitor.store.kept
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_visitors_who_arrive_together_get_one_visitors_numbers(monkeypatch, name):
+    lesson = read_lesson(FILES[name])
+    alone, _ = evidence.prepared(lesson)
+    unvisited = decode(encode(bundled.run(lesson.place.run)))  # Nothing about this copy is cached yet.
+    monkeypatch.setattr(evidence, "supplied", lambda _: unvisited)
+    with ThreadPoolExecutor(3) as visitors:
+        assert [view.facts for view in visitors.map(evidence.bundled_view, [lesson.place] * 3)] == [alone] * 3
 
 
 def test_a_question_shows_nothing_of_what_came_after(session_at):

@@ -38,6 +38,52 @@ def test_the_picture_starts_early_and_grows_into_the_same_episode():
     assert views[0].finished().facts == views[-1].facts
 
 
+def test_a_link_opens_at_its_step_however_far_that_is():
+    view = watch(decode(encode(bundled.run("mpc-pendulum"))), 12, step=150)
+    assert 150 < view.player.steps < 200
+
+
+@pytest.mark.parametrize("mode", ["same-actions", "own-actions"])
+def test_driving_a_planners_run_answers_before_the_episode_is_worked_out(mode):
+    run, place = decode(encode(bundled.run("mpc-pendulum"))), {"planner": False, "drive": True, "candidates": 8}
+    first = watch(run, 12, mode=mode, forced="3:2", step=4, **place)
+    assert 4 < first.player.steps < 100 and first.refresh
+    assert first.player.tracks["real"].status[-1] == "planning…" and "still working" in first.player.sentences[0]
+    second = watch(run, 12, mode=mode, forced="3:2", step=4, **place)
+    assert second.player.steps > first.player.steps
+    assert second.player.timeline[: len(first.player.timeline)] == first.player.timeline
+
+
+def test_the_planner_takes_the_start_and_the_forced_actions(session_at):
+    session = session_at("run=mpc&moment=18&planner=0&drive=1&lookahead=4&candidates=8")
+    session.use("start2", 0.2)
+    for step in range(3):
+        session.use("action0", step=step)
+    session.use("planner")
+    view = session.view(whole=True)
+    assert view.plots[0].series[-1].y[0] == pytest.approx(np.degrees(0.2))
+    assert view.player.tracks["real"].status[:3] == ["push left"] * 3
+    assert int(view.facts["planner_return"]) == view.player.steps < 10  # It leans right, and is pushed over.
+    assert "but you force “push left”" in view.player.sentences[0]
+    assert "your start and 3 forced actions" in view.caveats[-1]
+    caption = Figure.of(session).caption
+    assert f"start {session.place.start}, seed 0 · forced actions (step:action) 0:0 1:0 2:0" in caption
+
+
+def test_with_the_true_dynamics_an_untrained_planner_foresees_the_next_state():
+    place = {"lookahead": 4, "candidates": 8, "truth": "dynamics"}
+    figure = Figure(watch(bundled.run("mpc"), 0, **place), Place(moment=0, **place), bundled.run("mpc"))
+    (chosen,) = [shape for shape in figure.view.player.panels[1].chart.frames[2] if shape.part == "plan"]
+    foreseen = [np.degrees((y / HEIGHT - 0.5) * 0.56) for _, y in chosen.points[:3]]
+    assert foreseen == pytest.approx(figure.view.plots[0].series[-1].y[2:5], abs=0.04)
+    assert "Uses the true dynamics" in figure.caption
+
+
+def test_sequences_that_tie_have_no_best_one():
+    sentence = watch(bundled.run("mpc"), 18, lookahead=1, candidates=8).player.sentences[0]
+    assert "tie for best" in sentence and "best one" not in sentence
+
+
 def test_the_drawn_plan_is_the_one_whose_first_action_is_taken():
     run = bundled.run("mpc")
     player = watch(run, 18, seed=2, lookahead=8).player
@@ -106,6 +152,9 @@ def test_without_its_environment_a_run_still_shows_its_recorded_decisions(tiny, 
     view = watch(decode(encode(run)), 4).finished()
     assert view.player.steps == run.acts[1].real.steps
     assert "recomputed from their seed" in view.caveats[-1]
+    view = watch(decode(encode(run)), 4, forced="0:1", truth="reward")
+    assert view.caveats[-1].startswith("This leaves out the forced actions and the swap, because")
+    assert "forced" not in view.facts["setup"]
 
 
 @pytest.mark.parametrize("link", ["run=fast&planner=1&lookahead=4", "run=mpc&planner=0&moment=3&drive=1", "drive=1"])

@@ -55,24 +55,9 @@ class Figure:
                 f"{m.runs[0].task} {m.runs[0].method}: seeds {_ranges([r.seed for r in m.results])}" for m in methods
             ]
             return "\n".join(filter(None, [*lines, incomplete(methods), *self.view.caveats]))
-        place, truths = self.place, self.run.spec.truths
-        phase = self.run.phases[-1 if place.moment is None else place.moment]
-        parts = [spec_title(self.run.spec), f"after real episode {phase.episode}"]
-        if place.page == "watch" and "round" in (controls := self.view.controls):
-            chosen = [
-                f"{controls[name].label.lower()} {controls[name].value}"
-                for name in ("lookahead", "candidates", "cem_rounds")
-            ]
-            critic = ["critic at the horizon"] if "critic" in controls and controls["critic"].value else []
-            parts += [", ".join(["planner", *chosen, *critic]), f"start {place.seed}"]
-        elif place.page == "watch":
-            parts += [
-                place.mode.replace("-", " "),
-                f"start {place.start}, seed {place.seed}" if place.start else f"start {place.seed}",
-            ]
-            parts += [f"forced actions (step:action) {place.forced.replace(',', ' ')}"] if place.forced else []
-            truths |= {place.truth} - {"none"}
-        return " · ".join(filter(None, [*parts, truth_label(truths), *self.view.caveats]))
+        phase = self.run.phases[-1 if self.place.moment is None else self.place.moment]
+        parts = [spec_title(self.run.spec), f"after real episode {phase.episode}", self.view.facts.get("setup")]
+        return " · ".join(filter(None, [*parts, truth_label(self.run.spec.truths), *self.view.caveats]))
 
 
 def _ranges(seeds: Sequence[int]) -> str:

@@ -17,6 +17,8 @@ HEADER = ("", "real", "imagined", "error")
 
 def outlook(pair: Pair) -> str:
     """How the whole episode goes."""
+    if pair.unfinished:
+        return "The planner is still working out the rest of the episode…"
     return " ".join(filter(None, [_agreement(pair), _parting(pair), _endings(pair)]))
 
 

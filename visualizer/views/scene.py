@@ -30,6 +30,7 @@ def player(
     panels: Sequence[Panel],
     axes: tuple[int, int] | None = None,
     members: Episodes | None = None,
+    unfinished: bool = False,
     **details: Any,
 ) -> Player:
     """`axes` are the two variables to draw paths over, if the task has no scene. `members` are drawn as ghosts."""
@@ -44,7 +45,7 @@ def player(
         steps,
     )
     tracks = {
-        role: picture.track(e.states[:, 0], e.actions[:, 0].tolist(), closing(task, e, role == "real", steps))
+        role: picture.track(e.states[:, 0], e.actions[:, 0].tolist(), closing(task, e, role, steps, unfinished))
         for role, e in worlds.items()
     }
     if members:
@@ -81,11 +82,13 @@ def first_frame(whole: Player) -> Player:
     return Player("", 0, whole.steps_per_second, whole.box, whole.backdrop, tracks, panels)
 
 
-def closing(task: Task, episode: Episodes, real: bool, longest: int) -> str:
+def closing(task: Task, episode: Episodes, role: Role, longest: int, unfinished: bool = False) -> str:
     if step := ends_at(episode):
-        return f"{task.ending if real else 'predicted ' + task.ending} at step {step}"
+        return f"{task.ending if role == 'real' else 'predicted ' + task.ending} at step {step}"
     if episode.steps == task.time_limit:
         return "time limit"
+    if unfinished:
+        return "planning…"
     return "no more steps" if episode.steps == longest else f"stopped at step {episode.steps}"
 
 

@@ -1,7 +1,7 @@
 """Taking the controls on Watch: the start state, forced actions, and borrowed truths."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,39 @@ from visualizer.views.actions import Action, Command, go
 from visualizer.views.controls import button, choice
 from visualizer.views.place import MAX_FORCED, Place
 from visualizer.views.view import Control
-from visualizer.views.wording import action_amount, action_words, amount, counted
+from visualizer.views.wording import action_amount, action_words, amount, counted, truth_label
 
 HANDS_OFF = {"start": "", "forced": "", "push": "", "truth": "none"}
+
+
+class Setup(NamedTuple):
+    """What the learner has changed about an episode, as far as the environment allows."""
+
+    start: Floats | None
+    forced: Forced
+    truths: frozenset[str]
+    caveats: list[str]  # about anything that had to be left out
+
+    @staticmethod
+    def of(reality: Reality, place: Place) -> "Setup":
+        task, truths = reality.task, frozenset({place.truth} - {"none"})
+        forced = forced_of(task, place) if task.gym_id else {}
+        if not reality.obstacle:
+            return Setup(start_of(task, place), forced, truths, [])
+        asked = {"the chosen start": place.start, "the forced actions": place.forced and not forced, "the swap": truths}
+        left_out = " and ".join(what for what, wanted in asked.items() if wanted)
+        caveats = [f"This leaves out {left_out}, because {reality.obstacle}."] if left_out else []
+        return Setup(None, forced, frozenset(), caveats)
+
+    @property
+    def changed(self) -> bool:
+        return self.start is not None or bool(self.forced or self.truths)
+
+    def words(self, place: Place) -> list[str]:
+        """For an export's caption."""
+        start = f"start {place.seed}" if self.start is None else f"start {place.start}, seed {place.seed}"
+        forced = f"forced actions (step:action) {place.forced.replace(',', ' ')}" if self.forced else ""
+        return list(filter(None, [start, forced, truth_label(self.truths)]))
 
 
 def start_of(task: Task, place: Place) -> Floats | None:
@@ -92,6 +122,8 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
         return {at: action for at, action in forced.items() if at < step}
 
     def playable(step: int) -> int:
+        if pair.unfinished and step >= pair.real.steps:
+            raise InputError("The planner has not reached that step yet. Try again in a moment.")
         if not 0 <= step < pair.real.steps:
             raise InputError(f"The real episode is over at step {pair.real.steps}. Step back to drive again.")
         return step

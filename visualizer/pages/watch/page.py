@@ -1,9 +1,10 @@
 """Watch: how does the imagined episode differ from the real one?"""
 
+import math
 from dataclasses import replace
 
 from core.analysis.checkpoint import Checkpoint
-from core.analysis.pairing import Pair, pair, recorded_pair
+from core.analysis.pairing import Pair, beside, pair, recorded_episode
 from core.analysis.reality import Reality
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
@@ -44,19 +45,18 @@ ENSEMBLE_NOTE = (
 )
 
 
-def pair_of(run: Run, moment: int, place: Place) -> tuple[Pair, list[str]]:
+def pair_of(run: Run, moment: int, place: Place, patience: float = math.inf) -> tuple[Pair, list[str]]:
     """The episodes that a place means, and their caveats."""
-    task, checkpoint = run.task, Checkpoint.at(run, moment)
-    caveats = model_caveats(run, moment)
-    if task.gym_id is None:
-        found, episode = recorded_pair(run, moment, place.mode, place.seed)
-        return found, [*caveats, f"The environment is not loaded (see --task), so this is recorded episode {episode}."]
-    caveats += reality_caveats(checkpoint.reality, recorded=False)
-    start, truths = driving.start_of(task, place), frozenset({place.truth} - {"none"})
-    if checkpoint.reality.obstacle and (place.start or truths):
-        start, truths = None, frozenset()
-        caveats.append("So the chosen start, or the swap for the truth, was left out.")
-    return pair(checkpoint.with_truths(truths), place.mode, place.seed, start, driving.forced_of(task, place)), caveats
+    checkpoint = Checkpoint.at(run, moment, patience)
+    start, forced, truths, left_out = driving.Setup.of(checkpoint.reality, place)
+    if run.task.gym_id is None:
+        act = recorded_episode(run, moment, back=place.seed)
+        found = beside(checkpoint, place.mode, act.real, place.seed)
+        caveats = [f"The environment is not loaded (see --task), so this is recorded episode {act.episode}."]
+    else:
+        found = pair(checkpoint.with_truths(truths), place.mode, place.seed, start, forced)
+        caveats = reality_caveats(checkpoint.reality, recorded=False)
+    return found, [*model_caveats(run, moment), *caveats, *left_out]
 
 
 def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, place: Place) -> Player:
@@ -80,6 +80,7 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
         panels,
         axes(run.task, place.across, place.up),
         pair.members,
+        pair.unfinished,
         marks=[(step, text, role) for step, text, role in events if step],
         parts_at=pair.parts_at,
         sentences=narration.sentences(pair, index),
@@ -99,10 +100,19 @@ def plots(pair: Pair, index: int) -> list[Plot]:
     ]
 
 
-def watch(run: Run, moment: int, place: Place) -> View:
+def watch(run: Run, moment: int, place: Place, whole: bool = False) -> View:
+    """A planner is slow, so unless `whole` is asked for, its episode comes in instalments after the place's step."""
+    patience = math.inf if whole else place.step or 0
     if planner.is_planning(run, moment, place):
-        return planner.planning(run, moment, place)
-    task, reality, (pair, caveats) = run.task, Reality.at(run, moment), pair_of(run, moment, place)
+        view = planner.planning(run, moment, place, patience)
+    else:
+        view = _both_worlds(run, moment, place, patience)
+    return replace(view, whole=lambda: watch(run, moment, place, whole=True)) if view.refresh else view
+
+
+def _both_worlds(run: Run, moment: int, place: Place, patience: float) -> View:
+    task, reality, (pair, caveats) = run.task, Reality.at(run, moment), pair_of(run, moment, place, patience)
+    setup = driving.Setup.of(reality, place)
     index = variable_index(task, pair.parting[1] if pair.parting and place.variable is None else place.variable)
     charted = ALL_VARIABLES if place.variable == ALL_VARIABLES else index
     identity = repr((place.run, moment, place.mode, place.seed, place.start, place.forced, place.truth))
@@ -118,17 +128,16 @@ def watch(run: Run, moment: int, place: Place) -> View:
     ]
     if not task.scene and len(task.variables) > 1:
         toolbar += axis_menus(task, *axes(task, place.across, place.up))
-    plans = run.stage_at(moment).settings.planner
-    toolbars = [[planner_controls.switch(False), *toolbar] if plans else toolbar]
+    usually_plans = run.stage_at(moment).settings.planner
+    toolbars = [[planner_controls.switch(False), *toolbar] if usually_plans else toolbar]
     if place.drive and task.gym_id:
         toolbars += driving.toolbars(pair, place, reality)
-        toolbars[-1] += [] if plans else [planner_controls.switch(False)]
+        toolbars[-1] += [] if usually_plans else [planner_controls.switch(False)]
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
-    elif not place.overlay:
+    elif not (place.overlay or pair.unfinished):
         player.shot = scene.shot(task, reality.physics, place.seed, pair.real)
 
-    labels = [truth_label(frozenset([place.truth])) if place.truth != "none" and not reality.obstacle else ""]
-    labels += ["untrained model"] if model_is_untrained(run, moment) else []
+    labels = [truth_label(setup.truths), "untrained model" if model_is_untrained(run, moment) else ""]
     if any(labels):
         player.panels[-1].title += f" ({', '.join(label.lower() for label in labels if label)})"
 
@@ -149,5 +158,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
             "last_error": amount(variable, errors[-1]),
             "last_step": str(len(errors) - 1),
             "outlook": narration.outlook(pair),
+            "setup": " · ".join([place.mode.replace("-", " "), *setup.words(place)]),
         },
+        refresh=planner.NEXT_INSTALMENT if pair.unfinished else 0,
     )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from core.analysis.deliberation import Remembering
+from core.analysis.deliberation import CachedPlanner
 from core.run import Run
 from visualizer.views.actions import Action, go
 from visualizer.views.controls import another_start, episode_slider, variable_menu
@@ -23,7 +23,7 @@ def switch(on: bool) -> Control:
     return Control("planner", "button", "Planner", lambda _value, _step: go(planner=not on), ["p"], hint, value=on)
 
 
-def toolbars(run: Run, moment: int, place: Place, planner: Remembering, fan: Fan, index: int) -> list[list[Control]]:
+def toolbars(run: Run, moment: int, place: Place, planner: CachedPlanner, fan: Fan, index: int) -> list[list[Control]]:
     config, count = planner.config, len(fan.decisions[0])
 
     def menu(name: str, label: str, key: str, usual: tuple[int, ...]) -> Control:
@@ -45,7 +45,7 @@ def toolbars(run: Run, moment: int, place: Place, planner: Remembering, fan: Fan
         *(menu(name, *details) for name, details in CHOICES.items()),
     ]
     if run.stage_at(moment).settings.trains_agent:
-        on, hint = config.critic_at_horizon, "Add the critic's value of each plan's last state."
+        on, hint = config.critic_at_horizon, "Add the critic's value of each sequence's last state."
         controls.append(
             Control("critic", "button", "Critic at the horizon", lambda *_: go(critic=not on), ["k"], hint, on)
         )
