@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from statistics import median
 
+import numpy as np
+
 from ..parts.kinds import PREFIX, is_part_item, shortened
 from ..recipes import BASELINES
 from ..settings import Settings
 from .paper import ROWS, Row
-from .results import Cost, Result, ratio_of_medians
+from .results import Cost, Result, cost_to_solve, rank_test
 
-FEWEST_SEEDS = 5  # with fewer, a bootstrap interval means little
+FEWEST_SEEDS = 5  # a method with fewer is not judged
+SIGNIFICANCE = 0.05
 
 
 @cache
@@ -45,7 +48,7 @@ class Method:
         return self.row.title if self.row else method if first.task == "cartpole" else f"{first.task} {method}"
 
     @cached_property
-    def arena(self) -> tuple[str, ...]:
+    def conditions(self) -> tuple[str, ...]:
         """The task, its physics, and whether the agent is slowed. Only methods that share these are compared."""
         first = self.runs[0]
         changed = [item for item in first.changes if item.partition("=")[0] not in Settings.model_fields]
@@ -68,9 +71,18 @@ class Method:
     def usually_solves(self) -> bool:
         return 2 * sum(result.solved for result in self.results) > len(self.results)
 
-    def beats(self, other: "Method", cost: Cost) -> bool:
-        """Whether it solves for clearly less, by a 95% interval."""
-        return ratio_of_medians(self.results, other.results, cost)[2] < 1
+    def beats(self, other: "Method", among: Sequence["Method"], cost: Cost = "episodes") -> bool:
+        """Whether it solves for clearly less.
+
+        Among many equal methods some pair differs by chance, so the rank test must first tell them apart as a whole.
+        """
+        judged = [m for m in among if m.conditions == self.conditions and len(m.results) >= FEWEST_SEEDS]
+        costs = {method: tuple(cost_to_solve(method.results, cost)) for method in judged}
+        if self not in costs or other not in costs:
+            return False
+        pair = costs[self], costs[other]
+        ahead = np.less.outer(*pair).sum() > np.greater.outer(*pair).sum()
+        return bool(ahead and rank_test(*costs.values()) <= SIGNIFICANCE and rank_test(*pair) <= SIGNIFICANCE)
 
 
 def by_method(results: Iterable[Result]) -> list[Method]:
@@ -81,13 +93,13 @@ def by_method(results: Iterable[Result]) -> list[Method]:
 
 
 def baseline_of(method: Method, methods: Sequence[Method]) -> Method | None:
-    """Plain A2C in the same arena: the one that shares most of this method's changes and adds none, if there is one."""
+    """Plain A2C under the same conditions. Of several, the one whose changes are closest to this method's."""
 
     def changes(of: Method) -> set[str]:
         return set(of.runs[0].changes)
 
     own = changes(method)
-    plain = [m for m in methods if m.is_plain_a2c and m.results and m.arena == method.arena]
+    plain = [m for m in methods if m.is_plain_a2c and m.results and m.conditions == method.conditions]
     if method.is_plain_a2c:
         plain = [other for other in plain if changes(other) < own]
     return min(plain, key=lambda m: (len(changes(m) - own), -len(changes(m)), m.title), default=None)

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+from math import comb
 from typing import Annotated, Literal
 
 import numpy as np
@@ -21,12 +24,13 @@ from ..tasks import DEFAULT_WINDOW, known_tasks
 Cost = Literal["episodes", "steps", "updates", "seconds"]
 Spent = Annotated[float, Field(ge=0, le=1e15)]
 FINAL_EPISODES = 10
+RESAMPLES = 2000
 
 
 class Result(BaseModel):
-    """One may come from a file, so everything in it has its range."""
+    """A result may come from a file, so every field has limits."""
 
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)  # the first picture has no use for it
+    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)  # built on first use, to start sooner
 
     task: Line
     recipe: Line
@@ -148,16 +152,34 @@ def ratio_of_medians(
     """The cost of solving, as a share of the baseline's: (ratio, low, high) of a 95% bootstrap interval."""
     rng = np.random.default_rng(0)
     top, bottom = (np.sort(cost_to_solve(side, cost)) for side in (method, baseline))
-    tops, bottoms = (np.median(rng.choice(side, (2000, len(side))), axis=1) for side in (top, bottom))
+    tops, bottoms = (np.median(rng.choice(side, (RESAMPLES, len(side))), axis=1) for side in (top, bottom))
     with np.errstate(invalid="ignore", divide="ignore"):
         ratios = np.nan_to_num(tops / bottoms, nan=np.inf, posinf=np.inf)
         return float(np.median(top) / np.median(bottom)), quantile(ratios, 0.025), quantile(ratios, 0.975)
 
 
+@lru_cache(256)
+def rank_test(*groups: tuple[float, ...]) -> float:
+    """The chance of ranks as uneven as these, were all the groups alike. Failures, being infinite, tie for last.
+
+    It is a permutation test of the most extreme rank sum. For two groups that is the two-sided Mann-Whitney test.
+    """
+    pooled = np.concatenate(by_size := sorted(groups, key=len))
+    ordered, sizes, count = np.sort(pooled), np.array([len(group) for group in by_size]), len(pooled)
+    ranks = ordered.searchsorted(pooled) + ordered.searchsorted(pooled, "right") - count  # doubled, and centred on 0
+    if len(groups) == 2 and comb(count, sizes[0]) <= 2 * RESAMPLES:  # few enough to try every split
+        sums = np.sum(list(combinations(ranks.tolist(), sizes[0])), axis=1)
+        return float(np.mean(abs(sums) >= abs(ranks[: sizes[0]].sum())))
+    shuffled = np.random.default_rng(0).permuted(np.tile(np.sort(ranks), (RESAMPLES, 1)), axis=1)
+    sums = np.add.reduceat(np.vstack([ranks, shuffled]), sizes.cumsum() - sizes, axis=1)
+    extremes = (sums**2 / (sizes * (count - sizes))).max(axis=1)
+    return float(np.mean(extremes >= extremes[0]))
+
+
 def band(results: Sequence[Result], cost: Cost, window: int, points: int = 240) -> tuple[Floats, Floats]:
     """The running mean return against a cost: x (points,) and its quartiles over seeds (3, points).
 
-    A run that has ended keeps its last value. Were it to drop out, the band would sag as the best left.
+    A run that has ended keeps its last value. Otherwise the band would fall as the best runs ended.
     """
     costs = [result.cost(cost) for result in results]
     x = np.linspace(min(spent[0] for spent in costs), max(spent[-1] for spent in costs), points)

@@ -356,7 +356,7 @@ def test_a_comparison_never_labels_own_code_as_the_stock_method(file):
     found = trials(TASKS["cartpole"], parse_methods("paper; paper parts=stock; a2c"), [0], digests)
     own, stock, a2c = by_method(Result.of(Run(trial.spec), trial.method) for trial in found)
     assert (own.title, stock.title) == (f"paper (own sampler {digests['sampler']})", "paper k=32 d=20 n=50")
-    assert own.arena == stock.arena and not a2c.is_plain_a2c
+    assert own.conditions == stock.conditions and not a2c.is_plain_a2c
     assert Spec.parse(found[0].spec.text) == found[0].spec
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.experiments.paper import ROWS, trials_of
-from core.experiments.results import Result, band, quantile, ratio_of_medians, running_mean, summarise
+from core.experiments.results import Result, band, quantile, rank_test, ratio_of_medians, running_mean, summarise
 from visualizer import bundled
 
 
@@ -34,6 +34,15 @@ def test_ratio_of_medians(result):
     assert ratio_of_medians([result([1] * 5)] * 4, [result([1] * 10)] * 4) == (0.5, 0.5, 0.5)
     ratio, low, high = ratio_of_medians([result([1] * n) for n in range(5, 16)], [result([1] * 20)] * 4)
     assert low < ratio == 0.5 < high
+
+
+def test_the_rank_test_gives_the_known_chances():
+    never = (np.inf,) * 5
+    assert rank_test((1, 2, 3, 4, 5), (6, 7, 8, 9, 10)) == 2 / 252
+    assert rank_test((1, 2, 3, 4, np.inf), never) == 2 * 5 / 210  # the four successes all fall on one side
+    assert rank_test(never, never) == 1
+    assert rank_test((1, 2, 3, 4, np.inf), never, never) == pytest.approx(3 * 5 / 1365, abs=0.006)
+    assert rank_test((1,) * 4 + (np.inf,) * 46, never * 10) == pytest.approx(0.1175, abs=0.02)  # Fisher's exact test
 
 
 def test_the_bundled_results_hold_fifty_seeds_of_every_row_as_it_is_now_set():

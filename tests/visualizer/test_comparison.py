@@ -2,6 +2,7 @@
 
 from itertools import chain, permutations
 
+import numpy as np
 import pytest
 
 from core.experiments.comparison import parse_methods, trials
@@ -10,7 +11,7 @@ from core.experiments.results import Result
 from core.recording.status import Status
 from core.run import Run
 from core.tasks import TASKS
-from visualizer.pages.compare.page import compare
+from visualizer.pages.compare.page import BUNDLED_ROWS, bundled_group, compare
 from visualizer.views.place import Place
 from visualizer.views.table import comparison_table, verdict
 
@@ -39,6 +40,7 @@ def cells(methods, column):
 
 
 SLOW, QUICK = [100] * 6, [50] * 6
+GAVE_UP = {"solved": False, "solved_at": None, "status": Status.GAVE_UP}
 
 
 def test_the_verdict_does_not_depend_on_the_order():
@@ -111,7 +113,53 @@ def test_a_link_to_ones_own_comparison_gives_others_the_same_one(session_at, roo
 
 
 def test_methods_that_do_not_solve_are_ranked_by_final_return():
-    unsolved = {"solved": False, "solved_at": None, "status": Status.GAVE_UP}
-    methods = results("a2c", [12] * 5, returns=[0, 0, *[30] * 10], **unsolved) + results("fast", [12] * 5, **unsolved)
+    methods = results("a2c", [12] * 5, returns=[0, 0, *[30] * 10], **GAVE_UP) + results("fast", [12] * 5, **GAVE_UP)
     assert cells(methods, "final return") == {"A2C": "30", "fast": "200"}
     assert verdict(by_method(methods)).endswith("final return is 200, by “fast”.")
+
+
+@pytest.mark.parametrize(("solved", "cell", "said"), [(4, "clearly fewer", ": clearly"), (3, "not clear", "no clear")])
+def test_failures_are_the_worst_outcome_in_the_table_and_in_the_sentence(solved, cell, said):
+    fast = results("fast", range(50, 50 + solved)) + results("fast", [9] * (5 - solved), **GAVE_UP)
+    methods = results("a2c", [9] * 5, **GAVE_UP) + fast
+    assert cells(methods, "vs A2C (95%)")["fast"] == cell
+    assert said in verdict(by_method(methods))
+    assert "otherwise" not in verdict(by_method(methods))
+
+
+def test_the_sentence_owns_up_to_an_interval_that_disagrees():
+    methods = results("a2c", [10, 10, *[100] * 9]) + results("fast", [*[99] * 9, 200, 200])
+    assert cells(methods, "vs A2C (95%)")["fast"] == "0.99 (0.99–0.99)"
+    assert "no clear lead. An interval in the table suggests otherwise" in verdict(by_method(methods))
+
+
+@pytest.mark.parametrize(("count", "seeds"), [(2, 5), (2, 12), (6, 5)])
+def test_equal_methods_seldom_get_a_winner(count, seeds):
+    rng, made = np.random.default_rng(0), [results(f"fast horizon={n + 1}", [60])[0] for n in range(count)]
+
+    def alarm():
+        needed = rng.integers(30, 61, (count, seeds)) * (rng.random((count, seeds)) < 0.8)  # 0 for a failure
+        methods = by_method(
+            r.model_copy(update={"solved_at": n}) for r, row in zip(made, needed, strict=True) for n in row
+        )
+        return any(one.beats(other, methods) for one, other in permutations(methods, 2))
+
+    assert 1 <= sum(alarm() for _ in range(150)) <= 13  # 5% would be 7.5, give or take 2.7
+
+
+def line_colours(methods, group="yours"):
+    series = compare(methods, Place(page="compare", group=group)).plots[0].series
+    return {line.name.removesuffix(", slowed"): line.role for line in series if line.mark == "line"}
+
+
+def test_a_method_keeps_its_colour_across_tabs_and_orders():
+    known = {}
+    for group in BUNDLED_ROWS:
+        found = line_colours(bundled_group(group), group)
+        assert len(set(found.values())) == len(found)
+        assert all(known.setdefault(name, role) == role for name, role in found.items())
+    assert known["the paper's method"] == known["paper k=32 d=20 n=50"]
+    own = [*(results(f"fast horizon={n}", QUICK) for n in range(1, 11)), results("a2c", SLOW), results("fast", QUICK)]
+    found = line_colours([*chain(*own)])
+    assert found == line_colours([*chain(*own[::-1])])
+    assert (len(set(found.values())), found["A2C"], found["fast"]) == (12, known["A2C"], known["fast"])

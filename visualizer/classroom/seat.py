@@ -66,8 +66,8 @@ class Seat:
         self.classroom.announce("chart")
         return run.task.name, kept.title
 
-    def dressed(self, view: View, place: Place, news: Mapping[str, str]) -> View:
-        """`news` is how things stood before the view was made."""
+    def added_to(self, view: View, place: Place, news: Mapping[str, str]) -> View:
+        """The view with the classroom's controls and votes. `news` must date from before the view was made."""
         on_chart = (place.page, place.group) == ("compare", "class")
         menu = [c for c in view.menu if c.id != "export" or self.teaching or not on_chart]
         if not self.teaching:

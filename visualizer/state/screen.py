@@ -51,7 +51,7 @@ def view_of(session: "Session", whole: bool) -> View:
         refresh=view.refresh or (LOOK_AGAIN if elsewhere else _refresh(session, job if live else None)),
     )
     if seat := session.seat:
-        view = seat.dressed(view, place, session.news)
+        view = seat.added_to(view, place, session.news)
     return view
 
 

@@ -30,7 +30,9 @@ MARKERS = {
     "horizontal": "┈",
 }
 SHADES = " ░▒▓█"
-PLAIN_MARKERS = dict(zip(COLOURS, "Ri*#+sou", strict=True))  # one for each role, where colour cannot tell them apart
+PLAIN_MARKERS = dict(
+    zip(COLOURS, "Ri*#+soubvnz", strict=True)
+)  # one for each role, where colour cannot tell them apart
 CURSOR = Strip([Segment("┃", Style(bold=True))], 1)
 
 

@@ -42,11 +42,14 @@ def episodes(count: float) -> str:
     return f"{count:.1f}".removesuffix(".0") if math.isfinite(count) else "never"
 
 
-def ratio_text(method: Method, baseline: Method) -> str:
-    shares = ratio_of_medians(method.results, baseline.results)
-    if math.isnan(shares[0]):  # neither has a median
-        return "–"
-    return "{} ({}–{})".format(*(f"{x:.2f}" if math.isfinite(x) else "∞" for x in shares))
+def ratio_text(method: Method, baseline: Method, among: Sequence[Method]) -> str:
+    """Failures can leave the ratio or its interval without bounds. Then the rank test speaks in its place."""
+    ratio, low, high = ratio_of_medians(method.results, baseline.results)
+    if low > 0 and high < math.inf:
+        return f"{ratio:.2f} ({low:.2f}–{high:.2f})"
+    fewer, more = method.beats(baseline, among), baseline.beats(method, among)
+    words = "clearly fewer" if fewer else "clearly more" if more else "not clear"
+    return f"{ratio:.2f} ({words})" if 0 < ratio < math.inf else words
 
 
 def comparison_table(methods: Sequence[Method]) -> Table:
@@ -59,7 +62,7 @@ def comparison_table(methods: Sequence[Method]) -> Table:
             summary, baseline = summarise(method.results), baseline_of(method, methods)
             low, median, high = summary.episodes
             row += [episodes(median), f"{episodes(low)}–{episodes(high)}", f"{summary.solved}/{summary.seeds}"]
-            row += [ratio_text(method, baseline) if baseline else ""]
+            row += [ratio_text(method, baseline, methods) if baseline else ""]
             row += [f"{cost:,.0f}" for cost in (summary.real_steps, summary.imagined_episodes, summary.updates)]
             row += [f"{summary.seconds:.1f}"]
         rows.append([*row, *["–"] * (len(HEADER) - len(row))])
@@ -95,12 +98,12 @@ def verdict(methods: Sequence[Method], cost: Cost = "episodes") -> str:
     """Names a winner only where the comparison is fair and the seeds can tell, whatever the order of the methods."""
     if unfinished := incomplete(methods):
         return unfinished
-    arenas: dict[tuple[str, ...], list[Method]] = {}
+    groups: dict[tuple[str, ...], list[Method]] = {}
     for method in sorted(methods, key=lambda method: method.title):
-        arenas.setdefault(method.arena, []).append(method)
-    fair = [rivals for rivals in arenas.values() if len(rivals) > 1]
+        groups.setdefault(method.conditions, []).append(method)
+    fair = [rivals for rivals in groups.values() if len(rivals) > 1]
     sentences = [_winner(rivals, cost) for rivals in fair]
-    if len(arenas) > 1:
+    if len(groups) > 1:
         sentences.append("Methods that differ in task, physics or pace are not ranked against each other.")
     elif not fair:
         needed = [count for count in cost_to_solve(methods[0].results) if math.isfinite(count)]
@@ -128,11 +131,23 @@ def _winner(rivals: Sequence[Method], cost: Cost) -> str:
     tied = [method for method in rivals if medians[method] == medians[best]]
     others = [method for method in rivals if method not in tied]
     lead = f"{_listed(tied)} {'solve' if tied[1:] else 'solves'} in the fewest {COSTS[cost]}, a median of {shown}"
-    beaten = [method for method in others if all(winner.beats(method, cost) for winner in tied)]
-    if not beaten:
-        return f"{lead}, but a 95% interval shows no clear lead."
-    whom = _listed(beaten) if len(beaten) <= 2 else "the rest" if beaten == others else f"{len(beaten)} of the others"
-    return f"{lead}: clearly fewer than {whom}, by a 95% interval."
+    beaten = [method for method in others if all(winner.beats(method, rivals, cost) for winner in tied)]
+    whom = (
+        _listed(beaten) if 0 < len(beaten) <= 2 else "the rest" if beaten == others else f"{len(beaten)} of the others"
+    )
+    ending = f": clearly fewer than {whom}, by a rank test." if beaten else ", but a rank test shows no clear lead."
+    disputed = cost == "episodes" and any(_interval_disagrees(method, tied, rivals) for method in rivals)
+    return lead + ending + (" An interval in the table suggests otherwise, but is less reliable." if disputed else "")
+
+
+def _interval_disagrees(method: Method, winners: Sequence[Method], rivals: Sequence[Method]) -> bool:
+    """Whether its cell in the table contradicts the rank test about a winner's lead."""
+    baseline = baseline_of(method, rivals)
+    if not baseline or (method in winners) == (baseline in winners):
+        return False
+    _, low, high = ratio_of_medians(method.results, baseline.results)
+    clear = method.beats(baseline, rivals) or baseline.beats(method, rivals)
+    return low > 0 and high < math.inf and clear == (low <= 1 <= high)
 
 
 def _listed(methods: Sequence[Method]) -> str:

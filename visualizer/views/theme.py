@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-Role = Literal["real", "imagined", "agent", "danger", "neutral", "sky", "pink", "olive"]
+Role = Literal[
+    "real", "imagined", "agent", "danger", "neutral", "sky", "pink", "olive", "brown", "lime", "indigo", "rose"
+]
 
 # Each reads on both backgrounds. Blue and orange stay apart under the common kinds of colour blindness.
 COLOURS: dict[Role, str] = {
@@ -14,6 +16,10 @@ COLOURS: dict[Role, str] = {
     "sky": "#4db3e6",
     "pink": "#b06fd1",
     "olive": "#a89a1c",
+    "brown": "#9c6238",
+    "lime": "#6cc23a",
+    "indigo": "#6f56e8",
+    "rose": "#f28fb8",
 }
 CATEGORIES: tuple[Role, ...] = ("neutral", "pink", "agent", "sky", "olive", "danger", "real", "imagined")
 

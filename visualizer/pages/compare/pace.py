@@ -9,13 +9,11 @@ from core.experiments.methods import by_method
 from core.experiments.paper import A2C, PACED, PACES, PAPER
 from core.experiments.results import Result, summarise
 from core.recipes import SLOW_PACE
-from visualizer.views.plot import Mark, Plot, Series
+from visualizer.pages.compare.colours import colours
+from visualizer.views.plot import Plot, Series
 from visualizer.views.table import episodes, ratio_text
-from visualizer.views.theme import Role
 from visualizer.views.view import Table, View
 from visualizer.views.wording import percent
-
-STYLES: tuple[tuple[Mark, Role], ...] = (("line", "real"), ("line", "neutral"), ("dashed", "imagined"))
 
 
 def pace(results: Sequence[Result]) -> View:
@@ -24,15 +22,16 @@ def pace(results: Sequence[Result]) -> View:
     quartiles = {name: np.array([summarise(m.results).episodes for m in row]).T for name, row in methods.items()}
     top = 1.08 * max(table[np.isfinite(table)].max() for table in quartiles.values())
     series = [Series("the paper's pace", "vertical", "neutral", [SLOW_PACE])]
-    for (name, (low, median, high)), (mark, role) in zip(quartiles.items(), STYLES, strict=True):
+    a2c_colour, _, paper_colour = roles = colours(rows[PACES.index(1)].method for rows in PACED.values())
+    for (name, (low, median, high)), role in zip(quartiles.items(), roles, strict=True):
         series += [
             Series(f"{name}, middle half", "band", role, PACES, low, upper=np.minimum(high, top), legend=False),
-            Series(name, mark, role, PACES, median),
+            Series(name, "line", role, PACES, median),
             Series(name, "points", role, PACES, median, legend=False),
         ]
     series += [
-        Series("the paper's own A2C", "crosses", "real", [SLOW_PACE], [A2C.reported or 0]),
-        Series("the paper's own method", "crosses", "imagined", [SLOW_PACE], [PAPER.reported or 0]),
+        Series("the paper's own A2C", "crosses", a2c_colour, [SLOW_PACE], [A2C.reported or 0]),
+        Series("the paper's own method", "crosses", paper_colour, [SLOW_PACE], [PAPER.reported or 0]),
     ]
     plot = Plot(
         "Real episodes to solve: median and middle half", "the agent's pace (learning rates, as a multiple of ours)",
@@ -48,9 +47,9 @@ def pace(results: Sequence[Result]) -> View:
     a2c, _, model = methods.values()
     facts["seeds"] = str(len(a2c[0].results))
     rows = [[name, *map(episodes, table[1])] for name, table in quartiles.items()]
-    rows.append(["its share of A2C's (95%)", *(ratio_text(*both) for both in zip(model, a2c, strict=True))])
+    rows.append(["its share of A2C's (95%)", *(ratio_text(*both, both) for both in zip(model, a2c, strict=True))])
     asked = [s for s in series if s.name == "A2C" or s.mark == "vertical"]
-    asked.append(Series("the paper's method", "points", "imagined", [1], [planned[PACES.index(1)]]))
+    asked.append(Series("the paper's method", "points", paper_colour, [1], [planned[PACES.index(1)]]))
     return View(
         "compare",
         plots=[plot],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from core.experiments.results import Cost, Result, band, cost_to_solve, quantile
 from core.experiments.sweep import sweep_of
 from core.recording.status import Status
 from visualizer import bundled
+from visualizer.pages.compare.colours import colours
 from visualizer.pages.compare.pace import pace
 from visualizer.pages.compare.sweep import sweep_plot
 from visualizer.views.actions import Action, Command, Dialog
@@ -19,7 +19,6 @@ from visualizer.views.controls import BACKWARD, FORWARD, button, choice
 from visualizer.views.place import Group, Place
 from visualizer.views.plot import Mark, Plot, Series
 from visualizer.views.table import COSTS, comparison_table, episodes, verdict
-from visualizer.views.theme import CATEGORIES
 from visualizer.views.view import Option, View
 from visualizer.views.wording import number
 
@@ -59,8 +58,8 @@ def bundled_group(group: Group) -> list[Result]:
 def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
     line, window = methods[0].runs[0].rule
     goal = [] if line is None else [line]
-    curves, points, spent, busy = [Series("solve line", "horizontal", "neutral", y=goal, legend=False)], [], [0.0], 0.0
-    for row, (method, role) in enumerate(zip(methods, cycle(CATEGORIES), strict=False)):
+    curves, points, spent, right = [Series("solve line", "horizontal", "neutral", y=goal, legend=False)], [], [0.0], 0.0
+    for row, (method, role) in enumerate(zip(methods, colours(m.runs[0].method for m in methods), strict=True)):
         if not (results := [result for result in method.results if result.returns]):
             continue
         x, (low, median, high) = band(results, cost, results[0].rule[1])
@@ -73,8 +72,8 @@ def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
             name = f"{method.title}, {word}" if word else method.title
             points.append(Series(name, mark, role, costs[seeds], heights[seeds], legend=len(methods) <= 3 and not word))
         totals = [result.cost(cost)[-1] for result in results]
-        # Beyond this the curves are flat; the stragglers are in the other chart.
-        spent, busy = spent + totals, max(busy, 1.15 * quantile(totals, 0.75))
+        # The curves are flat beyond this point, and the other chart shows the slowest seeds.
+        spent, right = spent + totals, max(right, 1.15 * quantile(totals, 0.75))
     if not points:
         return []
     x_range, y_title = (0, 1.03 * max(spent) or 1), f"mean return of the last {window}"
@@ -82,7 +81,7 @@ def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
     key = ", ".join(sign for sign, mark in signs.items() if any(s.mark == mark and np.size(s.x) for s in points))
     title = f"Where each seed solved ({key})" if key else "Where each seed solved"
     return [
-        Plot("Median and middle half", COSTS[cost], y_title, curves, (0, min(busy or 1, x_range[1])), name="curves"),
+        Plot("Median and middle half", COSTS[cost], y_title, curves, (0, min(right or 1, x_range[1])), name="curves"),
         sweep_plot(sweep, cost)
         if (sweep := sweep_of(methods))
         else Plot(title, COSTS[cost], "", points, x_range, (0.5 - len(methods), 0.5), name="seeds"),
@@ -137,6 +136,7 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
         notes=[
             "Real episodes are counted to the end of the solving window. Failures count in every median.",
             "“vs A2C” is the ratio of median episodes to plain A2C's on the same task and physics, at the same pace.",
+            "A lead is clear if a rank test at 5%, with failures last, tells apart both the pair and the whole group.",
             "“Final return”, the mean of the last ten episodes, ranks methods that do not solve.",
             "Real steps and the numbers after them are medians. Updates are the agent's and the model's together.",
             "A run that has ended keeps its last value in the band.",

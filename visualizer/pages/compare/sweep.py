@@ -1,14 +1,12 @@
 """Compare's chart of the result against the one setting that varies."""
 
-from itertools import cycle
-
 import numpy as np
 
 from core.experiments.results import Cost, cost_to_solve, quantile
 from core.experiments.sweep import Sweep
+from visualizer.pages.compare.colours import colours
 from visualizer.views.plot import Plot, Series, extent
 from visualizer.views.table import COSTS
-from visualizer.views.theme import CATEGORIES
 
 SPREAD_OUT = 8  # values that differ by this factor go on a log scale
 
@@ -17,7 +15,7 @@ def sweep_plot(sweep: Sweep, cost: Cost) -> Plot:
     """The cost of solving, or if some method mostly fails, the final return."""
     methods = [method for line in sweep.lines.values() for method in line.values() if method.results]
     solving, series = all(method.usually_solves for method in methods), []
-    for (name, line), role in zip(sweep.lines.items(), cycle(CATEGORIES[::-1][1:]), strict=False):
+    for (name, line), role in zip(sweep.lines.items(), colours(sweep.lines), strict=True):
         seeds = {
             value: cost_to_solve(method.results, cost) if solving else [r.final_return for r in method.results]
             for value, method in line.items()
@@ -26,16 +24,9 @@ def sweep_plot(sweep: Sweep, cost: Cost) -> Plot:
         x = list(seeds)
         low, median, high = ([quantile(found, share) for found in seeds.values()] for share in (0.25, 0.5, 0.75))
         dots = np.array([(value, y) for value, found in seeds.items() for y in found if np.isfinite(y)]).reshape(-1, 2)
+        upper = np.minimum(high, dots[:, 1].max(initial=-np.inf))
         series += [
-            Series(
-                f"{name}, middle half",
-                "band",
-                role,
-                x,
-                low,
-                upper=np.minimum(high, dots[:, 1].max(initial=-np.inf)),
-                legend=False,
-            ),
+            Series(f"{name}, middle half", "band", role, x, low, upper=upper, legend=False),
             Series(f"{name}, each seed", "specks", role, *dots.T, legend=False),
             Series(name, "line", role, x, median, legend=len(sweep.lines) > 1),
             Series(name, "points", role, x, median, legend=False),
