@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from core.errors import InputError
@@ -5,6 +7,9 @@ from core.experiments.results import Result
 from core.storage import save
 from visualizer import bundled
 from visualizer.classroom.classroom import teachers_secret
+from visualizer.export.tables import votes_csv
+from visualizer.pages.lessons.files import lesson_files
+from visualizer.pages.lessons.page import poll_of
 from visualizer.state.room import Room
 from visualizer.state.session import Session
 from visualizer.store.database import Database
@@ -63,6 +68,34 @@ def test_each_votes_once_and_sees_the_answer_only_at_the_reveal_even_across_a_re
     press(teacher, "lesson-previous")
     assert press(teacher, "ask-again").lesson.tally == "0 votes"
     assert seen(first).lesson.tally.startswith("Choose one")
+
+
+def test_a_dropped_vote_is_not_judged(enter):
+    right = f"answer{poll_of(lesson_files(), '2-compounding').right}"
+    early = enter("early", QUESTION)
+    assert press(early, right).lesson.verdict.startswith("**Right")
+    teacher, follower, explorer = enter("teacher", QUESTION), enter("a"), enter("b", QUESTION)
+    press(follower, right), press(explorer, right)
+    assert seen(teacher).lesson.tally == "3 votes"
+    press(teacher, "ask-again")
+    assert seen(early).lesson.tally.startswith("Choose one")
+    press(early, "answer1" if right == "answer0" else "answer0")
+    press(teacher, "lesson-next")
+    shown = [seen(student).lesson for student in (follower, explorer, early)]
+    assert [(lesson.verdict[2:11], lesson.verdict_role) for lesson in shown] == [
+        ("The answe", "neutral"),
+        ("The answe", "neutral"),
+        ("Not quite", "danger"),
+    ]
+
+
+def test_the_votes_file_words_each_answer_as_the_slide_does(enter):
+    name = next(name for name, path in lesson_files().items() if "Several times {endings}" in path.read_text())
+    teacher, poll = enter("teacher", f"page=lessons&lesson={name}"), poll_of(lesson_files(), name)
+    press(enter("a"), "answer0")
+    rows = votes_csv({name: (poll, teacher.room.classroom.votes(poll.question))}).decode().splitlines()[1:]
+    meters = press(teacher, "lesson-next").lesson.votes
+    assert [row[1::2] for row in csv.reader(rows)] == [[meter.label.removeprefix("✓ "), meter.text] for meter in meters]
 
 
 def test_a_student_follows_leaves_and_comes_back_and_nothing_is_trained_for_them(enter, tiny, until):

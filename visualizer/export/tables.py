@@ -11,6 +11,7 @@ import numpy as np
 from core.experiments.results import Result
 from visualizer.views.plot import Plot
 from visualizer.views.view import Poll, View
+from visualizer.views.wording import plain_words
 
 POINTS = ("chart", "series", "x_is", "y_is", "x", "y", "y_upper", "cell_value", "line")
 
@@ -22,7 +23,7 @@ def as_csv(rows: Iterable[Sequence[object]]) -> bytes:
 
     text = io.StringIO()
     csv.writer(text).writerows([cell(value) for value in row] for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that ° is not two letters
+    return text.getvalue().encode("utf-8-sig")  # Excel needs the byte order mark to read UTF-8
 
 
 def results_csv(results: Sequence[Result]) -> bytes:
@@ -42,7 +43,7 @@ def results_csv(results: Sequence[Result]) -> bytes:
 def votes_csv(polls: Mapping[str, tuple[Poll, Counter[int]]]) -> bytes:
     """`polls` is by lesson."""
     rows = (
-        [lesson, answer, index == poll.right, votes[index]]
+        [lesson, plain_words(answer), index == poll.right, votes[index]]
         for lesson, (poll, votes) in polls.items()
         for index, answer in enumerate(poll.answers if votes else ())
     )

@@ -40,6 +40,7 @@ export class LessonPane {
       node.innerHTML = lesson[name];
       node.hidden = !lesson[name] || (name === "question" && Boolean(lesson.verdict));
     }
+    this.prose.verdict.style.borderColor = `var(--${lesson.verdict_role})`;
     this.terms.replaceChildren(
       ...lesson.terms.map(([term, meaning]) => element("div", "", element("dt", "", term), element("dd", "", meaning))),
     );

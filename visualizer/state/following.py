@@ -8,10 +8,11 @@ from visualizer import bundled
 from visualizer.classroom.classroom import Slide
 from visualizer.classroom.seat import Seat
 from visualizer.pages.lessons.files import lesson_files
-from visualizer.pages.lessons.page import poll_of
+from visualizer.pages.lessons.page import poll_of, revealing
 from visualizer.pages.lessons.runs import supplied
 from visualizer.state.links import shows_a_run, typed_comparison
 from visualizer.store.visitor import Visitor
+from visualizer.views.actions import Action, go
 from visualizer.views.place import RUN_DEFAULTS, Place
 from visualizer.workers.comparison import Comparison
 
@@ -39,8 +40,21 @@ def place_of(slide: Slide, seat: Seat, visitor: Visitor, lessons: Path | None) -
         visitor.shelf.lent = _with_latest(visitor.shelf.lent, typed_comparison(place), slide.comparison)
     if not (slide.run or supplied(place.run)):
         place = place.changed(RUN_DEFAULTS | {"run": bundled.OPENING})
-    if place.page == "lessons" and place.answer is not None:  # judged by one's own vote
-        poll = poll_of(lesson_files(lessons), place.lesson)
-        vote = poll and seat.own_vote(poll)
-        place = place.changed({"answer": -1 if vote is None else vote})
-    return place
+    revealed = place.page == "lessons" and place.answer is not None
+    return place.changed({"answer": _own_answer(place, seat, lessons)}) if revealed else place
+
+
+def lesson_move(place: Place, waiting: bool, seat: Seat, lessons: Path | None) -> Action | None:
+    """A student who is not following still gets the teacher's reveal, and returns to a question that is asked again."""
+    revealed = seat.teachers_answer(place.lesson)
+    if revealed is None or seat.teaching or place.following or place.page != "lessons":
+        return None
+    if revealed:
+        return revealing(lesson_files(lessons), place.lesson, _own_answer(place, seat, lessons)) if waiting else None
+    return go(answer=None) if place.answer is not None and _own_answer(place, seat, lessons) < 0 else None
+
+
+def _own_answer(place: Place, seat: Seat, lessons: Path | None) -> int:
+    """The student's vote as it stands now, or -1 for none."""
+    vote = (poll := poll_of(lesson_files(lessons), place.lesson)) and seat.own_vote(poll)
+    return -1 if vote is None else vote

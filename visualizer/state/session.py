@@ -47,7 +47,7 @@ class Session:
         self.autoplay = False
         self.resume_playing = False  # play on from `place.step`, instead of pausing there
         self.jumps = 0  # how many moves there have been that Back should undo
-        self._awaited: Action | None = None  # the reveal that this student's vote is waiting for
+        self._waiting = False  # whether this student has voted, and waits for the teacher's reveal
         self._slide: Slide | None = None  # the teacher's, as last followed
         self.news: Mapping[str, str] = room.classroom.news.copy() if room.classroom else {}
         self._controls: Mapping[str, Control] | None = None
@@ -68,7 +68,7 @@ class Session:
         place = place.changed({"following": student and (place.following or not parameters(link))})
         self._move(keeping_the_run(place, self.place, link) if self._find(self.place.run) else place)
         self.dialog, self.autoplay, self.resume_playing = None, False, False
-        self._slide = self._awaited = None
+        self._slide, self._waiting = None, False
         self.message = f"Part of the link was ignored: {'; '.join(ignored[:6])}." if ignored else ""
 
     def catch_up(self) -> None:
@@ -78,12 +78,8 @@ class Session:
             if self.place.following and (slide := classroom.slide) and slide is not self._slide:
                 self._move(following.place_of(slide, Seat(classroom, self.visitor), self.visitor, self.lessons))
                 self._slide, self.resume_playing, self.message = slide, slide.playing, ""
-            if (
-                self._awaited
-                and self.place.answer is None
-                and Seat(classroom, self.visitor).teachers_answer(self.place.lesson)
-            ):
-                self.apply(self._awaited)
+            if move := following.lesson_move(self.place, self._waiting, Seat(classroom, self.visitor), self.lessons):
+                self.apply(move)
         if not self._find(self.place.run):
             self.message = "That run has been deleted." if self.place.page in RUN_PAGES else ""
             self.leave_the_deleted()
@@ -183,9 +179,9 @@ class Session:
         before, command, seat = self.place, action.command, self.seat
         poll = poll_of(lesson_files(self.lessons), before.lesson) if seat and before.page == "lessons" else None
         if seat and poll and command is Command.VOTE and not seat.vote(poll, before.lesson, action.changes["answer"]):
-            self._awaited = None if before.following else Action({**action.changes, "answer": seat.own_vote(poll)})
+            self._waiting = True
             return
-        self._slide = self._awaited = None
+        self._slide, self._waiting = None, False
         self._move(self.with_a_comparison(before.changed({"step": None, "following": False, **action.changes})))
         self.jumps += action.jump or self.place.is_a_jump_from(before)
         self.resume_playing, self.dialog = command is Command.PLAY, action.dialog

@@ -68,6 +68,7 @@ class LessonText:
     title: str
     question: str
     verdict: str = ""
+    verdict_role: Role = "neutral"  # the colour of the bar beside it
     explanation: str = ""
     exercise: str = ""
     terms: Sequence[tuple[str, str]] = ()

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from core.errors import InputError, quoted
 from visualizer.pages.lessons.evidence import evidence, prepared
-from visualizer.pages.lessons.files import filled, read_lesson, terms_in
+from visualizer.pages.lessons.files import Lesson, filled, read_lesson, terms_in
 from visualizer.pages.lessons.runs import supplied_title
 from visualizer.views.actions import Action, Command, go
 from visualizer.views.controls import BACKWARD, FORWARD, button, choice
 from visualizer.views.place import OWN_COMPARISON, Place
+from visualizer.views.theme import Role
 from visualizer.views.view import Control, LessonText, Option, Poll, View
 
 
@@ -24,15 +25,19 @@ def opening(files: Mapping[str, Path], name: str) -> Place:
 
 
 def poll_of(files: Mapping[str, Path], name: str) -> Poll | None:
+    """None if the lesson is missing or has a mistake."""
     try:
-        lesson = read_lesson(files[name])
+        return _poll(read_lesson(files[name]))
     except (KeyError, InputError):
         return None
-    return Poll(lesson.poll, lesson.answers, lesson.right)
+
+
+def _poll(lesson: Lesson) -> Poll:
+    return Poll(lesson.poll, [filled(answer, prepared(lesson)[0]) for answer in lesson.answers], lesson.right)
 
 
 def revealing(files: Mapping[str, Path], name: str, answer: int) -> Action:
-    """Only now does the lesson's run replace the learner's own."""
+    """Shows the answer. The lesson's run replaces the learner's own only at this point."""
     kept = {"present", "join", *OWN_COMPARISON}
     return Action(opening(files, name).model_dump(exclude=kept) | {"answer": answer})
 
@@ -84,23 +89,22 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     except InputError as error:
         return View("blank", message=str(error), lesson=LessonText(title, "", moves=moves))
 
-    answers = [filled(answer, facts) for answer in lesson.answers]
     text = LessonText(
         f"{list(files).index(place.lesson) + 1}. {lesson.title}",
         filled(lesson.question, facts),
         terms=terms_in(lesson.question),
-        poll=Poll(lesson.poll, answers, lesson.right),
+        poll=(poll := _poll(lesson)),
         moves=moves,
     )
     if place.answer is None:
         guesses = [
             button(f"answer{i}", answer, replace(revealing(files, place.lesson, i), command=Command.VOTE), str(i + 1))
-            for i, answer in enumerate(answers)
+            for i, answer in enumerate(poll.answers)
         ]
         return replace(situation, lesson=replace(text, answers=guesses))
 
     view = evidence(show(place.changed({"page": lesson.place.page})), lesson.show)
-    if view.player and not place.present:  # it has a use for the arrows and Space, unless a clicker is sending them
+    if view.player and not place.present:  # the player takes the arrows and Space, except from a presenter's clicker
         moves = _moves(files, titles, place, arrows=False)
     taken = {key for move in moves for key in move.keys}
     controls = [
@@ -112,13 +116,15 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     runs = {name: supplied_title(name).removeprefix("CartPole: ").capitalize() for name in lesson.runs}
     if runs:
         controls.insert(0, choice("run", "Run", place.run, runs, "r"))
-    opener = {lesson.right: "Right", -1: "The answer"}.get(place.answer, "Not quite. The answer")
+    verdicts: dict[int, tuple[str, Role]] = {lesson.right: ("Right", "agent"), -1: ("The answer", "neutral")}
+    opener, role = verdicts.get(place.answer, ("Not quite. The answer", "danger"))
     return replace(
         view,
         toolbars=[controls],
         lesson=replace(
             text,
-            verdict=f"**{opener}:** {answers[lesson.right]}",
+            verdict=f"**{opener}:** {poll.answers[lesson.right]}",
+            verdict_role=role,
             explanation=filled(lesson.explanation, facts),
             exercise=filled(lesson.exercise, facts),
             terms=terms_in(f"{lesson.explanation}\n{lesson.exercise}"),
