@@ -13,8 +13,9 @@ from .parts.kinds import shortened
 from .parts.loading import own
 from .recipes import recipe_settings
 from .recording.header import MAX_LINE
+from .recording.joining import Recorded, joined
 from .recording.layers import recorded, weight_count
-from .recording.phases import Act, Fit, Learn, Phase, Plan, Start, arrays_of, scales_of, unpacked_units
+from .recording.phases import Act, Fit, Learn, Phase, Plan, Start, arrays_of, reset_seed, scales_of, unpacked_units
 from .recording.status import Status
 from .rl.agent import Agent, Units
 from .rl.buffer import ReplayBuffer
@@ -23,12 +24,14 @@ from .rl.units import blind, keeping_values
 from .rl.world_model import WorldModel
 from .settings import Value
 from .spec import Spec, Stage
+from .tasks import BUILT_IN_TASKS, versions_of
 from .tasks.task import Task
 
 if TYPE_CHECKING:
     from .parts.network import OwnNetwork
 
 MAX_RUN_BYTES = 200 * 10**6
+QUICK_EPISODES, QUICK_STEPS = 5, 200
 
 SomePhase = TypeVar("SomePhase", bound=Phase)
 
@@ -101,6 +104,21 @@ class Run:
     def finished(self) -> bool:
         """Whether training came to its own end, and was not merely stopped."""
         return self.status.final
+
+    def join(self, quickly: bool = False) -> None:
+        """Give the run its environment if that reproduces its real episodes, and otherwise only a description.
+
+        A data file can change at any time, so a view first checks `quickly` an environment that is already joined.
+        """
+        spec, task = self.spec, self.task
+        if task.name in BUILT_IN_TASKS or (quickly and not task.gym_id):
+            return
+        episodes = [
+            Recorded(act.episode, reset_seed(spec.seed, act.episode), spec.stage(act.episode).physics, act.real)
+            for act in self.acts
+        ]
+        if not quickly or joined(task, [task], episodes[:QUICK_EPISODES], QUICK_STEPS).gym_id is None:
+            self.spec = replace(spec, task=joined(task, versions_of(task), episodes, task.step_budget))
 
     def end(self, status: Status, words: str) -> None:
         self.ending, self.status = one_line(words, MAX_LINE), status

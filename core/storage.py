@@ -64,6 +64,7 @@ def decode(data: bytes) -> Run:
     if header.origin:
         run.origin = Origin(replace(run.spec, stages=_stages(run.task, header.origin.stages)), header.origin.returns)
     _append(run, header, arrays, Inspector(run.task, run.spec.stages[0].settings, "model" in run.spec.parts))
+    run.join()
     return run
 
 
@@ -154,7 +155,7 @@ def _stages(task: Task, entries: Sequence[StageEntry]) -> tuple[Stage, ...]:
     if afters[0] != 0 or afters != sorted(set(afters)):
         raise InputError("Its forks are out of order.")
     return tuple(
-        Stage(stage.after, stage.settings, checked_physics(task, stage.physics) if task.gym_id else {})
+        Stage(stage.after, stage.settings, checked_physics(task, stage.physics) if task.gym_id else stage.physics)
         for stage in entries
     )
 

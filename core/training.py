@@ -29,6 +29,8 @@ def train(run: Run) -> Iterator[Phase]:
     """
     if not isinstance(run, Run):
         raise TypeError(f"Training takes a Run, not a {type(run).__name__}. For a Spec, pass Run(spec).")
+    run.join()
+    run.task.require_environment()
     run.end(Status.UNFINISHED, "")
     try:
         yield from _record(run)

@@ -140,6 +140,13 @@ def free(*shape):
     return spaces.Box(-np.inf, np.inf, shape)
 
 
+class Gentle(Thruster):
+    """Its bounds are not float32 numbers."""
+
+    action_space = spaces.Box(-0.1, 0.1, (1, 2), np.float64)
+
+
+register("Gentle", Gentle, 20)
 register("Thruster", Thruster, 20)
 register("Switches", lambda: TransformAction(CartPoleEnv(), sum, spaces.MultiBinary(2)))
 register("Unbounded", lambda: TransformAction(CartPoleEnv(), sum, free(1)))

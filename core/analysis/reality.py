@@ -11,7 +11,7 @@ from ..episodes import side_by_side
 from ..recording.phases import Fit
 from ..rl.rollout import Choose, Episodes, rollout
 from ..run import Run
-from ..tasks.environment import Environment, real_world
+from ..tasks.environment import real_world
 from ..tasks.shapes import Physics
 from ..tasks.task import Task
 from ..tasks.truth import Truth, obstacle, random_actions, refusal
@@ -27,9 +27,8 @@ class Reality:
     physics: Physics
     obstacle: str  # why its state cannot be set; empty if it can
     random: bool  # whether one start and one list of actions can turn out in several ways
-    unseen: Sequence[
-        Episodes
-    ] = ()  # recorded ones that the model had not trained on, where new ones cannot be had or are slow
+    # Recorded episodes that the model had not trained on, where new ones cannot be had or are slow.
+    unseen: Sequence[Episodes] = ()
 
     @staticmethod
     def at(run: Run, moment: int) -> "Reality":
@@ -46,7 +45,7 @@ class Reality:
     @cached_property
     def truth(self) -> Truth:
         if self.obstacle:
-            Environment(self.task, self.physics)  # has its own words for one that is not loaded
+            self.task.require_environment()
             raise refusal(self.obstacle)
         return Truth(self.task, self.physics)
 
@@ -81,12 +80,12 @@ def _examined(run: Run, key: tuple[int, int]) -> tuple[str, bool]:
 
 
 def is_random(task: Task, physics: Physics) -> bool:
-    """Plays the same starts and actions twice, with other luck after the start."""
+    """Plays the same starts and actions twice, with other random numbers after the start."""
     world, seed, steps = real_world(task, physics), 0, 0
 
-    def play(luck: int) -> Episodes:
+    def play(noise_seed: int) -> Episodes:
         start = world.reset(seed)
-        world.env.wrapped.unwrapped.np_random = np.random.default_rng([seed, luck])
+        world.env.wrapped.unwrapped.np_random = np.random.default_rng([seed, noise_seed])
         return rollout(world, random_actions(task, seed), start, min(task.time_limit, STEPS_TO_SPOT_CHANCE))
 
     while steps < STEPS_TO_SPOT_CHANCE:

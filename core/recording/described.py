@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 from ..errors import InputError, one_line, quoted
-from ..tasks import known_tasks, plain_task
-from ..tasks.task import Task, Variable
+from ..tasks import BUILT_IN_TASKS, plain_task
+from ..tasks.task import NOT_LOADED, Task, Variable
 from .header import MAX_LINE, MAX_RETURN, TaskEntry, VariableEntry
 
 
@@ -24,19 +24,24 @@ def task_entry(task: Task) -> TaskEntry:
 
 
 def task_of(entry: TaskEntry) -> Task:
-    """A known task is only ever looked up: a file never causes an import."""
+    """A built-in task, or else the file's description. `Run.join` then looks for the environment."""
+    found = described(entry)
+    task = BUILT_IN_TASKS.get(entry.name, found)
+    if len({(one.state_size, len(one.actions), not one.action_bounds) for one in (task, found)}) > 1:
+        raise InputError(f"Its sizes are not those of the task {quoted(task.name)}.")
+    return task
+
+
+def described(entry: TaskEntry) -> Task:
     listed = entry.variables or [VariableEntry(name=f"observation {i}") for i in range(entry.state_size)]
     bounds = entry.action_bounds
     rules = entry.time_limit, entry.solve_return, entry.solve_window
-    described = plain_task(entry.name, [_variable(variable) for variable in listed], entry.actions, bounds, *rules)
-    if described.state_size != entry.state_size or any(variable.low > variable.high for variable in listed):
+    task = plain_task(entry.name, [_variable(variable) for variable in listed], entry.actions, bounds, *rules)
+    if task.state_size != entry.state_size or any(variable.low > variable.high for variable in listed):
         raise InputError("Its variables do not add up to its state.")
-    if bounds is not None and (len(bounds) != entry.actions or not (described.action_space.reach > 0).all()):  # type: ignore[union-attr]
+    if bounds is not None and (len(bounds) != entry.actions or not (task.action_space.reach > 0).all()):  # type: ignore[union-attr]
         raise InputError("Its actions have impossible bounds.")
-    task = known_tasks().get(entry.name, described)
-    if (task.state_size, len(task.actions), not task.action_bounds) != (entry.state_size, entry.actions, not bounds):
-        raise InputError(f"Its sizes are not those of the task {quoted(task.name)}.")
-    return task if task.code == entry.code else replace(task, code=entry.code)
+    return replace(task, code=entry.code, caveat=NOT_LOADED)
 
 
 def _variable_entry(variable: Variable) -> VariableEntry:

@@ -4,11 +4,12 @@ import importlib
 import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError, pick, quoted
 from ..settings import MAX_EPISODES
@@ -36,7 +37,7 @@ TWINS = {
     )
 } | {task.name: task for task in (PENDULUM_CONTINUOUS, MOUNTAINCAR_CONTINUOUS)}
 
-
+BUILT_IN_TASKS = TASKS | TWINS
 CODE_ITEM = "task_code="  # How a run's name gives `Task.code`.
 
 _versions: dict[tuple[str, str], Task] = {}  # every task that has been loaded, by name and label
@@ -60,6 +61,24 @@ def find_task(name: str, code: str = "") -> Task:
             "Start a new run or comparison, or put the code back."
         )
     return task
+
+
+def versions_of(task: Task) -> Iterator[Task]:
+    """The environments that a run of this task might be joined to, best first. Each has been named by the user."""
+    if task.gym_id:
+        yield task
+    if task.name in TASKS:
+        if task.code and (task.name, task.code) in _versions:
+            yield _versions[task.name, task.code]
+        with suppress(InputError):  # Its file may be in the middle of an edit.
+            find_task(task.name)
+        yield TASKS[task.name]
+
+
+def sendable(task: Task) -> tuple[str, Snapshot | None]:
+    """What another process gives to `load_version` in order to have this very code."""
+    task.require_environment()  # A name that is known only from a file must never reach an import.
+    return task.name, task.program.snapshot if task.program and task.program.snapshot.files else None
 
 
 def split_code(items: Sequence[str]) -> tuple[str, list[str]]:
@@ -107,26 +126,27 @@ def load_task(task: str | Task) -> Task:
 
 def _load(name: str) -> Task:
     module = name.rpartition(":")[0]
-    if (here := str(Path.cwd())) not in sys.path and module:
+    if module and (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
     importlib.invalidate_caches()
     top = PathFinder.find_spec(module.partition(".")[0]) if module else None
-    for place in (top.submodule_search_locations or [top.origin or ""]) if top else []:
-        if file := file_of(module, root := Path(place).parent):
-            return load_version(name, read_modules(module, file, root))
-    return load_version(name, None)
+    roots = [Path(place).parent for place in top.submodule_search_locations or [top.origin or ""]] if top else []
+    snapshots = (read_modules(module, file, root) for root in roots if (file := file_of(module, root)))
+    task = load_version(name, next(snapshots, None))
+    _loaded_by_name.add(name)
+    return task
 
 
 def load_version(name: str, snapshot: Snapshot | None) -> Task:
     """Executes the task's module afresh from its snapshot. An installed module has none, and is simply imported."""
+    if name in BUILT_IN_TASKS:
+        return BUILT_IN_TASKS[name]
     module, _, attribute = name.rpartition(":")
     program = Program(snapshot) if snapshot else None
     with their_code(f"Cannot import {quoted(module)}"), program.active() if program else nullcontext():
         found = getattr(importlib.import_module(module), attribute, None) if module else None
         task = replace(found if isinstance(found, Task) else _describe(attribute), name=name)
-    task = _registered(replace(task, code=snapshot.label, program=program) if snapshot else _labelled(task))
-    _loaded_by_name.add(name)
-    return task
+    return _registered(replace(task, code=snapshot.label, program=program) if snapshot else _labelled(task))
 
 
 def _labelled(task: Task) -> Task:
@@ -136,7 +156,7 @@ def _labelled(task: Task) -> Task:
     if not (spec := registry.get(task.gym_id or "")):
         return task
     with their_code(f"Cannot make {quoted(task.gym_id)}"):
-        creator = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
+        creator: Any = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
     program = Program(Snapshot({}, {}))
     program.registered[spec.id] = replace(spec, entry_point=creator)
     return replace(task, code=object_label(creator), program=program)
@@ -145,7 +165,7 @@ def _labelled(task: Task) -> Task:
 def _registered(task: Task) -> Task:
     from .environment import Environment
 
-    if task.name in (*BUILT_IN, *TWINS) or not re.fullmatch(r"[^\s,=\x00-\x1f\x7f-\x9f]{1,200}", task.name):
+    if task.name in BUILT_IN_TASKS or not re.fullmatch(r"[^\s,=\x00-\x1f\x7f-\x9f]{1,200}", task.name):
         raise InputError(f"A task needs a name of its own, without spaces or commas, and not {quoted(task.name)}.")
     sizes = {
         "observations": (task.state_size, MAX_STATE_SIZE),
@@ -173,7 +193,7 @@ def _describe(gym_id: str) -> Task:
     if gym_id not in gymnasium.registry:
         known: Sequence[str] = [*TASKS, *gymnasium.registry] if "-v" in gym_id else [*TASKS]
         gym_id = pick("task", gym_id, known)
-    with make(gym_id, None) as env:
+    with make(gym_id) as env:
         variables, bounds = variables_of(env.observation_space), action_bounds_of(gym_id, env.action_space)
         actions, spec = action_count_of(env.action_space), gymnasium.spec(gym_id)
     rules = spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, DEFAULT_WINDOW

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete, flatdim, flatten, flatten_space
 
-from ..errors import InputError, pick, quoted
+from ..errors import pick, quoted
 from ..rl.rollout import Floats, RealWorld
 from .faults import TaskError, blamed, their_code
 from .shapes import Physics
@@ -20,7 +20,7 @@ LARGEST = 1e12  # beyond this a network's arithmetic overflows
 OLD_GYM = "That is the old Gym interface: see Gymnasium's migration guide."
 
 
-def make(gym_id: str, program: Program | None, **options: Any) -> Any:
+def make(gym_id: str, program: Program | None = None, **options: Any) -> Any:
     """Without a time limit of Gymnasium's, since every rollout has its own horizon."""
     with their_code(f"Cannot make {quoted(gym_id)}"), program.active() if program else nullcontext():
         if gym_id not in gymnasium.registry and ":" not in gym_id and "-v" in gym_id:
@@ -34,11 +34,8 @@ class Environment:
     """Takes actions 0, 1, 2, ... or vectors, and answers with plain vectors and numbers, or a `TaskError`."""
 
     def __init__(self, task: Task, physics: Physics, **options: Any) -> None:
-        if task.gym_id is None:
-            raise InputError(
-                f"This needs the environment {task.name!r}, and a run file never loads code. "
-                "If you trust it, name it again with --task."
-            )
+        task.require_environment()
+        assert task.gym_id
         self.wrapped, self._shape = make(task.gym_id, task.program, **options), (task.state_size,)
         observed, taken = self.wrapped.observation_space, self.wrapped.action_space
         self.observation_space: Any = flatten_space(observed)

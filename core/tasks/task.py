@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from ..rl.actions import ActionSpace, Continuous, Discrete
 from ..rl.rollout import Actions, Flags, Floats
 from .shapes import Physics, Scene
@@ -15,6 +16,7 @@ from .snapshot import Program
 
 DEGREES = 180 / math.pi
 MAX_STATE_SIZE, MAX_ACTIONS, MAX_TIME_LIMIT = 512, 64, 2000
+NOT_LOADED = "The environment is not loaded (see --task)"
 
 # (states, actions) -> (next states, rewards, terminated)
 StepMany = Callable[[Floats, Actions], tuple[Floats, Floats, Flags]]
@@ -85,7 +87,7 @@ def read_state(env: Any) -> Floats:
 @dataclass(frozen=True, eq=False)
 class Task:
     name: str
-    gym_id: str | None  # None for a task known only from a run file: its code is never loaded
+    gym_id: str | None  # None for a task that is only described: `caveat` says why
     variables: Sequence[Variable]
     actions: Sequence[str]  # the name of each, or of each number in a continuous one
     time_limit: int
@@ -126,6 +128,15 @@ class Task:
     @cached_property
     def _discrete_columns(self) -> list[tuple[Variable, slice]]:
         return [(variable, at) for variable, at in self._columns if variable.whole or variable.one_hot]
+
+    def require_environment(self) -> None:
+        if self.gym_id is None and self.caveat == NOT_LOADED:
+            raise InputError(
+                f"This needs the environment {self.name!r}, and a run file never loads code. "
+                "If you trust it, name it again with --task."
+            )
+        if self.gym_id is None:
+            raise InputError(f"{self.caveat}, so it cannot be used with this run. Start a new run, or undo the edit.")
 
     def physics(self, changes: Physics) -> dict[str, float]:
         return {name: changes.get(name, constant.default) for name, constant in self.constants.items()}

@@ -127,6 +127,11 @@ def test_it_learns_actions_of_several_numbers_in_their_own_units():
     assert fmean(run.returns[-5:]) > -12 > -20 > run.returns[0]
 
 
+def test_an_action_at_a_bound_is_inside_a_float64_space():
+    run = decode(encode(fast("Gentle", max_episodes=2, n=0)))
+    assert len(run.acts) == 2 and max(act.real.actions.max() for act in run.acts) == np.float32(0.1)
+
+
 def test_a_file_with_an_action_out_of_bounds_is_refused():
     run = fast("Pendulum-v1", max_episodes=1)
     run.acts[0].real.actions[5] = 2.5

@@ -88,7 +88,7 @@ def test_a_run_past_the_size_limit_cannot_be_resumed(classroom, until):
 
 def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsys):
     spec = tiny_spec(task="tests.unusual:LOUD")
-    pool = WorkerPool(Limits(workers=1), [spec.task.name])
+    pool = WorkerPool(Limits(workers=1))
     room = Room(pool)
     store = room.visitor("a", "tab").store
     run = store.find(store.open(spec.text))
@@ -98,8 +98,10 @@ def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsy
     assert "from C" in capsys.readouterr().err
 
 
-def test_a_worker_that_cannot_start_says_why(until):
-    pool = WorkerPool(Limits(workers=1), ["no_such_module:Task"])
+def test_a_worker_that_cannot_start_says_why(until, tmp_path, monkeypatch):
+    (tmp_path / "psutil.py").write_text("import no_such_module")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    pool = WorkerPool(Limits(workers=1))
     _, run = endless((room := Room(pool)).visitor("a", "tab"))
     until(lambda: run.ending)
     room.close()

@@ -12,7 +12,6 @@ from core.recipes import RECIPES, recipe_settings
 from core.run import Run
 from core.settings import Settings
 from core.storage import require_phases
-from core.tasks.environment import Environment
 from core.tasks.task import Task
 from visualizer.cli.output import print_json, print_table, progress_bar, remark, say
 from visualizer.pages.caveats import model_caveats, reality_caveats
@@ -59,7 +58,7 @@ def rollout(run: Run, episode: int | None, seed: int, mode: str, as_json: bool) 
 
 
 def audit(run: Run, as_json: bool) -> None:
-    Environment(run.task, {})  # says why, if it is not loaded
+    run.task.require_environment()
     rounds = imagined_rounds(run)
     remark(*dict.fromkeys(c for at in rounds for c in model_caveats(run, at) + reality_caveats(Reality.at(run, at))))
     with progress_bar() as progress:

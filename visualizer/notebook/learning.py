@@ -13,7 +13,7 @@ from core.experiments.comparison import parse_methods, parse_seeds, trials
 from core.experiments.results import FINAL_EPISODES, Result
 from core.parts.loading import Parts, load_parts, snapshots
 from core.run import Run
-from core.tasks import BUILT_IN, TWINS, load_task
+from core.tasks import BUILT_IN_TASKS, load_task, sendable
 from core.tasks.task import Task
 from visualizer.notebook.showing import Results
 from visualizer.views.wording import number
@@ -73,7 +73,7 @@ def compare(
         return f"{sum(result.status.final for result in results)} of {len(wanted)} runs done."
 
     with _progress(words) as report, suppress(KeyboardInterrupt):
-        if found.name in (*BUILT_IN, *TWINS) and (snapshots(digests) or not digests):
+        if (found.name in BUILT_IN_TASKS or sendable(found)[1]) and (snapshots(digests) or not digests):
             with batch.training(wanted) as comparison, suppress(KeyboardInterrupt):
                 comparison.wait(lambda done: report(done, len(wanted), f"{done} of {len(wanted)} runs done."))
             results += comparison.results

@@ -15,12 +15,12 @@ def model_caveats(run: Run, moment: int) -> list[str]:
 
 def reality_caveats(reality: Reality, recorded: bool = True) -> list[str]:
     """`recorded` says whether the view takes recorded episodes where it can."""
-    caveats = []
+    caveats = [f"{reality.task.caveat}."] if reality.task.gym_id and reality.task.caveat else []
     if reality.random:
         caveats.append("The environment is random, so each real episode is one sample of what can happen.")
     if reality.obstacle and reality.task.gym_id and not (reality.unseen and recorded):
         caveats.append(f"Real episodes start from a fresh reset, because {reality.obstacle}.")
     if reality.unseen and recorded:
-        cause = "Planning is slow" if reality.task.gym_id else "The environment is not loaded (see --task)"
+        cause = "Planning is slow" if reality.task.gym_id else reality.task.caveat
         caveats.append(f"{cause}, so real episodes are recorded ones that the model had not trained on.")
     return caveats

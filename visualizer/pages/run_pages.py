@@ -10,6 +10,7 @@ from visualizer.views.view import View
 
 
 def watch(run: Run, moment: int, place: Place) -> View:
+    run.join(quickly=True)
     try:
         return watching.watch(run, moment, place)
     except NotLoadedError as missing:
@@ -27,6 +28,7 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
 def inspect(run: Run, moment: int, place: Place) -> View:
     from visualizer.pages.inspect.page import inspect
 
+    run.join(quickly=True)
     return inspect(run, moment, place)
 
 

@@ -58,6 +58,7 @@ class Archive:
             cause = f"{error.strerror}." if isinstance(error, OSError) else error
             raise InputError(f"Cannot open the kept run “{kept.title}”: {cause}") from None
         self.catch_up(kept, run)
+        run.join()
         return run
 
     def catch_up(self, kept: Kept, run: Run) -> None:

@@ -227,8 +227,8 @@ class RunStore:
             self._listing = None
 
     def _check_trainable(self, run: Run) -> None:
-        if run.task.gym_id is None:
-            raise InputError("Training needs this run's environment. Start Dreampole with --task to load it.")
+        run.join()
+        run.task.require_environment()
         require(run.spec.parts)
         self._check_memory(run.tally.size)
 

@@ -20,7 +20,9 @@ from visualizer.workers.pool import WorkerPool
 def run_app(run: str, lessons: Path | None, tasks: Sequence[str], parts: Path | None) -> None:
     if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
         raise InputError("The full-screen app needs a terminal. For a plain table, use `dreampole rollout`.")
-    room = Room(WorkerPool(Limits(), [load_task(task).name for task in tasks]), data_folder(), parts)
+    for task in tasks:
+        load_task(task)
+    room = Room(WorkerPool(Limits()), data_folder(), parts)
     room.offered_parts()
     visitor, found = room.visitor(ME, "terminal"), locate(run) if run else None
     session = Session(room, visitor, found.link if found else "", lessons)

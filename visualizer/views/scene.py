@@ -9,6 +9,7 @@ import numpy as np
 
 from core.analysis.pairing import ends_at, meaningful
 from core.rl.rollout import Episodes, Floats
+from core.tasks import sendable
 from core.tasks.faults import their_code
 from core.tasks.shapes import Box, Physics, Shape
 from core.tasks.task import Task
@@ -61,7 +62,7 @@ def shot(task: Task, physics: Physics, seed: int, real: Episodes) -> Callable[[]
 
     def described() -> str:
         script = {"actions": real.actions[:, 0].tolist(), "end": real.states[-1, 0].tolist()}
-        return json.dumps({"task": task.name, "physics": physics, "seed": seed, **script})
+        return json.dumps({"task": sendable(task), "physics": physics, "seed": seed, **script})
 
     return described if task.gym_id and not task.scene else None
 

@@ -13,7 +13,7 @@ from core.recipes import RECIPES, TITLES
 from core.settings import STRUCTURAL, Settings
 from core.spec import Spec, whole_number
 from core.storage import encode
-from core.tasks import TASKS, TWINS, find_task
+from core.tasks import TASKS, TWINS, known_tasks
 from visualizer.export import FORMATS, Figure, available, export
 from visualizer.state.session import Session
 from visualizer.views.actions import Dialog
@@ -35,7 +35,7 @@ def task_menu(current: str) -> str:
 def new_run(session: Session) -> None:
     cells = st.columns(2)
     with cells[0]:
-        task = find_task(task_menu(session.run.task.name))
+        task = known_tasks()[task_menu(session.run.task.name)]
     recipe = cells[1].selectbox("Recipe", list(RECIPES), index=2, format_func=TITLES.__getitem__)
     usual, key = Spec.of(recipe, task=task), f"new {task.name} {recipe}"
     current = usual.values(usual.stages[0])
@@ -51,7 +51,7 @@ def new_run(session: Session) -> None:
             if started:
                 with attempt():
                     session.start(
-                        Spec.of(recipe, whole_number("A seed", seed), task, changes, parts=parts if own else None)
+                        Spec.of(recipe, whole_number("A seed", seed), task.name, changes, parts=parts if own else None)
                     )
 
 

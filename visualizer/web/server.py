@@ -62,7 +62,7 @@ def _start() -> Server:
     shared = options.classroom or not all(map(is_loopback, names))
     limits = classroom_limits() if options.classroom else Limits()
     limits = replace(limits, forget_after=options.forget_after) if shared else limits
-    room = Room(WorkerPool(limits, options.task), data_folder(shared), options.parts, options.address)
+    room = Room(WorkerPool(limits), data_folder(shared), options.parts, options.address)
     if room.classroom:
         NEWS.update(room.classroom.news)
         room.classroom.news = NEWS

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from core.experiments.comparison import Trial
-from core.tasks import BUILT_IN
 from visualizer.workers.comparison import Comparison, awaited
 from visualizer.workers.limits import Limits
 from visualizer.workers.pool import WorkerPool
@@ -17,8 +16,7 @@ def training(
     trials: Sequence[Trial], workers: int | None = None, into: Comparison | None = None
 ) -> Iterator[Comparison]:
     """However the block is left, no worker outlives it."""
-    own_tasks = sorted({trial.spec.task.name for trial in trials} - set(BUILT_IN))
-    pool = WorkerPool(Limits(workers=workers or os.cpu_count() or 1, queue=sys.maxsize), own_tasks)
+    pool = WorkerPool(Limits(workers=workers or os.cpu_count() or 1, queue=sys.maxsize))
     comparison = into or Comparison(awaited(trials))
     try:
         comparison.train(trials, pool, "", seconds=None)

@@ -1,14 +1,13 @@
 """Films of real episodes, made in the background so that a page never waits for one."""
 
 import json
-import subprocess
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from threading import Lock
 
 from visualizer.views.playback import Film
 from visualizer.views.view import View
-from visualizer.workers.process import launch
+from visualizer.workers.process import Child
 
 KEPT, MOST_WAITING, MOST_SECONDS, ASK_AGAIN = 24, 2, 30, 0.3
 _camera, _lock = ThreadPoolExecutor(1), Lock()
@@ -41,10 +40,12 @@ def _order(shot: str, wait: bool) -> Future[Film | None]:
 
 
 def _shoot(shot: str) -> Film | None:
-    with launch("visualizer.workers.camera", SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy") as process:
-        try:
-            answer, _ = process.communicate(shot.encode(), MOST_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            return None
-    return None if process.returncode else Film(**json.loads(answer))
+    camera = Child("visualizer.workers.camera", SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
+    try:
+        camera.connection.send_bytes(shot.encode())
+        return Film(**json.loads(camera.connection.recv_bytes())) if camera.connection.poll(MOST_SECONDS) else None
+    except (EOFError, OSError):
+        return None
+    finally:
+        camera.popen.kill()
+        camera.dismiss()

@@ -15,9 +15,9 @@ from core.parts.loading import snapshots
 from core.recording.status import STOPPED, Status
 from core.run import Run
 from core.storage import encode, extend
+from core.tasks import sendable
 from visualizer.workers.limits import Limits
-from visualizer.workers.process import WorkerProcess
-from visualizer.workers.wire import GO_ON, STOP
+from visualizer.workers.process import GO_ON, STOP, Child
 
 PATIENCE = 1.0  # seconds that a stopped worker gets to finish its phase
 
@@ -31,19 +31,22 @@ class Job:
     on_progress: Callable[[Run], None] | None = None  # if it raises an `InputError`, that stops the job
     state: Literal["waiting", "training", "done"] = "waiting"
     stop_reason: str = ""
-    process: WorkerProcess | None = None
+    process: Child | None = None
+
+    def __post_init__(self) -> None:
+        # The user's code is taken now, so that an edit made while the job waits does not reach it.
+        self.code = to_json([sendable(self.run.task), snapshots(self.run.spec.parts)])
 
 
 class WorkerPool:
-    def __init__(self, limits: Limits, tasks: Sequence[str] = ()) -> None:
-        """`tasks` are the user's own, as named on the command line."""
-        self.limits, self._tasks = limits, tasks
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
         self._queues: dict[str, deque[Job]] = {}  # owners take turns, in this order
         self._changed = Condition()
         self._workers = self._idle = 0
         self._closed = False
         self._threads: list[Thread] = []
-        self._processes: WeakSet[WorkerProcess] = WeakSet()
+        self._processes: WeakSet[Child] = WeakSet()
         self._held: WeakSet[Run] = WeakSet()
 
     def hold(self, run: Run) -> None:
@@ -114,13 +117,13 @@ class WorkerPool:
         self._threads.append(Thread(target=self._work, daemon=True))
         self._threads[-1].start()
 
-    def _alive(self, process: WorkerProcess | None) -> WorkerProcess | None:
+    def _alive(self, process: Child | None) -> Child | None:
         """This process, or a new one if it has died; none once the pool has closed."""
         if process and not process.alive:
             process.dismiss()
         with self._changed:
             if not self._closed and not (process and process.alive):
-                self._processes.add(process := WorkerProcess(self._tasks))
+                self._processes.add(process := Child("visualizer.workers.worker"))
             return process
 
     def _next_job(self) -> Job | None:
@@ -146,7 +149,7 @@ class WorkerPool:
         if process:
             process.dismiss()
 
-    def _do(self, job: Job, process: WorkerProcess) -> None:
+    def _do(self, job: Job, process: Child) -> None:
         job.process = process
         clock = job.seconds and later(
             job.seconds, lambda: self.stop(job, f"Stopped at the limit of {job.seconds:g} seconds.")
@@ -170,11 +173,11 @@ class WorkerPool:
             job.when_done(job)
         job.state = "done"
 
-    def _relay(self, job: Job, process: WorkerProcess) -> None:
-        process.send(to_json(snapshots(job.run.spec.parts)))
-        process.send(encode(job.run))
+    def _relay(self, job: Job, process: Child) -> None:
+        process.connection.send_bytes(job.code)
+        process.connection.send_bytes(encode(job.run))
         while True:
-            extend(job.run, process.receive())
+            extend(job.run, process.connection.recv_bytes())
             if job.run.status is not Status.UNFINISHED:
                 return
             if job.run.tally.size > self.limits.run_bytes:
@@ -187,7 +190,7 @@ class WorkerPool:
             except InputError as refusal:
                 job.stop_reason = f"Stopped. {refusal}"
             stopping = bool(job.stop_reason)
-            process.send(STOP if stopping else GO_ON)
+            process.connection.send_bytes(STOP if stopping else GO_ON)
             if stopping:
                 return
 

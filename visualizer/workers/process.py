@@ -1,67 +1,66 @@
-"""One worker process, seen from outside."""
+"""A child process, and the connection on which it and its parent send each other bytes. Nothing is ever pickled."""
 
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
+from multiprocessing import Pipe, connection
 from threading import Thread
+from typing import Any
 
 from core.errors import one_line
 from visualizer.paths import ROOT
-from visualizer.workers import wire
+
+GO_ON, STOP = b"go on", b"stop"  # The pool answers each of a worker's reports with one of these.
 
 
-def launch(module: str, *arguments: str, **variables: str) -> subprocess.Popen[bytes]:
-    # -P: a folder called `core` in the current directory must not stand in for ours.
-    command, pipe = [sys.executable, "-P", "-m", module, *arguments], subprocess.PIPE
-    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-    environment = os.environ | {"PYTHONPATH": path} | variables
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
+class Child:
+    """`multiprocessing` could start it too, but would import the user's main script again."""
 
-
-class WorkerProcess:
-    def __init__(self, tasks: Sequence[str]) -> None:
-        self.popen = launch("visualizer.workers.worker", *tasks)
+    def __init__(self, module: str, **variables: str) -> None:
+        self.connection, theirs = Pipe()
+        inherited: dict[str, Any] = {"pass_fds": [theirs.fileno()]}
+        if sys.platform == "win32":
+            os.set_handle_inheritable(theirs.fileno(), True)
+            inherited = {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [theirs.fileno()]})}
+        # With -P, a folder called `core` in the current directory cannot stand in for ours.
+        command = [sys.executable, "-P", "-u", "-m", module, str(theirs.fileno())]
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with theirs:
+            self.popen = subprocess.Popen(command, env=os.environ | variables, **streams, **inherited)
         self._last_words = ""
         self._listener = Thread(target=self._pass_on_output, daemon=True)
         self._listener.start()
 
     def _pass_on_output(self) -> None:
-        """Through `sys.stderr`, which the terminal app holds back while it has the screen."""
-        assert self.popen.stderr
-        with self.popen.stderr as output:
+        """It goes through `sys.stderr`, which the terminal app holds back while it has the screen."""
+        assert self.popen.stdout
+        with self.popen.stdout as output:
             while line := output.readline(10_000).decode(errors="replace"):
                 self._last_words = line.strip() or self._last_words
-                with suppress(OSError, ValueError, RuntimeError):  # closed, and the worker must still be drained
+                with suppress(OSError, ValueError, RuntimeError):  # If ours is closed, the child's is still read.
                     sys.stderr.write(line)
 
     @property
     def alive(self) -> bool:
         return self.popen.poll() is None
 
-    def send(self, message: bytes) -> None:
-        assert self.popen.stdin
-        wire.send(self.popen.stdin, message)
-
-    def receive(self) -> bytes:
-        assert self.popen.stdout
-        return wire.receive(self.popen.stdout)
-
     def dismiss(self) -> str:
         """Ends it, and says how it ended."""
         with suppress(subprocess.TimeoutExpired):
-            self.popen.wait(0.5)  # one that is dying by itself has its own exit code
-        slow = self.alive  # to die, as on a busy machine
+            self.popen.wait(0.5)  # One that is already dying has its own exit code.
+        killed = self.alive
         self.popen.kill()
         code = self.popen.wait()
-        for pipe in (self.popen.stdin, self.popen.stdout):
-            with suppress(OSError):
-                assert pipe
-                pipe.close()
+        self.connection.close()
         self._listener.join(1)
-        return (
-            f"by signal {-code}"
-            if code < 0 and not (slow and self._last_words)
-            else f"with “{one_line(self._last_words, 200) or code}”"
-        )
+        if code < 0 and not (killed and self._last_words):
+            return f"by signal {-code}"
+        return f"with “{one_line(self._last_words, 200) or code}”"
+
+
+def parent() -> connection.Connection:
+    """The child's end of the connection."""
+    kind: type[connection.Connection] = getattr(connection, "PipeConnection", connection.Connection)  # for Windows
+    return kind(int(sys.argv[1]))

@@ -52,7 +52,7 @@ def pair_of(run: Run, moment: int, place: Place, patience: float = math.inf) -> 
     if run.task.gym_id is None:
         act = recorded_episode(run, moment, back=place.seed)
         found = beside(checkpoint, place.mode, act.real, place.seed)
-        caveats = [f"The environment is not loaded (see --task), so this is recorded episode {act.episode}."]
+        caveats = [f"{run.task.caveat}, so this is recorded episode {act.episode}."]
     else:
         found = pair(checkpoint.with_truths(truths), place.mode, place.seed, start, forced)
         caveats = reality_caveats(checkpoint.reality, recorded=False)
