@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
-from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -119,9 +119,11 @@ def load_task(task: str | Task) -> Task:
     if isinstance(task, Task):
         loaded = known_tasks().get(task.name) is task or (task.program and task.name in TASKS)
         return task if loaded else _registered(_labelled(task))
-    with suppress(InputError):
-        task = pick("task", task, known_tasks()) if task not in TASKS else task
-    return find_task(task) if task in known_tasks() else _load(task.strip())
+    try:
+        name = task if task in TASKS else pick("task", task, known_tasks())
+    except InputError:
+        return _load(task.strip())
+    return find_task(name)
 
 
 def _load(name: str) -> Task:
@@ -129,7 +131,7 @@ def _load(name: str) -> Task:
     if module and (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
     importlib.invalidate_caches()
-    top = PathFinder.find_spec(module.partition(".")[0]) if module else None
+    top = find_spec(first) if (first := module.partition(".")[0]) not in ("", "__main__") else None
     roots = [Path(place).parent for place in top.submodule_search_locations or [top.origin or ""]] if top else []
     snapshots = (read_modules(module, file, root) for root in roots if (file := file_of(module, root)))
     task = load_version(name, next(snapshots, None))

@@ -4,6 +4,7 @@ import base64
 import io
 import os
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ from visualizer.pages.watch.page import pair_of
 from visualizer.views.place import Place
 from visualizer.workers import batch
 from visualizer.workers.film import with_film
+from visualizer.workers.pool import Job
 
 NAME = "corridor:Corridor-v0"
 SETTINGS = {"max_episodes": 3, "k": 1, "n": 2, "first_fit_updates": 2, "fit_updates": 1}
@@ -122,7 +124,7 @@ def test_each_version_has_its_own_name_and_each_run_is_shown_with_its_own(write)
         Spec.parse(old.spec.text)
 
 
-def test_workers_train_the_code_as_it_was_asked_for_and_keep_no_state(write, tmp_path):
+def test_workers_train_the_code_as_it_was_asked_for_and_keep_no_state(write):
     def asked():
         method = " ".join(["paper", *(f"{name}={value}" for name, value in SETTINGS.items())])
         return trials(load_task(NAME), parse_methods(method), range(3))
@@ -137,6 +139,23 @@ def test_workers_train_the_code_as_it_was_asked_for_and_keep_no_state(write, tmp
         comparison.wait(int)
     assert [result.returns for result in comparison.results] == [[13, 16, 19]] * 3 + [[53, 56, 59]] * 3
     assert len({result.method for result in comparison.results}) == 2
+
+
+def test_each_job_reads_its_data_anew_and_fails_if_that_was_edited_while_it_waited(write, tmp_path, room, until):
+    def after(*steps):
+        for step in steps:
+            if step == "ask":
+                job = Job(Run(Spec.of("paper", 0, NAME, SETTINGS)), "", None)
+            else:
+                (tmp_path / "bonus.txt").write_text(step)
+                os.utime(tmp_path / "bonus.txt", (now := time.time(), now))  # The system's own stamp is coarse.
+        room.pool.submit([job])
+        until(lambda: job.state == "done")
+        return job.run
+
+    write(("made = []", 'PRIZE += float(open("bonus.txt").read())'))
+    assert [after(bonus, "ask").returns[0] for bonus in "12"] == [12, 14]
+    assert "bonus.txt was edited after this run was asked for" in after("ask", "3").ending
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A few worker processes and a fair queue for them."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Job:
 
     def __post_init__(self) -> None:
         # The user's code is taken now, so that an edit made while the job waits does not reach it.
-        self.code = to_json([sendable(self.run.task), snapshots(self.run.spec.parts)])
+        self.code = to_json([time.time(), sendable(self.run.task), snapshots(self.run.spec.parts)])
 
 
 class WorkerPool:

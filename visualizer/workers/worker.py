@@ -2,8 +2,10 @@
 
 import json
 import signal
+import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from time import perf_counter
 
 import psutil
@@ -18,19 +20,22 @@ from core.storage import decode, encode
 from core.tasks import load_version
 from core.tasks.snapshot import Snapshot
 from core.training import train, trained
+from visualizer.workers.data_files import DataGuard
 from visualizer.workers.process import STOP, parent
 
 REPORT_SECONDS = 0.15
 
 
-def serve(pool: Connection) -> None:
+def serve(pool: Connection, guard: DataGuard) -> None:
     """One job. The user's code is executed afresh for it, from its text as it was when the job was asked for."""
-    (task, snapshot), parts = json.loads(pool.recv_bytes())
+    guard.asked_at, (task, code), parts = json.loads(pool.recv_bytes())
+    own = [Snapshot(*snapshot) for snapshot in filter(None, [code, *parts])]
+    guard.folders = [Path(file).resolve().parent for snapshot in own for file in snapshot.files.values()]
     data, run = pool.recv_bytes(), None
     try:
-        load_version(task, snapshot and Snapshot(*snapshot))
-        for snapshot in parts:
-            load_snapshot(Snapshot(*snapshot))
+        load_version(task, own.pop(0) if code else None)
+        for snapshot in own:
+            load_snapshot(snapshot)
         run = decode(data)
         sent, reported_at = len(run.phases), 0.0
         for phase in train(run):
@@ -47,14 +52,15 @@ def serve(pool: Connection) -> None:
 
 
 def main() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # these are for whoever started us, who saves the run and ends us
+    for number in (signal.SIGINT, signal.SIGTERM):  # The parent gets these too. It saves the run, and then ends us.
         signal.signal(number, signal.SIG_IGN)
     trained(Run(Spec.of("fast", settings={"k": 0, "n": 2, "max_episodes": 2, "first_fit_updates": 1})))  # warm up
     us = psutil.Process()
     us.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", min(us.nice() + 10, 19)))  # screens come first
+    sys.addaudithook(guard := DataGuard())
     with suppress(EOFError, ConnectionError), parent() as pool:  # Either error means that the pool has gone.
         while True:
-            serve(pool)
+            serve(pool, guard)
 
 
 if __name__ == "__main__":
