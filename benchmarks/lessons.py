@@ -65,7 +65,7 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
         and fact("disagreement") < fact("noise") / 3
         and 0.7 < fact("noise") / fact("error") < 1.4
     ),
-    "12-planner": lambda fact: fact("planner_return") < fact("policy_return"),
+    "12-planner": lambda fact: fact("planner_mean") < fact("policy_mean"),
 }
 
 

@@ -58,7 +58,7 @@ class Audit:
         return Audit(checkpoint, settings.horizon or run.task.time_limit, settings.soft_endings, sample)
 
     def both_worlds(self) -> tuple[Episodes, Episodes]:
-        """(imagined, real) episodes of the policy, with the same luck, from the same starts.
+        """(imagined, real) episodes of the policy, from the same starts and with the same random numbers.
 
         Replayed actions topple an unstable system even under a good model. A policy that reacts does not,
         so a gap here is the model's fault.

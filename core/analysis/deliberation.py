@@ -6,6 +6,7 @@ Each view has a planner of its own. Views share only the cache, and a decision i
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Changes:
 class CachedPlanner(Planner):
     """It acts just as a `Planner` does, but its rounds are thinned to what can be drawn."""
 
-    cache: Cache[tuple[Decision, int]]
+    cache: Cache[Any]
     name: Hashable  # of all that its decisions depend on, other than their own arguments
     slowness: float = 1  # of a step of its world, against a step of the model
     patience: float = math.inf  # from this step on, `play` stops once it has worked out an instalment
@@ -82,10 +83,10 @@ class CachedPlanner(Planner):
                 before = self.imagined_steps
                 taken.append(choose(t, going, states))
                 allowed -= self.imagined_steps > before
-            return taken[-1]  # An episode cannot be left midway, so it runs out on this action and is then cut.
+            return taken[-1][: len(states)]  # A rollout cannot be left midway, so it runs out and is then cut.
 
         played = episode(while_affordable)
-        self.unfinished |= played.steps > len(taken)
+        self.unfinished |= len(played.actions) > len(taken)
         return first_steps(played, len(taken))
 
     def deliberate(self, state: Floats, seed: int, t: int) -> Decision:
@@ -94,7 +95,24 @@ class CachedPlanner(Planner):
     def with_cost(self, state: Floats, seed: int, t: int) -> tuple[Decision, int]:
         """A decision, and how many steps were imagined in making it."""
         state = state.astype(np.float32)
-        return self.cache.get((self.name, state.tobytes(), seed, t), lambda: self._work_out(state, seed, t))
+        decision, cost = self.cache.get((self.name, state.tobytes(), seed, t), lambda: self._work_out(state, seed, t))
+        return decision, cost
+
+    def choose_together(self, t: int, _going: Ints, states: Floats) -> Actions:
+        """CEM from several states in one batch, which is far quicker than one by one but keeps nothing to draw."""
+
+        def search() -> Actions:
+            config, rng = self.config, np.random.default_rng(t)
+            drawn = [self.actions.random(rng, -(-config.lookahead // config.hold), config.candidates) for _ in states]
+            for _ in range(config.cem_rounds):
+                scores = self.evaluate(states.repeat(config.candidates, axis=0), np.concatenate(drawn, axis=1)).scores
+                elites = [
+                    each[:, elites_of(its)] for each, its in zip(drawn, np.split(scores, len(states)), strict=True)
+                ]
+                drawn = [self.around(rng, each) for each in elites]
+            return np.array([each[0, 0] for each in elites])
+
+        return np.asarray(self.cache.get((self.name, states.tobytes(), t), search))
 
     def _work_out(self, state: Floats, seed: int, t: int) -> tuple[Decision, int]:
         chosen, rounds = super().deliberate(state, seed, t)
@@ -139,7 +157,7 @@ def _joined(rounds: list[Round]) -> Round:
 
 
 @per_run
-def _cache(run: Run, _key: None) -> Cache[tuple[Decision, int]]:
+def _cache(run: Run, _key: None) -> Cache[Any]:
     return Cache(MOST_DECISIONS + 2 * run.task.time_limit)
 
 

@@ -30,7 +30,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Flo
         "nothing changes": np.broadcast_to(states[0], states[1:].shape),
     }
     sizes = np.array([variable.high - variable.low for variable in task.variables])
-    if not checkpoint.reality.obstacle and np.isfinite(sizes).all():
+    if not checkpoint.reality.obstacle and task.has_ranges:
         signs = np.random.default_rng(0).choice([-1, 1], (len(real), len(sizes)))
         nudged = task.observe(task.read(states[0]) + NUDGE * sizes * signs)
         predictions["nudged true physics"] = free_run(checkpoint.reality.truth, nudged)

@@ -87,6 +87,11 @@ class Pair:
     def imagined_ends_at(self) -> int | None:
         return ends_at(self.imagined)
 
+    @property
+    def endings(self) -> tuple[str, str]:
+        """What to call the real and the imagined episode's terminal, if they have one."""
+        return self.task.ending_at(self.real.states[-1, 0]), self.task.ending_at(self.imagined.states[-1, 0])
+
 
 def real_episode(
     checkpoint: Checkpoint, seed: int, start: Floats | None = None, forced: Forced | None = None

@@ -20,7 +20,8 @@ class Cache(Generic[Found]):
 
     def get(self, key: Hashable, make: Callable[[], Found], keep: Callable[[Found], bool] = lambda _: True) -> Found:
         with self._making[hash(key) % len(self._making)]:
-            found = self._kept.get(key) or make()
+            kept = self._kept.get(key)
+            found = make() if kept is None else kept
             with self._lock:
                 self._kept.pop(key, None)
                 if keep(found):

@@ -18,7 +18,7 @@ def stopped(step: Step) -> Flags:
 @dataclass(frozen=True)
 class Grid:
     checkpoint: Checkpoint
-    choose: Choose  # with one episode's luck, shared by every cell
+    choose: Choose  # every cell has the same random numbers, those of one episode
     x: Floats  # cell centres
     y: Floats
     starts: Floats  # (rows * columns, variables), row by row from the bottom
@@ -92,7 +92,7 @@ class Grid:
         return found[:, 0] if self.checkpoint.task.action_bounds else found @ np.linspace(0, 1, found.shape[1])
 
     def value(self) -> Floats:
-        """The critic's, or a planner's best score."""
+        """The critic's, or a planner's score for the sequence that it chooses."""
         if planner := self.checkpoint.planner:
             return np.array([planner.deliberate(state, 0, 0).rounds[-1].scores[0] for state in self.states])
         return self.checkpoint.agent.values(self.states)

@@ -89,7 +89,7 @@ class Planner:
         """A plan's score is its discounted imagined reward, each step weighted by the chance of having got there."""
         # Each planned action is held for a few steps, which leaves far fewer plans to search among.
         steps, count, hold = self.config.lookahead, plans.shape[1], self.config.hold
-        states = np.empty((steps + 1, count, len(state)), np.float32)
+        states = np.empty((steps + 1, count, state.shape[-1]), np.float32)
         rewards, survival = np.empty((steps, count), np.float32), np.ones((steps + 1, count), np.float32)
         states[0] = state
         for t in range(steps):

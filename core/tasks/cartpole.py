@@ -65,6 +65,14 @@ def ahead(values: Floats, share: Floats, physics: Physics) -> tuple[Floats, Floa
     return values[..., 0], -CART_HALF_HEIGHT - FUTURE_DEPTH * share
 
 
+def name_ending(state: Sequence[float]) -> str | None:
+    """The nearer of the two limits. A model may predict an ending that is near neither."""
+    along, over = abs(state[0]) / TRACK_END, abs(state[2]) / ANGLE_LIMIT
+    if max(along, over) > 0.5:
+        return "track exit" if along > over else "fall"
+    return None
+
+
 def derive(env: Any) -> None:
     env.total_mass = env.masspole + env.masscart
     env.polemass_length = env.masspole * env.length
@@ -113,7 +121,8 @@ CARTPOLE = Task(
     solve_return=195,
     solve_window=50,
     scene=Scene(view, backdrop, draw, close_up, ahead, room=(0, FUTURE_DEPTH - 0.08, 0, 0)),
-    ending="fall",
+    ending="failure",
+    name_ending=name_ending,
     steps_per_second=50,
     featured=2,
     constants={

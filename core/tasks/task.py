@@ -107,6 +107,7 @@ class Task:
     sound_anywhere: bool = False  # whether its physics may be stepped outside its observation space
     step_budget: int = 5000  # true steps that one view may spend, without `many_at_once`
     action_bounds: Sequence[tuple[float, float]] | None = None  # makes actions continuous: each number's low and high
+    name_ending: Callable[[Sequence[float]], str | None] | None = None  # tells kinds of terminal apart by the state
     # Loading a task fills in the rest.
     code: str = ""  # a label for the text of the user's own code; empty for a built-in or installed environment
     program: Program | None = None  # that code, as it was when the task was loaded
@@ -137,6 +138,14 @@ class Task:
             )
         if self.gym_id is None:
             raise InputError(f"{self.caveat}, so it cannot be used with this run. Start a new run, or undo the edit.")
+
+    @property
+    def has_ranges(self) -> bool:
+        return all(math.isfinite(variable.high - variable.low) for variable in self.variables)
+
+    def ending_at(self, state: Floats) -> str:
+        """What to call the terminal that left an episode in this state. It is for screens, never for the learner."""
+        return (self.name_ending and self.name_ending(self.read(state).tolist())) or self.ending
 
     def physics(self, changes: Physics) -> dict[str, float]:
         return {name: changes.get(name, constant.default) for name, constant in self.constants.items()}

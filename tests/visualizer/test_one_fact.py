@@ -13,8 +13,13 @@ from hypothesis import strategies as st
 
 from core.analysis.pairing import Mode
 from core.analysis.trust_map import MOST_STEPS
+from core.recording.phases import Act
 from visualizer import bundled
 from visualizer.export import Figure, export
+from visualizer.export.documents import charts
+from visualizer.player.charts import datasets
+from visualizer.views.plot import Plot, Series
+from visualizer.views.view import View
 from visualizer.views.wording import number
 
 
@@ -53,11 +58,15 @@ def test_everything_on_watch_agrees(session_at, name, progress, mode, seed, shar
         return next((int(row["step"]) for row in rows if holds(row)), None)
 
     # Endings
-    assert marks.get("real") == found(rf"^{run.task.ending} at step (\d+)", real[-1]) or "scene" in real[-1]
+    assert marks.get("real") == found(r"^(?:fall|track exit|goal) at step (\d+)", real[-1]) or "scene" in real[-1]
     assert marks.get("real") == first(lambda row: row["terminated"] == "True")
     assert marks.get("imagined") == first(lambda row: float(row["terminal_probability"] or 0) > 0.5)
-    assert marks.get("imagined") == found(r"predicted \w+ at step (\d+)", imagined[-1]) or " step" not in imagined[-1]
-    if "real" in marks and "imagined" in marks:
+    assert (
+        marks.get("imagined") == found(r"predicted [a-z ]+ at step (\d+)", imagined[-1]) or " step" not in imagined[-1]
+    )
+    if ", but a " in sentence:
+        assert re.search(rf"at step {marks['imagined']}, but a .* at step {marks['real']}\.", sentence)
+    elif "real" in marks and "imagined" in marks:
         gap = (found(r"(\d+) steps? late", sentence) or 0) - (found(r"(\d+) steps? early", sentence) or 0)
         assert gap == marks["imagined"] - marks["real"]
 
@@ -112,16 +121,49 @@ def test_a_click_on_the_map_opens_what_the_cell_reads(session_at, link):
             assert player.parts_at is None
 
 
-def test_a_click_on_the_map_of_error_opens_that_error(session_at):
-    session = session_at("page=inspect&view=map&moment=67")
-    cells = session.view().plots[0].series[0]
+@pytest.mark.parametrize("link", ["view=map&moment=67", "view=doubt&run=doubt"])
+def test_a_click_on_a_map_of_error_opens_that_error(session_at, link):
+    session = session_at(f"page=inspect&{link}")
+    plots = session.view().plots
+    cells = plots[-1].series[0]
+    assert {plot.click for plot in plots} == {"launch"}
     session.use("launch", [cells.x[2500], cells.y[2500]])
     assert session.view().plots[1].series[0].y[1] == pytest.approx(cells.values[2500], rel=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("span", "key"),
+    [((1, 25), ["5", "10", "15", "20", "25"]), ((-226, -110), ["-220", "-200", "-180", "-160", "-140", "-120"])],
+)
+def test_a_maps_key_is_exact_and_its_cells_keep_to_their_own_squares(span, key):
+    cells = Series("cells", "cells", "neutral", [1, 3, 1, 3], [1, 1, 3, 3], values=[*span, *span])
+    plot = Plot("", "x", "y", [cells], (0, 4), (0, 4), cell_range=span)
+    svg = charts(View("inspect", plots=[plot]), "", "svg").decode().replace("\N{MINUS SIGN}", "-")
+    assert re.findall(r">([-\d]+)</text>", svg.partition("role-legend-label")[2]) == key
+    (drawn,) = datasets(plot)["series0"]
+    assert (drawn["x"], drawn["x2"]) == (pytest.approx([0, 2, 0, 2], abs=0.01), pytest.approx([2, 4, 2, 4], abs=0.01))
+
+
+@pytest.mark.parametrize(("start", "name"), [("2.2,1.5,0,0", "track exit"), ("0,0,0.2,2", "fall")])
+def test_an_ending_is_called_what_it_was(session_at, start, name):
+    session = session_at(f"moment=127&start={start}&truth=dynamics")
+    view = session.view()
+    player, end = view.player, view.player.marks[-2]
+    assert (end[1], player.tracks["real"].status[-1]) == (f"real {name}", f"{name} at step {end[0]}")
+    assert f"expects the {name}" in player.sentences[0]
+    assert f"real {name}" in [series.name for series in view.plots[-1].series]
+
+
+def test_train_tells_leaving_the_track_from_a_fall(session_at, paper):
+    ends = {moment: act.real for moment, act in paper.moments(Act).items() if act.real.terminal[-1, 0]}
+    for name, off_track in (("track exit", True), ("fall", False)):
+        moment = next(at for at, real in ends.items() if (abs(real.states[-1, 0, 0]) > 2.4) == off_track)
+        assert f"ended in a {name}" in session_at(f"page=train&moment={moment}").view().sentence
+
+
 def test_the_audits_csv_adds_up_to_its_sentence(session_at):
     session = session_at("page=inspect&view=audit&run=weak-model&moment=22")
-    total = sum(float(row["y"]) for row in rows_of(session) if row["series"] == "after the real fall")
+    total = sum(float(row["y"]) for row in rows_of(session) if row["series"] == "after the real failure")
     assert f"{number(total)} of the sample's" in session.view().sentence
 
 

@@ -17,8 +17,7 @@ from core.tasks import TASKS, TWINS
 from core.training import trained
 from visualizer.export import Figure, export
 from visualizer.pages.inspect.page import VIEWS
-from visualizer.pages.inspect.trust_map import LAYERS
-from visualizer.pages.inspect.visited_map import visited_map
+from visualizer.pages.inspect.trust_map import LAYERS, visited_map
 from visualizer.pages.run_pages import RUN_PAGES
 from visualizer.pages.watch.page import pair_of
 from visualizer.player.payload import payload

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from core.analysis.deliberation import Changes, planner_at
 from core.errors import InputError
 from core.run import Run
 from core.spec import Spec
@@ -64,8 +65,8 @@ def test_the_planner_takes_the_start_and_the_forced_actions(session_at):
     assert view.plots[0].series[-1].y[0] == pytest.approx(np.degrees(0.2))
     assert view.player.tracks["real"].status[:3] == ["push left"] * 3
     assert int(view.facts["planner_return"]) == view.player.steps < 10  # It leans right, and is pushed over.
-    assert "but you force “push left”" in view.player.sentences[0]
-    assert "your start and 3 forced actions" in view.caveats[-1]
+    assert "You force “push left”" in view.player.sentences[0]
+    assert "your start, 3 forced actions" in view.caveats[-1]
     caption = Figure.of(session).caption
     assert f"start {session.place.start}, seed 0 · forced actions (step:action) 0:0 1:0 2:0" in caption
 
@@ -77,6 +78,14 @@ def test_with_the_true_dynamics_an_untrained_planner_foresees_the_next_state():
     foreseen = [np.degrees((y / HEIGHT - 0.5) * 0.56) for _, y in chosen.points[:3]]
     assert foreseen == pytest.approx(figure.view.plots[0].series[-1].y[2:5], abs=0.04)
     assert "Uses the true dynamics" in figure.caption
+
+
+def test_deciding_for_several_starts_at_once_is_the_same_search():
+    planner = planner_at(bundled.run("mpc-pendulum"), 12, Changes(lookahead=8))
+    states = TASKS["pendulum"].observe(np.array([[0.3, 0], [-0.3, 0], [0.2, 0.5], [-0.2, -0.5]], np.float32))
+    together = planner.choose_together(0, np.arange(4), states)
+    alone = np.array([planner.deliberate(state, 0, 0).plan[0] for state in states])
+    assert np.sign(together).ravel().tolist() == np.sign(alone).ravel().tolist() == [-1, 1, -1, 1]
 
 
 def test_sequences_that_tie_have_no_best_one():
@@ -120,7 +129,8 @@ def test_the_papers_run_has_no_new_clutter_but_its_model_can_plan(session_at):
     assert "planner" not in session.view().controls
     session.use("drive")
     session.use("planner")
-    assert {"planner_return", "policy_return"} <= set(session.view().finished().facts)
+    session.use("lookahead", "4")
+    assert {"planner_return", "policy_return", "planner_mean", "policy_mean"} <= set(session.view().finished().facts)
 
 
 @pytest.mark.parametrize("name", ["mpc", "mpc-pendulum"])

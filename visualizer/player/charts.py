@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from visualizer.player.cached import cached
-from visualizer.views.plot import Mark, Plot, Series
+from visualizer.views.plot import Mark, Plot, Series, round_ticks
 from visualizer.views.theme import COLOURS, INK, RULE, Role
 
 MARKS: dict[Mark, dict[str, Any]] = {
@@ -43,6 +43,9 @@ SYMBOLS: dict[Mark, str] = {  # for a legend that Vega draws itself
 }
 _building = Lock()
 ROUND_VALUES = [float(f"{digit}e{power}") for power in range(-8, 9) for digit in (1, 2, 5)]
+# Ticks are round numbers, and are written in full. Left to guess a precision, Vega writes 25 as 30.
+TICK_FORMAT = ",.12~r"
+SEAM = 1 / 640  # Cells overlap by this share of the map, about a pixel, so that no gaps show between them.
 POWER_LABEL = "datum.value < 0.0009 || datum.value > 1e4 ? format(datum.value, '.0e') : format(datum.value, '~r')"
 
 
@@ -94,16 +97,16 @@ def _specification(form: Form) -> dict[str, Any]:
     y_title: Any = alt.ExprRef("yTitle")
     cell_ticks: Any = alt.ExprRef("cellTicks")
     x_scale = alt.Scale(domain=alt.ExprRef("xRange"), nice=False, zero=False)
-    x_axis = alt.Axis(title=x_title, tickCount=5, format=",~r")
+    x_axis = alt.Axis(title=x_title, tickCount=5, format=TICK_FORMAT)
     if form.log_x:
         x_scale = alt.Scale(domain=alt.ExprRef("xRange"), nice=False, type="log")
-        x_axis = alt.Axis(title=x_title, values=ROUND_VALUES, format="~r")
+        x_axis = alt.Axis(title=x_title, values=ROUND_VALUES, format=TICK_FORMAT)
     if form.log_y:
         y_scale = alt.Scale(domain=alt.ExprRef("yRange"), nice=False, type="log")
         y_axis = alt.Axis(title=y_title, values=[10.0**power for power in range(-12, 13)], labelExpr=POWER_LABEL)
     else:
         y_scale = alt.Scale(domain=alt.ExprRef("yRange"), nice=False, zero=False)
-        y_axis = alt.Axis(title=y_title, tickCount=4, format="~r")
+        y_axis = alt.Axis(title=y_title, tickCount=4, format=TICK_FORMAT)
     x = alt.X(field="x", type="quantitative", scale=x_scale, axis=x_axis)
     y = alt.Y(field="y", type="quantitative", scale=y_scale, axis=y_axis if form.has_y_axis else None)
     named = {name: COLOURS[role] for _, role, name in form.layers if name}
@@ -131,9 +134,9 @@ def _specification(form: Form) -> dict[str, Any]:
                 gradientLength=150,
                 gradientThickness=12,
                 offset=10,
-                format="~r",
+                format=TICK_FORMAT,
+                values=cell_ticks,
                 labelOverlap=True,
-                values=cell_ticks if form.log_cells else alt.Undefined,
             )
             fill = alt.Fill(field="value", type="quantitative", scale=scale, legend=legend)
             channels |= {"x2": alt.X2(field="x2"), "y2": alt.Y2(field="y2"), "fill": fill}
@@ -158,7 +161,8 @@ def _specification(form: Form) -> dict[str, Any]:
 
 def signals(plot: Plot) -> dict[str, Sequence[float] | str]:
     ranges = {"xRange": plot.ranges[0], "yRange": plot.ranges[1], "cellRange": plot.cell_range}
-    ticks = [value for value in ROUND_VALUES if plot.cell_range[0] <= value <= plot.cell_range[1]]
+    low, high = plot.cell_range
+    ticks = [value for value in ROUND_VALUES if low <= value <= high] if plot.log_cells else round_ticks(low, high, 6)
     return {**ranges, "cellTicks": ticks, "xTitle": plot.x_title, "yTitle": plot.y_title}
 
 
@@ -173,9 +177,8 @@ def _columns(series: Series, plot: Plot) -> dict[str, Any]:
     if series.mark in ("bars", "columns"):
         y2, y = series.ends
     if series.mark == "cells":
-        # Cells overlap by a hair, so that no seams show.
-        width, height = ((high - low) / len(x) ** 0.5 for low, high in plot.ranges)
-        x, y, x2, y2 = x - width / 2, y - height / 2, x + width * 0.6, y + height * 0.6
+        across, up = ((high - low) * (1 / len(x) ** 0.5 + SEAM) / 2 for low, high in plot.ranges)
+        x, y, x2, y2 = x - across, y - up, x + across, y + up
     if plot.log_y:
         y, y2 = (np.maximum(column, plot.ranges[1][0] / 10) for column in (y, y2))
     values = np.maximum(series.values, plot.cell_range[0]) if plot.log_cells else series.values

@@ -14,7 +14,7 @@ from rich.text import Text
 from textual.strip import Strip
 
 from visualizer.terminal.blocks import Block, fit, row
-from visualizer.views.plot import Plot, Series
+from visualizer.views.plot import Plot, Series, round_ticks
 from visualizer.views.theme import COLOURS, Role
 from visualizer.views.wording import number
 
@@ -49,15 +49,6 @@ def marker_of(series: Series, plot: Plot) -> str:
 
 def tick(value: float) -> str:
     return f"{value:.0e}" if 0 < abs(value) < 1e-3 else number(value)
-
-
-def round_ticks(low: float, high: float, most: int) -> list[float]:
-    """Multiples of 1, 2 or 5 times a power of ten: as many as fit, and never fewer than two."""
-    power = 10.0 ** np.floor(np.log10(high - low) - 1)
-    spacings = (step * power for step in (1, 2, 5, 10, 20, 50))
-    choices = [np.arange(np.ceil(low / gap - 1e-9), np.floor(high / gap + 1e-9) + 1) * gap for gap in spacings]
-    usable = [ticks for ticks in choices if len(ticks) >= 2]
-    return [float(value) for value in next((ticks for ticks in usable if len(ticks) <= most), usable[-1])]
 
 
 class TextPlot:

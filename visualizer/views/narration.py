@@ -47,18 +47,20 @@ def _parting(pair: Pair) -> str:
 
 
 def _endings(pair: Pair) -> str:
-    ending, real, imagined = pair.task.ending, pair.real_ends_at, pair.imagined_ends_at
+    (ending, predicted), real, imagined = pair.endings, pair.real_ends_at, pair.imagined_ends_at
+    if real and imagined and predicted not in (ending, pair.task.ending):
+        return f"The model expects a {predicted} at step {imagined}, but a {ending} comes at step {real}."
     if real and imagined:
         gap = imagined - real
         timing = f"{counted(abs(gap), 'step')} {'late' if gap > 0 else 'early'}" if gap else "exactly on time"
         return f"The model expects the {ending} {timing}."
     if imagined:
-        return f"The model expects a {ending} at step {imagined} that never comes."
+        return f"The model expects a {predicted} at step {imagined} that never comes."
     if real and pair.mode == "own-actions":
         return f"The real {ending} at step {real} never happens in imagination."
     if real and pair.imagined.steps == real:
         return f"The model gives the real {ending} only {percent(float(pair.imagined.terminal[-1, 0]))}."
-    return "" if real else f"The real episode is cut off at step {pair.real.steps}, which is not a {ending}."
+    return "" if real else f"The real episode is cut off at step {pair.real.steps}, which is not a {pair.task.ending}."
 
 
 def sentences(pair: Pair, index: int) -> list[str]:

@@ -68,7 +68,7 @@ def terminal_plot(pair: Pair) -> Plot:
             pair.imagined.terminal[:, 0],
             legend=False,
         ),
-        Series(f"real {pair.task.ending}", "vertical", "real", [end] if end else []),
+        Series(f"real {pair.endings[0]}", "vertical", "real", [end] if end else []),
         Series("real", "points", "real", [end] if end else [], [1] if end else [], legend=False),
     ]
     if pair.members:

@@ -107,6 +107,17 @@ def extent(columns: Sequence[ArrayLike | None], margin: float = 0.06) -> Range:
     return low - pad, high + pad
 
 
+def round_ticks(low: float, high: float, most: int) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten: as many as fit, and never fewer than two."""
+    if not high > low:
+        return [low]
+    power = 10.0 ** np.floor(np.log10(high - low) - 1)
+    spacings = (step * power for step in (1, 2, 5, 10, 20, 50))
+    choices = [np.arange(np.ceil(low / gap - 1e-9), np.floor(high / gap + 1e-9) + 1) * gap for gap in spacings]
+    usable = [ticks for ticks in choices if len(ticks) >= 2]
+    return [float(value) for value in next((ticks for ticks in usable if len(ticks) <= most), usable[-1])]
+
+
 def decades(columns: Sequence[ArrayLike | None]) -> Range:
     """Whole powers of ten around the data, and at most eight of them."""
     values = _finite(columns)

@@ -85,7 +85,7 @@ def first_frame(whole: Player) -> Player:
 
 def closing(task: Task, episode: Episodes, role: Role, longest: int, unfinished: bool = False) -> str:
     if step := ends_at(episode):
-        return f"{task.ending if role == 'real' else 'predicted ' + task.ending} at step {step}"
+        return f"{'' if role == 'real' else 'predicted '}{task.ending_at(episode.states[-1, 0])} at step {step}"
     if episode.steps == task.time_limit:
         return "time limit"
     if unfinished:

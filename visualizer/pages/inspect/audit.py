@@ -102,7 +102,7 @@ def audit(run: Run, moment: int, place: Place) -> View:
         caveats=model_caveats(run, chosen) + reality_caveats(subject.checkpoint.reality, recorded=False),
         notes=[
             "Replayed actions topple an unstable system even under a good model, so replay overstates the fault.",
-            "The fair test is on the left: the policy reacts in both worlds, with the same luck and horizon. "
+            "The fair test is on the left: the policy reacts in both worlds, with the same random numbers and horizon. "
             "It judges the model alone, without the pessimism of trust_margin.",
         ],
         facts=facts,

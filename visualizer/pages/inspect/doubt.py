@@ -11,17 +11,16 @@ from core.analysis.trust_map import Grid
 from core.errors import InputError
 from core.recording.phases import Fit
 from core.rl.buffer import Transitions
-from core.rl.rollout import Floats
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, reality_caveats
-from visualizer.pages.inspect.visited_map import brightness_range, cell_means
+from visualizer.pages.inspect.maps import Map, brightness_range, remembered_states
 from visualizer.views.controls import axes, axis_menus, variable_index, variable_menu
 from visualizer.views.place import Place
 from visualizer.views.plot import Plot, Series
 from visualizer.views.view import View
 from visualizer.views.wording import amount, counted, number, percent
 
-MOST_STEPS, MOST_FITS, MOST_SPECKS = 2000, 40, 600
+MOST_STEPS, MOST_FITS = 2000, 40
 INTERVAL_NOTE = (
     f"A {INTERVAL:.0%} interval is the members' mean ± {SPREADS_WIDE} spreads, with disagreement and any predicted "
     "noise added as variances."
@@ -38,34 +37,27 @@ def doubt_map(run: Run, moment: int, place: Place) -> View:
     if model.members < 2 or len(task.variables) < 2:
         raise InputError("This needs two state variables, and several models: train a run with ensemble=5.")
     across, up = axes(task, place.across, place.up)
-    first, second, fresh = task.variables[across], task.variables[up], _fresh(checkpoint)
-    tested, specks = Doubt.about(task, model, fresh), []
-    if checkpoint.reality.obstacle or not all(np.isfinite(v.high - v.low) for v in task.variables):
-        values = task.read(fresh.states).astype(float)
-        x, y = values[:, across] * first.shown, values[:, up] * second.shown
-        (cells, ranges, disagreement), (_, _, error) = (
-            cell_means(x, y, column[:, up] * second.shown) for column in (tested.disagreement, tested.error)
+    second, fresh = task.variables[up], _fresh(checkpoint)
+    tested = Doubt.about(task, model, fresh)
+    if checkpoint.reality.obstacle or not task.has_ranges:
+        cells, specks = Map.around(task, (across, up), fresh.states), []
+        disagreement, error = (
+            cells.means(fresh.states, column[:, up]) for column in (tested.disagreement, tested.error)
         )
     else:
         grid = Grid.over(checkpoint, across, up, seed=place.seed)
-        actions = grid.actions
-        mapped = Doubt.on(
-            task, model, grid.states, actions, checkpoint.reality.truth.step(grid.states, actions).next_states
+        cells, states, actions = Map.over(grid, (across, up)), grid.states, grid.actions
+        mapped = Doubt.on(task, model, states, actions, checkpoint.reality.truth.step(states, actions).next_states)
+        disagreement, error = mapped.disagreement[:, up], mapped.error[:, up]
+        specks = [cells.specks(remembered_states(run, moment))]
+    scale = brightness_range(np.concatenate([disagreement, error]) * second.shown)
+    plots = [
+        cells.plot(title, name, values * second.shown, specks, cell_range=scale, log_cells=True, name=name)
+        for name, title, values in (
+            ("disagreement", f"Disagreement in {second.title}", disagreement),
+            ("error", "True error", error),
         )
-        cells = [axis.ravel() for axis in np.meshgrid(grid.x * first.shown, grid.y * second.shown)]
-        ranges = [(v.low * v.shown, v.high * v.shown) for v in (first, second)]
-        disagreement, error = (column[:, up] * second.shown for column in (mapped.disagreement, mapped.error))
-        if moment:
-            data = task.read(run.buffer_at(moment).transitions.states)[:, [across, up]] * [first.shown, second.shown]
-            specks = [Series("replay buffer", "specks", "sky", *data[:: -(-len(data) // MOST_SPECKS)].T)]
-    scale = brightness_range(np.concatenate([disagreement, error]))
-
-    def plot(name: str, title: str, values: Floats) -> Plot:
-        series = [Series(name, "cells", "neutral", cells[0], cells[1], values=values, legend=False), *specks]
-        return Plot(
-            title, first.title, second.title, series, ranges[0], ranges[1], cell_range=scale, log_cells=True, name=name
-        )
-
+    ]
     known = np.isfinite(error)
     facts = {
         "variable": second.name,
@@ -73,10 +65,9 @@ def doubt_map(run: Run, moment: int, place: Place) -> View:
         "correlation": f"{rank_correlation(disagreement[known], error[known]):z.2f}",
         "coverage": percent(float(tested.coverage[up])),
     }
-    plots = [plot("disagreement", f"Disagreement in {second.title}", disagreement), plot("error", "True error", error)]
     return View(
         "inspect",
-        toolbars=[[], axis_menus(task, across, up)],
+        toolbars=[[], [*axis_menus(task, across, up), *cells.launcher(moment, up)]],
         plots=plots,
         sentence=(
             f"The two maps have a rank correlation of {facts['correlation']}. "
@@ -91,7 +82,7 @@ def doubt_map(run: Run, moment: int, place: Place) -> View:
             "Agreement is not correctness: the members learn from the same data, and can share a mistake.",
         ],
         facts=facts,
-        before=lambda: View("evidence", plots=plots[:1]),
+        before=lambda: View("evidence", plots=[replace(plots[0], click="")]),
     )
 
 

@@ -1,25 +1,24 @@
 """Inspect's map of the model and the agent over two state variables."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from core.analysis.checkpoint import Checkpoint
+from core.analysis.surprise import one_step_errors
 from core.analysis.trust_map import MOST_STEPS, Grid
 from core.errors import InputError
+from core.rl.buffer import Transitions
 from core.rl.rollout import ENDS_ABOVE, Floats
 from core.run import Run
 from core.tasks.truth import refusal
 from visualizer.pages.caveats import model_caveats, reality_caveats
-from visualizer.pages.inspect.visited_map import brightness_range, visited_map
-from visualizer.pages.watch.driving import HANDS_OFF, start_text
-from visualizer.views.actions import Action, jump
+from visualizer.pages.inspect.maps import Map, brightness_range, remembered_states
 from visualizer.views.controls import axes, axis_menus, choice
 from visualizer.views.place import Layer, Place
-from visualizer.views.plot import Plot, Series, extent
-from visualizer.views.view import Control, View
-from visualizer.views.wording import amount, number, percent
+from visualizer.views.plot import Series, extent
+from visualizer.views.view import View
+from visualizer.views.wording import amount, counted, number, percent
 
 LAYERS: dict[Layer, str] = {
     "error": "One-step error",
@@ -29,13 +28,6 @@ LAYERS: dict[Layer, str] = {
     "value": "Value",
 }
 TRUE_STEPS: dict[Layer, int] = {"error": 1, "parting": 8, "terminal": 1, "policy": 0, "value": 0}
-MOST_SPECKS = 1200
-
-
-def near_memory(grid: Grid, remembered: Floats) -> np.ndarray:
-    """Which cells hold a remembered state, given as (transitions, 2)."""
-    edges = [np.append(axis, 2 * axis[-1] - axis[-2]) - (axis[1] - axis[0]) / 2 for axis in (grid.y, grid.x)]
-    return np.asarray(np.histogram2d(remembered[:, 1], remembered[:, 0], edges)[0].ravel() > 0)
 
 
 def boundary(flags: Floats) -> np.ndarray:
@@ -46,14 +38,32 @@ def boundary(flags: Floats) -> np.ndarray:
     return np.asarray((square & ~inside).ravel())
 
 
+def visited_map(checkpoint: Checkpoint, across: int, up: int) -> View:
+    """For a task whose state cannot be set: the error wherever real episodes happen to go."""
+    task, seen = checkpoint.task, Transitions.of(checkpoint.whole_episodes())
+    errors, variable = one_step_errors(task, checkpoint.model, seen)[:, up], task.variables[up]
+    cells = Map.around(task, (across, up), seen.states)
+    means = cells.means(seen.states, errors * variable.shown)
+    title, scale = f"One-step error in {variable.title}, where episodes went", brightness_range(means)
+    return View(
+        "inspect",
+        plots=[cells.plot(title, "one-step error", means, cell_range=scale, log_cells=True, name="map")],
+        sentence=(
+            f"Over {counted(len(errors), 'real step')} that the model was not trained on, the median error is "
+            f"{amount(variable, float(np.median(errors)))}. Blank: no step began there."
+        ),
+        notes=["A cell is the mean over the steps that began in it, whatever their other variables were."],
+    )
+
+
 def trust_map(run: Run, moment: int, place: Place) -> View:
     task, checkpoint = run.task, Checkpoint.at(run, moment)
     if len(task.variables) < 2:
         raise InputError("A map needs two state variables.")
     across, up = axes(task, place.across, place.up)
-    first, second = task.variables[across], task.variables[up]
+    second = task.variables[up]
     controls = [choice("layer", "Show", place.layer, LAYERS, "l"), *axis_menus(task, across, up)]
-    cause, ranged = checkpoint.reality.obstacle, all(np.isfinite(v.high - v.low) for v in task.variables)
+    cause, ranged = checkpoint.reality.obstacle, task.has_ranges
     if (cause or not ranged) and place.layer == "error":
         caveats = model_caveats(run, moment) + reality_caveats(checkpoint.reality)
         return replace(visited_map(checkpoint, across, up), toolbars=[[], controls], caveats=caveats)
@@ -61,26 +71,20 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         reason = refusal(cause) if ranged else "This needs each variable's range, which a Task gives."
         return View("blank", toolbars=[[], controls], sentence=f"{reason} One-step error does not.")
     grid = Grid.over(checkpoint, across, up, TRUE_STEPS[place.layer], place.seed)
-    x, y = (axis.ravel() for axis in np.meshgrid(grid.x * first.shown, grid.y * second.shown))
-    remembered = task.read(run.buffer_at(moment).transitions.states)[:, [across, up]] if moment else np.empty((0, 2))
-    edge, facts = np.zeros(len(x), bool), {}
+    cells, remembered = Map.over(grid, (across, up)), remembered_states(run, moment)
+    edge, facts = np.zeros(len(grid.starts), bool), {}
 
     if place.layer == "error":
         errors = grid.one_step_error(up)
-        values, near = errors * second.shown, near_memory(grid, remembered)
+        values, near = errors * second.shown, cells.totals(remembered) > 0
         title, cell_range = f"One-step error in {second.title}", brightness_range(values)
         sentence = f"The median error is {amount(second, float(np.median(errors)))}."
         if near.any() and not near.all():
             inside, outside = float(np.median(errors[near])), float(np.median(errors[~near]))
-            facts = {
-                "variable": second.name,
-                "near_error": amount(second, inside),
-                "far_error": amount(second, outside),
-            }
+            near_error, far_error = amount(second, inside), amount(second, outside)
+            facts = {"variable": second.name, "near_error": near_error, "far_error": far_error}
             facts |= {"factor": number(outside / max(inside, 1e-12), 2), "visited": percent(float(near.mean()))}
-            sentence = "The median error is {near_error} where the buffer has data, and {far_error} elsewhere.".format(
-                **facts
-            )
+            sentence = f"The median error is {near_error} where the buffer has data, and {far_error} elsewhere."
     elif place.layer == "parting":
         values, cell_range = grid.steps_until_parting(), (1, MOST_STEPS)
         title = f"Steps until the worlds part, up to {MOST_STEPS}"
@@ -99,47 +103,26 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         sentence = f"The colour is the action that the {taker}."
     else:
         values = grid.value()
-        title, who = ("The best plan's score", "planner") if checkpoint.planner else ("The critic's value", "critic")
+        title, who = (
+            ("The chosen sequence's score", "planner") if checkpoint.planner else ("The critic's value", "critic")
+        )
         cell_range = extent([values], margin=0)
         sentence = f"The {who} expects from {number(cell_range[0])} to {number(cell_range[1])} across this map."
 
-    def launch(point: Any, _: int) -> Action:
-        """Watch, set up as the map was computed, so that it shows what the cell does."""
-        start = start_text(grid.starts[grid.nearest(point[0] / first.shown, point[1] / second.shown)])
-        variable = up if place.layer == "error" else None
-        return jump(
-            **HANDS_OFF | {"start": start},
-            page="watch",
-            mode="same-actions",
-            planner=False if checkpoint.planner else None,
-            moment=moment,
-            variable=variable,
-        )
-
-    stride = -(-len(remembered) // MOST_SPECKS) or 1
-    specks = remembered[::stride] * [first.shown, second.shown]
-    buffer = Series(
-        f"replay buffer (1 in {stride})" if stride > 1 else "replay buffer", "specks", "sky", specks[:, 0], specks[:, 1]
+    buffer, of_errors = cells.specks(remembered), place.layer == "error"
+    over = [buffer, Series("true boundary", "crosses", "danger", *(column[edge] for column in cells.centres))]
+    plot = cells.plot(
+        title, LAYERS[place.layer].lower(), values, over, cell_range=cell_range, log_cells=of_errors, name="map"
     )
-    series = [
-        Series(LAYERS[place.layer].lower(), "cells", "neutral", x, y, values=values, legend=False),
-        buffer,
-        Series("true boundary", "crosses", "danger", x[edge], y[edge]),
-    ]
-    x_range, y_range = ((v.low * v.shown, v.high * v.shown) for v in (first, second))
-    plot = Plot(
-        title, first.title, second.title, series, x_range, y_range,
-        cell_range=cell_range, log_cells=place.layer == "error", click="" if cause else "launch", name="map",
-    )  # fmt: skip
     data_only = replace(plot.showing([replace(buffer, role="real")]), title="Where the agent has been")
     return View(
         "inspect",
-        toolbars=[[], [*controls, Control("launch", "hidden", "Launch both worlds from a cell", launch)]],
+        toolbars=[[], [*controls, *cells.launcher(moment, up if of_errors else None)]],
         plots=[plot],
         sentence=sentence,
         caveats=model_caveats(run, moment) if TRUE_STEPS[place.layer] else [],
         notes=[
-            "The other variables are zero. Both worlds take the actions that they would on Watch, with its luck.",
+            "The other variables are zero. Both worlds take the actions that they would on Watch, from the same seed.",
             "The replay buffer is projected onto the map, whatever its other variables were.",
         ],
         facts=facts,

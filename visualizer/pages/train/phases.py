@@ -96,7 +96,7 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
     states, steps = real.states[:, 0], np.arange(real.steps + 1)
     critic = Series("value", "line", "agent", steps, agent.values(states), legend=False)
     outcome = (
-        f"ended in a {task.ending}"
+        f"ended in a {task.ending_at(states[-1])}"
         if real.terminal[-1, 0]
         else "reached the time limit"
         if real.steps == task.time_limit

@@ -65,12 +65,11 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
     if place.overlay:
         both = scene.imagined_panel(pair.imagined, f"Imagined over {real.lower()}")
         panels = [replace(both, layers=[("real", False), ("imagined", False)])]
-    ending = run.task.ending
     events: list[tuple[int | None, str, Role]] = [
         (pair.parts_at, "they part", "danger"),
         (pair.disagrees_at, "the models stop agreeing", "pink"),
-        (pair.real_ends_at, f"real {ending}", "real"),
-        (pair.imagined_ends_at, f"predicted {ending}", "imagined"),
+        (pair.real_ends_at, f"real {pair.endings[0]}", "real"),
+        (pair.imagined_ends_at, f"predicted {pair.endings[1]}", "imagined"),
     ]
     return scene.player(
         run.task,

@@ -1,10 +1,11 @@
 """Watch, with a planner at the controls: at each real step, the futures that it chooses among."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from core.analysis.checkpoint import Checkpoint
+from core.analysis.checkpoint import Checkpoint, fresh_seeds
 from core.analysis.deliberation import MOST_SHOWN, CachedPlanner, Changes, planner_at, planner_seed
 from core.analysis.pairing import real_episode, recorded_episode
 from core.recording.phases import Act
@@ -21,11 +22,12 @@ from visualizer.views.fan import Fan
 from visualizer.views.pair_plots import trace
 from visualizer.views.place import Place
 from visualizer.views.playback import Panel, Player
-from visualizer.views.plot import Plot, Series
+from visualizer.views.plot import Plot, Series, extent
 from visualizer.views.view import Meter, View
 from visualizer.views.wording import action_words, counted, number, truth_label
 
 NEXT_INSTALMENT = 0.05  # seconds until a screen asks for more of an episode
+OTHER_STARTS = 8
 NOTES = (
     "At each real step the planner draws candidate action sequences, imagines each, takes the best one's first action, "
     "and throws the rest away. Each later round draws around the best eighth of the one before: that is CEM.",
@@ -67,7 +69,7 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
     decisions = [rounds + rounds[-1:] * (most - len(rounds)) for (_, rounds), _ in made]
     fan = Fan(task, decisions, min(place.round or most, most) - 1, planner.steps_shown, planner.elites_shown)
 
-    config, rival = planner.config, None
+    config, rival, finished = planner.config, None, not planner.unfinished
     options = f"planner, horizon {config.lookahead}, candidates {config.candidates}, rounds {config.cem_rounds}"
     facts = {
         "imagined_steps": f"{round(np.mean([cost for _, cost in made])):,}",
@@ -79,9 +81,13 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
         rival = real_episode(checkpoint, place.seed, setup.start, setup.forced)
         facts["policy_return"] = number(rival.returns[0])
     outcome = "The planner earns {planner_return}" + (", and the policy {policy_return}." if rival else ".")
-    outcome = outcome.format(**facts) if (acted or task.gym_id) and not planner.unfinished else ""
+    outcome = outcome.format(**facts) if (acted or task.gym_id) and finished else ""
     identity = repr((place.run, moment, facts["setup"]))
-    player = _player(run, moment, identity, real, fan, index, setup, outcome, planner.unfinished)
+    player = _player(run, moment, identity, real, fan, index, setup, outcome, not finished)
+    plots = _plots(run, real, rival, decisions, index, finished)
+    if rival and not (setup.changed or checkpoint.reality.obstacle or "planner" in run.spec.parts):
+        plot, means = _other_starts(checkpoint, planner)
+        plots, facts = [*plots, plot], facts | means
     costs = [
         Meter("imagined steps an action: planner", 1, facts["imagined_steps"], "imagined"),
         Meter("policy", 0, "0", "agent"),
@@ -90,13 +96,39 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
         "watch",
         toolbars=toolbars(run, moment, place, planner, fan, index),
         player=player,
-        plots=_plots(run, real, rival, decisions, index, not planner.unfinished),
+        plots=plots,
         caveats=[*model_caveats(run, moment), *caveats, *setup.caveats],
         notes=[OWN_NOTE, *NOTES[1:]] if "planner" in run.spec.parts else NOTES,
         facts=facts,
         refresh=NEXT_INSTALMENT if planner.unfinished else 0,
         before=lambda: View("evidence", player=scene.first_frame(player), meters=costs),
     )
+
+
+def _other_starts(checkpoint: Checkpoint, planner: CachedPlanner) -> tuple[Plot, dict[str, str]]:
+    """One episode can flatter either side, so both also play the same fresh starts. Also gives their means."""
+    limit, starts = checkpoint.task.time_limit, np.arange(OTHER_STARTS) + 1
+
+    def from_each(choose: Choose) -> Episodes:
+        return checkpoint.reality.play(choose, fresh_seeds(OTHER_STARTS), limit)
+
+    policy = from_each(checkpoint.chooser(0, limit, OTHER_STARTS)).returns
+    facts = {"starts": str(OTHER_STARTS), "policy_mean": number(policy.mean())}
+    if planner.patience < math.inf:  # The episode in the picture comes first, in instalments of its own.
+        planner.unfinished, planner.patience = planner.imagined_steps > 0, 0
+    planned = np.empty(0) if planner.unfinished else planner.play(from_each, planner.choose_together).returns
+    if planner.unfinished:
+        name, planned, mean = "planner: working…", np.empty(0), []
+    else:
+        facts["planner_mean"] = number(planned.mean())
+        name, mean = f"planner: mean {facts['planner_mean']}", [planned.mean()]
+    series = [
+        Series(f"policy: mean {facts['policy_mean']}", "crosses", "agent", starts, policy),
+        Series(name, "points", "real", starts, planned if mean else np.full(OTHER_STARTS, np.nan)),
+        Series("the planner's mean", "horizontal", "real", y=mean, legend=False),
+    ]
+    title, y_range = f"Return from {OTHER_STARTS} other starts", extent([policy, planned, [0]])
+    return Plot(title, "start", "return", series, (0.5, OTHER_STARTS + 0.5), y_range, name="starts"), facts
 
 
 def _recomputed(planner: CachedPlanner, recorded: Episodes, seed: int) -> Episodes:
@@ -115,7 +147,7 @@ def _reminder(setup: Setup) -> list[str]:
     changes = ["your start"] if setup.start is not None else []
     changes += [counted(len(setup.forced), "forced action")] if setup.forced else []
     changes += [f"the true {output}" for output in setup.truths]
-    return [f"This uses {' and '.join(changes)}. To change that, turn Planner off."] if changes else []
+    return [f"Still in effect: {', '.join(changes)}. To change that, turn Planner off."] if changes else []
 
 
 def _player(
@@ -143,8 +175,8 @@ def _player(
             which = "Several tie for best, and the one chosen"
         else:
             which = "The chosen one" if low == high else "The best one"
-        overruled = f", but you force “{action_words(task, real.actions[step, 0])}”" if step in setup.forced else ""
-        return f"{scores.capitalize()}. {which} begins with “{action_words(task, found.plans[0, 0])}”{overruled}."
+        overruled = f" You force “{action_words(task, real.actions[step, 0])}”." if step in setup.forced else ""
+        return f"{scores.capitalize()}. {which} begins with “{action_words(task, found.plans[0, 0])}”.{overruled}"
 
     sentences = [f"{words(t, decision[fan.shown])} {outcome}".strip() for t, decision in enumerate(fan.decisions)]
     chart = fan.chart(index, [f"round {fan.shown + 1} of {rounds}"] * real.steps + [""])
