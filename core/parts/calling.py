@@ -33,7 +33,7 @@ class Call:
             answer = (code or self.part.code)(*self.given.values())
         except InputError:
             raise
-        except (Exception, SystemExit) as error:  # it can raise anything
+        except (Exception, SystemExit) as error:  # The user's code can raise anything.
             if isinstance(error, TypeError) and not (error.__traceback__ and error.__traceback__.tb_next):
                 self.refuse(f"must take the arguments ({', '.join(self.given)})")
             fault = blamed(f"Your {self.part.name} failed", error)

@@ -9,7 +9,7 @@ from threading import RLock
 
 import numpy as np
 
-_lock = RLock()  # they belong to the whole process
+_lock = RLock()  # The generators belong to the whole process.
 
 
 @contextmanager

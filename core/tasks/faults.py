@@ -52,5 +52,5 @@ def their_code(doing: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (Exception, SystemExit) as error:  # it can raise anything
+    except (Exception, SystemExit) as error:  # The user's code can raise anything.
         raise blamed(doing, error) from error

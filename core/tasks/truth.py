@@ -63,7 +63,7 @@ class Truth:
             _, rewards[row], terminal[row], truncated[row], _ = self._env.step(action)
             values[row] = self._task.get_state(self._inner)
             if terminal[row] or truncated[row]:
-                self._env.reset(seed=0)  # after an ending, an environment owes us nothing until it is reset
+                self._env.reset(seed=0)  # Gymnasium needs a reset after an ending.
         return Step(self._task.observe(values), rewards, terminal, truncated > 0 if truncated.any() else None)
 
     def _possible(self, states: Floats) -> Floats:

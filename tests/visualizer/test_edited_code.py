@@ -6,8 +6,10 @@ import os
 import sys
 import time
 
+import gymnasium
 import numpy as np
 import pytest
+from IPython import InteractiveShell
 from PIL import Image
 
 from core import tasks
@@ -218,6 +220,19 @@ def test_a_label_covers_a_package_and_late_imports_find_their_own_version(write,
         (environment := Environment(find_task(task.name, task.code), {})).reset(0)
         assert environment.step(0)[1] == prize
     del TASKS["mine:Late-v0"]
+
+
+def test_a_notebook_may_register_its_environment_again(write, monkeypatch):
+    monkeypatch.setitem(gymnasium.registry, "Corridor-v0", None)
+    shell, runs = InteractiveShell(user_ns={"__file__": "./cell"}), []
+    for prize in (1, 2):
+        cell = CORRIDOR.replace("(PRIZE +", f"({prize} +").replace('"corridor:Corridor"', "Corridor")
+        del gymnasium.registry["Corridor-v0"]
+        shell.run_cell(cell, store_history=True).raise_error()
+        runs.append(trained(Run(Spec.of("paper", 0, "Corridor-v0", SETTINGS))))
+    del TASKS["Corridor-v0"]
+    assert runs[0].spec.text != runs[1].spec.text
+    assert [(real_return(run), run.task.caveat) for run in runs] == [(1, ""), (2, "")]
 
 
 @pytest.mark.parametrize("name", ["cartpole", "FrozenLake-v1", "gymnasium.envs:FrozenLake-v1"])

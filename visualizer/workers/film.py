@@ -27,7 +27,7 @@ def with_film(view: View, wait: bool = False) -> View:
 def _order(shot: str, wait: bool) -> Future[Film | None]:
     with _lock:
         film = _films.pop(shot, None)
-        if wait and not (film and film.done()):  # out of the list, where another's order could cancel it
+        if wait and not (film and film.done()):  # It is not listed, so that no later order can cancel it.
             return _camera.submit(_shoot, shot)
         # Whoever slides through a run leaves orders behind. Anyone who still wants theirs will ask again.
         for stale in [other for other, order in _films.items() if not order.done()][: 1 - MOST_WAITING]:

@@ -72,7 +72,7 @@ class WorkerPool:
                 process.popen.kill()
             self._changed.notify_all()
         for thread in self._threads:
-            thread.join(5)  # each saves the run that it was training
+            thread.join(5)  # Each thread saves the run that it was training.
 
     def submit(self, jobs: Sequence[Job], urgent: bool = False) -> None:
         """An urgent job goes ahead of its owner's other jobs, never of someone else's."""
@@ -99,7 +99,7 @@ class WorkerPool:
                 if not self._queues[job.owner]:
                     del self._queues[job.owner]
                 job.run.end(Status.STOPPED, reason)
-                job.state = "training"  # until it has been saved
+                job.state = "training"  # It is not done until it has been saved.
             elif job.state == "training":
                 later(PATIENCE, lambda: self._kill(job))
         if waiting:
@@ -136,17 +136,17 @@ class WorkerPool:
             queue = self._queues.pop(owner)
             job = queue.popleft()
             if queue:
-                self._queues[owner] = queue  # to the back of the line
+                self._queues[owner] = queue  # This owner goes to the back of the line.
             job.state, self._idle = "training", self._idle - 1
             return job
 
     def _work(self) -> None:
         process = self._alive(None)
         while job := self._next_job():
-            if process := self._alive(process):  # it may have died while idle
+            if process := self._alive(process):  # It may have died while idle.
                 self._do(job, process)
-            process = self._alive(process)  # a replacement warms up before it is needed
-            del job  # or an idle worker would keep a forgotten run in memory
+            process = self._alive(process)  # If it has died, its replacement warms up before the next job.
+            del job  # Otherwise an idle worker would keep a forgotten run in memory.
         if process:
             process.dismiss()
 

@@ -98,7 +98,7 @@ def _forcing(forced: Forced, step: int, command: Command | None = None) -> Actio
 
 def switch(task: Task, place: Place) -> Control:
     if task.gym_id is None:
-        return button("drive", "Take the controls", go(), hint="This needs the environment: see --task.", disabled=True)
+        return button("drive", "Take the controls", go(), hint=f"{task.caveat}.", disabled=True)
     if place.drive:
         return button("drive", "Take the controls", go(drive=False, **HANDS_OFF), "t", value=True)
     return Control("drive", "button", "Take the controls", lambda _, step: go(drive=True, step=step), ["t"])
