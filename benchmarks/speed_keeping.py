@@ -10,7 +10,7 @@ from benchmarks.speed_web import SIZE, timed
 from core.storage import load
 from tools.browser import chromium, serving, visit
 from visualizer.bundled import RUNS_FOLDER
-from visualizer.store.archive import ME
+from visualizer.store.entry import Entry
 from visualizer.store.locating import own_archive
 
 MOVING = """() => new Promise((resolve) => {
@@ -41,9 +41,9 @@ def store(folder: Path) -> None:
     archive, run = own_archive(), load(RUNS_FOLDER / "fast.dreampole")
     for count in (1, 1000):
         saves = []
-        for number in range(len(archive.listed(ME)), count):
+        for number in range(len(archive.entries), count):
             began = time.perf_counter()
-            archive.add(ME, f"file-{number}", f"run {number}", run, count).release()
+            archive.add(Entry(kind="run", name=f"file-{number}", title=f"run {number}", reusable=True), run)
             saves.append(1000 * (time.perf_counter() - began))
         report_times(f"store of {count}: keep a whole run", saves)
         command(f", store of {count}: runs", "runs")

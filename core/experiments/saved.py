@@ -1,12 +1,12 @@
 """A comparison as a file: the JSON of its results."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from ..errors import InputError, explain
+from ..errors import InputError, explain, one_line
 from ..run import Run
 from ..storage import decode, read, require_phases
 from .methods import by_method
@@ -44,3 +44,35 @@ def decode_either(data: bytes) -> Run | list[Result]:
 
 def load_either(path: Path | str) -> Run | list[Result]:
     return read(path, decode_either)
+
+
+def repeats(result: Result, other: Result) -> bool:
+    """Whether `result` says nothing that `other` does not: it is the same run, or was stopped on the way to it."""
+    same = (result.task, result.method, result.seed) == (other.task, other.method, other.seed)
+    if not same or result.returns != other.returns[: len(result.returns)]:
+        return False
+    spent = [(each.status, each.real_steps, each.imagined_steps) for each in (result, other)]
+    return not result.status.final or spent[0] == spent[1]
+
+
+def merged(files: Mapping[str, Sequence[Result]]) -> list[Result]:
+    """Each result once. Where files disagree about a seed of some method, that method has a row for each file."""
+    methods: dict[tuple[str, str], dict[str, Sequence[Result]]] = {}
+    for file, results in files.items():
+        for method in by_method(results):
+            methods.setdefault((method.runs[0].task, method.runs[0].method), {})[file] = method.runs
+    return [result for by_file in methods.values() for result in _merged_method(by_file)]
+
+
+def _merged_method(files: Mapping[str, Sequence[Result]]) -> list[Result]:
+    found = [(file, result) for file, results in files.items() for result in results]
+    seeds: dict[int, list[tuple[str, Result]]] = {result.seed: [] for _, result in found}
+    for file, result in sorted(found, key=lambda pair: (not pair[1].status.final, -len(pair[1].returns))):
+        if not any(repeats(result, other) for _, other in seeds[result.seed]):
+            seeds[result.seed].append((file, result))
+    distinct = [pair for pairs in seeds.values() for pair in pairs]
+    if all(file == pairs[0][0] for pairs in seeds.values() for file, _ in pairs):
+        return [result for _, result in distinct]
+    # A file that adds nothing has no row. Any other keeps all its seeds, so that its figures are its own.
+    adding = {file for file, _ in distinct}
+    return [r.model_copy(update={"method": f"{r.method} [{one_line(f, 200)}]"}) for f, r in found if f in adding]

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from core.errors import InputError
 from core.experiments.comparison import parse_methods, trials
-from core.experiments.saved import decode_either, encode_results, load_either
+from core.experiments.saved import decode_either, encode_results, load_either, merged
+from core.recording.status import Status
 from core.storage import save
 from core.tasks import TASKS
 from tests.answers import edited
@@ -100,3 +101,19 @@ def test_a_damaged_comparison_is_refused_or_shown(session_at, data):
         return
     (session := session_at()).open(results)
     assert session.view().table
+
+
+def test_files_that_disagree_have_a_row_each_and_copies_count_once(dreampole, tmp_path):
+    same, before, other = bundled.results_of("a2c")[:3]
+    after = other.model_copy(update={"seed": before.seed})
+    for name, results in {"before": [same, before], "after": [same, after], "copy": [same, before]}.items():
+        (tmp_path / f"{name}.json").write_bytes(encode_results(results))
+    rows = dreampole("compare", "before.json", "after.json", "copy.json", cwd=tmp_path).stdout.splitlines()[1:]
+    assert [(row.split()[1], "2/2" in row) for row in rows] == [("[before.json]", True), ("[after.json]", True)]
+
+
+def test_a_stopped_run_never_hides_the_finished_one_of_its_seed():
+    finished, other = bundled.results_of("a2c")[:2]
+    stopped = finished.model_copy(update={"status": Status.STOPPED, "returns": finished.returns[:3]})
+    assert merged({"a": [finished], "b": [stopped, other]}) == [finished, other]
+    assert merged({"b": [stopped, other], "a": [finished]}) == [finished, other]

@@ -148,7 +148,11 @@ def test_a_student_posts_only_what_they_trained_and_is_told_which(enter, tiny_sp
     student.follow(f"page=compare&run={theirs}")
     assert "seed 2" in seen(student).controls["post"].label
     assert press(student, "post").notice.startswith("Posted “paper on cartpole, seed 2")
-    assert "already on the chart" in press(student, "post").message
+    assert press(student, "post").notice.startswith("Posted") and not student.message
+    (twin := enter("twin")).start(tiny_spec(seed=2))
+    until(lambda: twin.run.finished)
+    press(twin, "page", "compare")
+    assert "already on the chart" in press(twin, "post").message
     assert [result.seed for result in enter("other", "page=compare&group=class", restart=True).results] == [2]
 
 

@@ -67,7 +67,7 @@ def test_opening_the_form_pins_the_episode_of_a_run_in_training(session_at, unti
     session.use("fork")
     until(lambda: len(session.run.acts) > shown + 3)
     session.fork({"length": 1.2})
-    assert session.place.run.endswith(f"after={shown},length=1.2")
+    assert f"after={shown},length=1.2,id=" in session.place.run
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,19 @@ import pytest
 
 from core.errors import InputError
 from core.recording.status import Status
-from visualizer.state.links import start_comparison
+from core.spec import Spec
 from visualizer.state.room import Room
-from visualizer.workers.limits import Limits, classroom_limits
+from visualizer.store.comparisons import start_comparison
+from visualizer.store.entry import comparison_name
+from visualizer.store.runs import open_run, resume_run, start_run
+from visualizer.workers.limits import Limits, classroom_limits, usable_cpus
 from visualizer.workers.pool import WorkerPool
 
 
 def endless(visitor, seed=0):
-    name = visitor.store.open(f"cartpole,a2c,{seed},max_episodes=5000,stop_when_solved=false")
+    name = start_run(
+        visitor.store, text := f"cartpole,a2c,{seed},max_episodes=5000,stop_when_solved=false", Spec.parse(text)
+    )
     return name, visitor.store.find(name)
 
 
@@ -46,7 +51,7 @@ def test_stopping_or_a_dead_worker_keeps_what_was_recorded(room, until):
     assert (run.status, "signal 9" in run.ending) == (Status.FAILED, True)
     kept = run.returns.copy()
 
-    visitor.store.resume(name)
+    resume_run(visitor.store, name)
     until(lambda: len(run.returns) > len(kept))
     visitor.store.stop(name)
     until(lambda: not visitor.store.job(name))
@@ -58,16 +63,16 @@ def test_visitors_take_turns_and_cannot_reach_one_another(classroom, until):
     first, greedy, modest = (room.visitor(name, name) for name in "abc")
     name, run = endless(first)
     until(lambda: first.store.job(name).state == "training")
-    start_comparison(greedy, room.pool, ("cartpole", "a2c", "1-30"))
+    start_comparison(greedy.store, comparison_name("cartpole", "a2c", "1-30"))
     mine, _ = endless(modest, 1)
     assert room.pool.place_in_queue(modest.store.job(mine)) == 2
     assert greedy.store.find(name) is None
     greedy.store.stop(name)
     assert not first.store.job(name).stop_reason
     with pytest.raises(InputError, match="may have 40"):
-        start_comparison(greedy, room.pool, ("cartpole", "a2c", "0-40"))
+        start_comparison(greedy.store, comparison_name("cartpole", "a2c", "0-40"))
     for visitor in (greedy, modest, first):
-        visitor.stop_everything()
+        visitor.store.stop_all()
     until(lambda: run.ending)
 
 
@@ -83,7 +88,7 @@ def test_a_run_past_the_size_limit_cannot_be_resumed(classroom, until):
     name, run = endless(visitor)
     until(lambda: run.ending and not visitor.store.job(name))
     with pytest.raises(InputError, match=r"up to 0\.1 MB"):
-        visitor.store.resume(name)
+        resume_run(visitor.store, name)
 
 
 def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsys):
@@ -91,7 +96,7 @@ def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsy
     pool = WorkerPool(Limits(workers=1))
     room = Room(pool)
     store = room.visitor("a", "tab").store
-    run = store.find(store.open(spec.text))
+    run = store.find(open_run(store, spec.text))
     until(lambda: run.ending)
     pool.close()
     assert run.status is Status.GAVE_UP
@@ -116,3 +121,29 @@ def test_a_worker_never_asks_for_a_higher_priority_than_it_was_given():
     )
     done = subprocess.run([sys.executable, "-c", code], preexec_fn=lambda: os.nice(15), capture_output=True, text=True)
     assert done.stdout.split() == ["1", "19"]
+
+
+@pytest.mark.parametrize(
+    ("files", "cpus"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000\n"}, 8),
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+    ],
+)
+def test_the_pool_is_sized_by_the_processors_that_it_may_use(files, cpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _pid: set(range(8)), raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert usable_cpus(tmp_path) == cpus
+
+
+def test_a_new_comparison_waits_for_the_one_in_training(session_at, until):
+    (session := session_at()).compare("cartpole", "a2c max_episodes=2", "0-3")
+    first = session.comparison
+    session.compare("cartpole", "a2c max_episodes=3", "0")
+    until(lambda: not (first.job or session.comparison.job))
+    assert (first.finished, session.comparison.finished) == (4, 1)

@@ -4,6 +4,7 @@ from threading import Lock
 
 from core.errors import InputError
 from core.experiments.results import Result
+from core.experiments.saved import repeats
 from core.run import Run
 from visualizer.store.database import Database
 
@@ -17,20 +18,22 @@ class ClassChart:
         self.posts = {number: Result.model_validate_json(text) for number, text in rows}  # replaced, never changed
 
     def post(self, owner: str, run: Run) -> None:
-        """Add a finished run. The same seed gives the same run, so it counts once."""
+        """Add a finished run. The very same result counts once, and posting one's own again changes nothing."""
         if not run.finished:
             raise InputError("Let the run finish before you post it.")
         result = Result.of(run)
         with self._lock:
-            if any(
-                (r.task, r.method, r.seed) == (result.task, result.method, result.seed) for r in self.posts.values()
-            ):
+            own = {number for (number,) in self._database.rows("SELECT id FROM posts WHERE owner = ?", owner)}
+            same = {number for number, other in self.posts.items() if repeats(result, other)}
+            if same & own:
+                return
+            if same:
                 raise InputError(f"Seed {result.seed} with these settings is already on the chart. Try another seed.")
+            if len(own) >= MOST_EACH:
+                raise InputError(f"One student can post {MOST_EACH} runs.")
             if len(self.posts) >= MOST_POSTS:
                 raise InputError(f"The class chart holds {MOST_POSTS:,} runs. Ask the teacher to clear it.")
             with self._database.transaction() as store:
-                if store.execute("SELECT count(*) FROM posts WHERE owner = ?", [owner]).fetchone()[0] >= MOST_EACH:
-                    raise InputError(f"One student can post {MOST_EACH} runs.")
                 added = store.execute("INSERT INTO posts VALUES (NULL, ?, ?)", (owner, result.model_dump_json()))
             self.posts = self.posts | {added.lastrowid: result}
 

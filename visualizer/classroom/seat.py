@@ -6,9 +6,8 @@ from functools import cache
 
 from core.errors import InputError, one_line
 from visualizer.classroom.classroom import Classroom
-from visualizer.store.archive import Kept
-from visualizer.store.names import FILE_PREFIX
-from visualizer.store.visitor import Visitor
+from visualizer.store.entry import FILE_PREFIX, Entry
+from visualizer.store.store import Visitor
 from visualizer.views.actions import Action, Command, Dialog, go
 from visualizer.views.controls import button
 from visualizer.views.place import Place
@@ -51,7 +50,7 @@ class Seat:
     def own_vote(self, poll: Poll) -> int | None:
         return self.classroom.vote_of(poll.question, self._visitor.owner)
 
-    def to_post(self, place: Place) -> Kept | None:
+    def to_post(self, place: Place) -> Entry | None:
         """The run on the screen if the student trained it, or else the last that they did. Never one from a link."""
         kept = self._visitor.store.kept
         own = {name: run for name, run in kept.items() if run.asked and not name.startswith(FILE_PREFIX)}
@@ -60,7 +59,7 @@ class Seat:
     def post(self, place: Place) -> tuple[str, str]:
         """Returns the run's task and title."""
         kept = self.to_post(place)
-        if not (kept and (run := self._visitor.store.find(kept.name))):
+        if not (kept and (run := self._visitor.store.find(kept.key))):
             raise InputError("Train a run of your own first: New run, with a seed of your own.")
         self.classroom.chart.post(self._visitor.owner, run)
         self.classroom.announce("chart")

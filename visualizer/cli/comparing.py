@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import typer
@@ -11,19 +12,21 @@ from core.errors import InputError, pick
 from core.experiments.comparison import Trial
 from core.experiments.methods import by_method
 from core.experiments.results import Result
-from core.experiments.saved import encode_results
+from core.experiments.saved import encode_results, merged
 from core.files import check_writable
 from core.recipes import RECIPES
 from core.recording.status import Status
 from core.run import Run
 from core.storage import SUFFIX
 from visualizer.cli.homework import print_handed_in
-from visualizer.cli.kept import kept_comparison
+from visualizer.cli.kept import keeping
 from visualizer.cli.output import print_json, print_table, progress_bar, remark
 from visualizer.cli.safety import interruptible, keep
+from visualizer.store.entry import comparison_entry, comparison_name
 from visualizer.store.locating import locate
 from visualizer.views.table import comparison_table, verdict
 from visualizer.workers.batch import training
+from visualizer.workers.comparison import Comparison, awaited
 
 KINDS = ("json", "csv", "png", "svg", "html")
 
@@ -75,10 +78,13 @@ def train(
 ) -> None:
     """`usual` is the kind of a file whose name does not say."""
     kinds = _kinds(outs, force, usual)
-    kept = None if outs else kept_comparison(trials, seeds)
-    with training(trials, jobs, kept) as comparison, interruptible() as interruption, progress_bar() as progress:
-        bar = progress.add_task("Runs", total=len(trials))
-        comparison.wait(lambda finished: progress.update(bar, completed=finished))
+    comparison, methods = Comparison(awaited(trials)), "; ".join(dict.fromkeys(trial.method for trial in trials))
+    name = comparison_name(trials[0].spec.task.name, methods, seeds.strip().lower())
+    with nullcontext() if outs else keeping(comparison_entry(name, trials, comparison.results), comparison) as keep_up:
+        comparison.on_result = keep_up or comparison.on_result
+        with training(trials, jobs, comparison), interruptible() as interruption, progress_bar() as progress:
+            bar = progress.add_task("Runs", total=len(trials))
+            comparison.wait(lambda finished: progress.update(bar, completed=finished))
     results = [
         result.model_copy(update={"status": Status.STOPPED}) if result.status is Status.UNFINISHED else result
         for result in comparison.results
@@ -117,8 +123,10 @@ def tabulate(paths: Sequence[Path], as_json: bool, outs: Sequence[Path], force: 
                 runs.append((path, Result.of(found)))
             else:
                 saved += [(path, result) for result in found]
-    # The same seed gives the same run, so a chart counts it once.
-    distinct = list({(r.task, r.method, r.seed): r for _, r in [*runs, *saved]}.values())
+    files: dict[str, list[Result]] = {}
+    for path, result in [*runs, *saved]:
+        files.setdefault(str(path), []).append(result)
+    distinct = merged(files)
     failures += _save(distinct, kinds, force)
     if as_json:
         print_json([{"file": str(path)} | result.record() for path, result in [*runs, *saved]])

@@ -19,6 +19,7 @@ from core.tasks.task import Task
 from visualizer.cli.kept import keeping
 from visualizer.cli.output import print_json, progress_bar, remark, say
 from visualizer.cli.safety import interruptible, keep
+from visualizer.store.entry import run_entry
 from visualizer.views.wording import parts_label, spec_title, truth_label
 
 
@@ -31,7 +32,7 @@ def train(spec: Spec, out: Path | None, force: bool, as_json: bool) -> None:
     if out:
         check_writable(out, force)  # before the work, not after it
     run, failures = Run(spec), []
-    with nullcontext() if out else keeping(run) as keep_up:
+    with nullcontext() if out else keeping(run_entry(spec.text, run), run) as keep_up:
         try:
             with interruptible() as interruption, progress_bar() as progress:
                 from core import training

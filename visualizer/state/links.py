@@ -3,39 +3,19 @@
 from pathlib import Path
 
 from core.errors import InputError, quoted
-from core.experiments.comparison import parse_methods, parse_seeds, trials
-from core.tasks import find_task
 from visualizer import bundled
 from visualizer.pages.lessons.files import lesson_files
 from visualizer.pages.lessons.page import opening
 from visualizer.pages.lessons.runs import PREFIX as LESSON_PREFIX
 from visualizer.pages.watch import driving
-from visualizer.store.comparisons import Typed
-from visualizer.store.names import FILE_PREFIX
-from visualizer.store.visitor import Visitor
+from visualizer.store.comparisons import start_comparison
+from visualizer.store.entry import comparison_fields, comparison_key, name_in
+from visualizer.store.runs import open_run
+from visualizer.store.store import Store
 from visualizer.views.place import OWN_COMPARISON, RUN_DEFAULTS, Place, place_at
-from visualizer.workers.pool import WorkerPool
 
 
-def typed_comparison(place: Place) -> Typed:
-    return place.task, place.methods, place.seeds
-
-
-def shows_a_run(place: Place) -> bool:
-    return place.page != "compare" and (place.page != "lessons" or place.answer is not None)
-
-
-def start_comparison(visitor: Visitor, pool: WorkerPool, typed: Typed, from_link: bool = False) -> None:
-    task, methods, seeds = typed
-    if methods.startswith(FILE_PREFIX):
-        raise InputError(
-            "It came from a file, which cannot be trained. Open the file again, or start a new comparison."
-        )
-    wanted = trials(find_task(task), parse_methods(methods), parse_seeds(seeds))
-    visitor.shelf.compare(typed, wanted, pool, from_link)
-
-
-def arrive(link: str, visitor: Visitor, pool: WorkerPool, lessons: Path | None) -> tuple[Place, list[str]]:
+def arrive(link: str, store: Store, lessons: Path | None) -> tuple[Place, list[str]]:
     """The place, with whatever it names opened or started, and a list of what had to be ignored."""
     place, ignored = place_at(link)
     if place.page == "lessons":
@@ -49,14 +29,13 @@ def arrive(link: str, visitor: Visitor, pool: WorkerPool, lessons: Path | None) 
     def ignore(what: str, error: InputError) -> None:
         ignored.append(f"{what} ({str(error).rstrip('.')})")
 
-    store = visitor.store
     if place.run.startswith(LESSON_PREFIX):
         for name in (files := lesson_files(lessons)):
             opening(files, name)  # reading a lesson makes its run file known
     try:
-        if not shows_a_run(place) and not store.find(place.run):  # nobody asked for it, so it is not trained
+        if not place.shows_a_run and not store.find(place.run):  # nobody asked for it, so it is not trained
             place = place.changed(RUN_DEFAULTS | {"run": bundled.OPENING})
-        place = place.changed({"run": store.open(place.run, from_link=True)})
+        place = place.changed({"run": open_run(store, place.run)})
     except InputError as error:
         ignore("the run", error)
         place = place.changed(RUN_DEFAULTS | {"run": bundled.DEFAULT})
@@ -70,13 +49,10 @@ def arrive(link: str, visitor: Visitor, pool: WorkerPool, lessons: Path | None) 
     except InputError as error:
         ignore("the start and the forced actions", error)
         place = place.changed(driving.HANDS_OFF)
-    if (
-        place.methods
-        and (place.page, place.group) == ("compare", "yours")
-        and typed_comparison(place) not in visitor.shelf.kept | visitor.shelf.lent
-    ):
+    if place.methods and (place.page, place.group) == ("compare", "yours"):
         try:
-            start_comparison(visitor, pool, typed_comparison(place), from_link=True)
+            key = store.at_hand(wanted := comparison_key(place)) or start_comparison(store, name_in(wanted), True)
+            place = place.changed(comparison_fields(key))
         except InputError as error:
             ignore("the comparison", error)
     return place, ignored
@@ -100,6 +76,6 @@ def link_to(place: Place, moment: int, lessons: Path | None) -> str:
 
 def keeping_the_run(place: Place, previous: Place, link: str) -> Place:
     """Going back to a page that shows no run leaves the current one open."""
-    if not shows_a_run(place) and "run=" not in link and place.run == bundled.OPENING:
+    if not place.shows_a_run and "run=" not in link and place.run == bundled.OPENING:
         return place.changed(previous.model_dump(include={"run", "seed", "mode", *RUN_DEFAULTS}))
     return place

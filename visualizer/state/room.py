@@ -1,6 +1,7 @@
 """Everyone on one server, and for how long what they leave is kept."""
 
 import hashlib
+import os
 import shutil
 import time
 import weakref
@@ -13,9 +14,11 @@ from threading import Lock
 from core.errors import InputError
 from core.parts.loading import load_parts
 from visualizer.classroom.classroom import Classroom
-from visualizer.store.archive import ME, Archive
-from visualizer.store.database import Database, StoreError
-from visualizer.store.visitor import Visitor
+from visualizer.store.archive import ME, OWNERS
+from visualizer.store.database import Database
+from visualizer.store.migration import open_archive
+from visualizer.store.runs import resume_if_interrupted
+from visualizer.store.store import Store, Visitor
 from visualizer.workers.pool import WorkerPool
 
 STOP_AFTER, RELEASE_AFTER, FORGET_EVERY = 60, 120, 60  # seconds; the first two are without a tab
@@ -30,8 +33,10 @@ class Room:
             folder = Path(mkdtemp(prefix="dreampole-"))
             weakref.finalize(pool, shutil.rmtree, folder, ignore_errors=True)
         self.pool, self.limits, self.parts = pool, pool.limits, parts
-        self._archive = Archive(database := Database(folder), pool.limits.disk_bytes)
-        self.classroom = Classroom(database, address) if pool.limits.classroom else None
+        self._folder = folder
+        open_archive(folder, ME, pool.limits)  # any migration comes before the class opens its tables
+        self.classroom = Classroom(Database(folder), address) if pool.limits.classroom else None
+        self._seen: dict[str, float] = {}  # by owner, until it has been noted on disk
         self._visitors: dict[str, Visitor] = {}
         self._lock, self._forgot_at = Lock(), -float("inf")
 
@@ -45,20 +50,21 @@ class Room:
             if arriving := owner not in self._visitors:
                 if len(self._visitors) >= self.limits.visitors:
                     self._release_an_idle_visitor()
-                self._visitors[owner] = Visitor(owner, self.pool, self._archive)
+                archive = open_archive(self._folder, owner, self.limits)
+                self._visitors[owner] = Visitor(owner, Store(owner, archive, self.pool))
             visitor = self._visitors[owner]
             visitor.tabs.add(tab)
-            visitor.seen = time.time()
+            visitor.seen = self._seen[owner] = time.time()
         if arriving and self.classroom:
-            for name in visitor.store.kept:
-                visitor.store.resume_if_interrupted(name)
+            for key in visitor.store.kept:
+                resume_if_interrupted(visitor.store, key)
         return visitor
 
     def _release_an_idle_visitor(self) -> None:
-        idle = next((v for v in self._visitors.values() if not v.tabs and v.save_the_rest()), None)
+        idle = next((v for v in self._visitors.values() if not v.tabs and v.store.save_the_rest()), None)
         if not idle:
             raise InputError("This server is full. Try again when someone has left.")
-        idle.stop_everything()
+        idle.store.stop_all()
         del self._visitors[idle.owner]
 
     def tidy(self, is_open: Callable[[str], bool]) -> bool:
@@ -66,17 +72,17 @@ class Room:
         now, retention, released = time.time(), self.limits.forget_after, False
         if now - self._forgot_at > min(FORGET_EVERY, retention):
             self._forgot_at = now
-            with suppress(InputError):
+            with suppress(OSError):
                 self._forget(now - retention)
         for visitor in list(self._visitors.values()):
             with self._lock:
                 visitor.tabs = set(filter(is_open, visitor.tabs))
-                visitor.seen = now if visitor.tabs else visitor.seen
-            saved = visitor.save_the_rest()
+                visitor.seen = self._seen[visitor.owner] = now if visitor.tabs else visitor.seen
+            saved = visitor.store.save_the_rest()
             if visitor.owner == ME or visitor.tabs:
                 continue
             if now - visitor.seen >= min(STOP_AFTER, retention):
-                visitor.stop_everything()
+                visitor.store.stop_all()
             with self._lock:
                 if saved and not visitor.tabs and now - visitor.seen >= min(RELEASE_AFTER, retention):
                     released = bool(self._visitors.pop(visitor.owner, None))
@@ -86,28 +92,19 @@ class Room:
         return released
 
     def _forget(self, absent_since: float) -> None:
-        """One's own are never forgotten."""
-        database, here = self._archive.database, [v for v in list(self._visitors.values()) if v.owner != ME]
-        if here:
-            with database.transaction() as store:
-                statement = (
-                    "INSERT INTO visitors (owner, seen) VALUES (?, ?) ON CONFLICT DO UPDATE SET seen = excluded.seen"
-                )
-                store.executemany(statement, [(visitor.owner, visitor.seen) for visitor in here])
-        latest = """SELECT owner FROM (
-            SELECT owner, seen FROM visitors UNION ALL SELECT owner, changed FROM runs
-            UNION ALL SELECT owner, changed FROM comparisons
-        ) WHERE owner != ? GROUP BY owner HAVING max(seen) < ?"""
-        for (owner,) in database.rows(latest, ME, absent_since):
-            if owner not in self._visitors:
-                for kept in self._archive.listed(owner).values():
-                    self._archive.delete(kept.id)
-                for table in ("comparisons", "visitors"):
-                    database.write(f"DELETE FROM {table} WHERE owner = ?", owner)
+        """A folder's time says when its owner was last here. Nobody's goes until all those times are up to date."""
+        owners = self._folder / OWNERS
+        for owner in list(self._seen):
+            with suppress(FileNotFoundError):  # they have kept nothing
+                os.utime(owners / owner, (latest := max(self._seen[owner], (owners / owner).stat().st_mtime), latest))
+            del self._seen[owner]
+        for folder in owners.glob("*"):
+            with self._lock:
+                if folder.name not in (ME, *self._visitors) and folder.stat().st_mtime < absent_since:
+                    shutil.rmtree(folder)
 
     def close(self) -> None:
         """Whatever is training is saved as interrupted, and not as stopped."""
         self.pool.close()
         for visitor in list(self._visitors.values()):
-            with suppress(StoreError):
-                visitor.save_the_rest()
+            visitor.store.save_the_rest(closing=True)

@@ -1,119 +1,158 @@
-"""A session as a view: its page, with the menu, labels and progress around it."""
+"""What one screen shows: a place's page, with the menu, labels and progress around it. Nothing here moves it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from core.errors import InputError
+from core.experiments.results import Result
 from core.recording.status import Status
-from visualizer.pages.compare.class_chart import class_chart
-from visualizer.pages.compare.page import compare
+from core.run import Run
+from visualizer import bundled
+from visualizer.classroom.seat import Seat
+from visualizer.pages.compare.class_chart import class_chart, on_board
+from visualizer.pages.compare.page import bundled_group, compare
 from visualizer.pages.lessons.files import lesson_files
 from visualizer.pages.lessons.page import lesson_view
 from visualizer.pages.lessons.runs import supplied
 from visualizer.pages.run_pages import RUN_PAGES, train
 from visualizer.pages.shared_views import shared
-from visualizer.state.links import typed_comparison
 from visualizer.state.menu import comparison_menu, menu
-from visualizer.store.runs import LOOK_AGAIN
+from visualizer.state.room import Room
+from visualizer.store.archive import LOOK_AGAIN
+from visualizer.store.entry import comparison_fields, comparison_key
+from visualizer.store.store import Visitor
 from visualizer.views.actions import Action, Command
 from visualizer.views.controls import button
-from visualizer.views.place import OWN_COMPARISON, Place
+from visualizer.views.place import OWN_COMPARISON, Place, opening_of
 from visualizer.views.view import View
 from visualizer.views.wording import parts_label, truth_label
+from visualizer.workers.comparison import Comparison
 from visualizer.workers.pool import Job
 
-if TYPE_CHECKING:
-    from visualizer.state.session import Session
 
+class Screen:
+    run: Run  # the one that `place` names
 
-def view_of(session: "Session", whole: bool) -> View:
-    place, run, store = session.place, session.run, session.visitor.store
-    job = store.job(place.run)
-    if place.page == "compare":
-        job = comparison.job if (comparison := session.comparison) else None
-    # A class that looks at one picture shares it whole, where each would otherwise ask for every instalment.
-    page = partial(_page, session, whole=whole or place.following or bool(session.seat and place.page == "lessons"))
-    view = lesson_view(lesson_files(session.lessons), place, page) if place.page == "lessons" else page(place)
-    on_a_run = place.page in RUN_PAGES
-    trouble = run.ending if on_a_run and run.status in (Status.FAILED, Status.DIVERGED) else ""
-    elsewhere = on_a_run and not job and store.trains_elsewhere(place.run)
-    # Watch and Inspect do not change as a run grows, and asking again would recompute them for nothing.
-    live = job and (place.page in ("train", "compare") or place.moment is None or place.moment >= session.moment)
-    view = replace(
-        view,
-        menu=menu(place, store, session.lessons),
-        badge=truth_label(run.spec.truths) if on_a_run else "",
-        parts=parts_label(run.spec) if on_a_run else "",
-        status=_status(session, job) if job and live else "Training in another window" if elsewhere else "",
-        notice=session.notice,
-        message=session.message or view.message or trouble,
-        refresh=view.refresh or (LOOK_AGAIN if elsewhere else _refresh(session, job if live else None)),
-    )
-    if seat := session.seat:
-        view = seat.added_to(view, place, session.news)
-    return view
+    def __init__(self, room: Room, visitor: Visitor, lessons: Path | None) -> None:
+        self.room, self.visitor, self.lessons = room, visitor, lessons
+        self.place, self.autoplay = opening_of(bundled.OPENING), False
+        self.message = self.notice = ""
+        self.news: Mapping[str, str] = room.classroom.news.copy() if room.classroom else {}
 
+    @property
+    def seat(self) -> Seat | None:
+        return Seat(self.room.classroom, self.visitor) if self.room.classroom else None
 
-def _page(session: "Session", place: Place, whole: bool) -> View:
-    def make() -> View:
-        return _made(session, place).finished() if whole else _made(session, place)
+    @property
+    def moment(self) -> int:
+        """-1 while a new run has no phase yet."""
+        last = len(self.run.phases) - 1
+        return last if self.place.moment is None else min(self.place.moment, last)
 
-    run, classroom = session.run, session.room.classroom
-    if place.page == "compare" and place.group != "yours":
-        posts = classroom and place.group == "class" and (classroom, tuple(classroom.chart.posts))
-        return shared((posts, place.group, place.cost, place.board), make)
-    alone = session.autoplay or session.visitor.store.job(place.run) or not (place.following or supplied(place.run))
-    if place.page == "compare" or alone:
-        return make()
-    picture = place.model_dump(exclude={"following", "join", "lesson", "answer", *OWN_COMPARISON})
-    return shared((run, len(run.phases), run.status, *picture.values()), make)
+    def with_a_comparison(self, place: Place) -> Place:
+        """Yours opens on the latest."""
+        unchosen = (place.page, place.group, place.methods) == ("compare", "yours", "")
+        kept = self.visitor.store.listed("comparison") if unchosen else {}
+        return place.changed(comparison_fields(next(reversed(kept)))) if kept else place
 
+    @property
+    def key(self) -> str:
+        """The store's key for what this page shows. It is empty for bundled comparisons and the class chart."""
+        if self.place.page != "compare":
+            return self.place.run
+        return comparison_key(self.with_a_comparison(self.place)) if self.place.group == "yours" else ""
 
-def _made(session: "Session", place: Place) -> View:
-    if place.page == "compare" and place.group == "class" and session.room.classroom:
-        return class_chart(session.posts, place)
-    if place.page == "compare":
-        comparison, shelf = session.comparison, session.visitor.shelf
-        view = compare(session.results, place, session.room.limits.classroom, bool(comparison and comparison.job))
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.visitor.store.comparison(self.key) if self.place.page == "compare" else None
+
+    @property
+    def results(self) -> list[Result]:
+        if self.place.group == "yours":
+            return comparison.results.copy() if (comparison := self.comparison) else []
+        return on_board(self.posts, self.place) if self.place.group == "class" else bundled_group(self.place.group)
+
+    @property
+    def posts(self) -> list[Result]:
+        return list(self.room.classroom.chart.posts.values()) if self.room.classroom else []
+
+    def view(self, whole: bool = False) -> View:
+        """With `whole` it waits for any instalments."""
+        place, run, store, key = self.place, self.run, self.visitor.store, self.key
+        job = comparison.job if (comparison := self.comparison) else store.job(key)
+        # A class that looks at one picture shares it whole, where each would otherwise ask for every instalment.
+        page = partial(self._page, whole=whole or place.following or bool(self.seat and place.page == "lessons"))
+        view = lesson_view(lesson_files(self.lessons), place, page) if place.page == "lessons" else page(place)
+        on_a_run = place.page in RUN_PAGES
+        trouble = run.ending if on_a_run and run.status in (Status.FAILED, Status.DIVERGED) else ""
+        elsewhere = store.trains_elsewhere(key)
+        # Watch and Inspect do not change as a run grows, and asking again would recompute them for nothing.
+        live = job and (place.page in ("train", "compare") or place.moment is None or place.moment >= self.moment)
+        view = replace(
+            view,
+            menu=menu(place, store, self.lessons),
+            badge=truth_label(run.spec.truths) if on_a_run else "",
+            parts=parts_label(run.spec) if on_a_run else "",
+            status=self._status(job) if job and live else "Training in another window" if elsewhere else "",
+            notice=self.notice,
+            message=self.message or view.message or store.warning(key) or trouble,
+            refresh=view.refresh or (LOOK_AGAIN if elsewhere else self._refresh(job if live else None)),
+        )
+        return seat.added_to(view, place, self.news) if (seat := self.seat) else view
+
+    def _page(self, place: Place, whole: bool) -> View:
+        def make() -> View:
+            view = self._compare(place) if place.page == "compare" else self._run_page(place)
+            return view.finished() if whole else view
+
+        run, classroom = self.run, self.room.classroom
+        if place.page == "compare" and place.group != "yours":
+            posts = classroom and place.group == "class" and (classroom, tuple(classroom.chart.posts))
+            return shared((posts, place.group, place.cost, place.board), make)
+        alone = self.autoplay or self.visitor.store.job(place.run) or not (place.following or supplied(place.run))
+        if place.page == "compare" or alone:
+            return make()
+        picture = place.model_dump(exclude={"following", "join", "lesson", "answer", *OWN_COMPARISON})
+        return shared((run, len(run.phases), run.status, *picture.values()), make)
+
+    def _compare(self, place: Place) -> View:
+        if place.group == "class" and self.room.classroom:
+            return class_chart(self.posts, place)
+        comparison = self.comparison
+        view = compare(self.results, place, self.room.limits.classroom, bool(comparison and comparison.job))
         if not comparison:
             return view
-        typed = typed_comparison(session.with_a_comparison(place))
-        theirs = ("stop", "finish") if typed not in shelf.kept else ()  # only lent
-        toolbar = [control for control in view.toolbars[0] if control.id not in theirs]
-        return replace(view, toolbars=[toolbar, comparison_menu(typed, shelf.kept)])
-    run, moment, training = session.run, session.moment, bool(session.visitor.store.job(place.run))
-    if moment < 0:
-        stop, finish = (
-            button("stop", "Stop", Action(command=Command.STOP), "x"),
-            button("finish", "Train", Action(command=Command.RESUME)),
-        )
-        return View(
-            "blank",
-            [[stop if training else finish]],
-            sentence="Waiting for the first phase…" if training else run.ending,
-        )
-    try:
-        if place.page == "train":
-            return train(run, moment, place, training, session.autoplay)
-        return RUN_PAGES[place.page](run, moment, place)
-    except InputError as error:
-        return View("blank", sentence=str(error))
+        own = comparison_menu(self.key, self.visitor.store)  # one that is only lent cannot be stopped or trained
+        return replace(view, toolbars=[[c for c in view.toolbars[0] if own or c.id not in ("stop", "finish")], own])
 
+    def _run_page(self, place: Place) -> View:
+        run, moment, training = self.run, self.moment, bool(self.visitor.store.job(place.run))
+        if moment < 0 and training:
+            stop = button("stop", "Stop", Action(command=Command.STOP), "x")
+            return View("blank", [[stop]], sentence="Waiting for the first phase…")
+        if moment < 0:
+            return View("blank", [[button("finish", "Train", Action(command=Command.RESUME))]], sentence=run.ending)
+        try:
+            if place.page == "train":
+                return train(run, moment, place, training, self.autoplay)
+            return RUN_PAGES[place.page](run, moment, place)
+        except InputError as error:
+            return View("blank", sentence=str(error))
 
-def _refresh(session: "Session", job: Job | None) -> float:
-    """Seconds until there may be something new to show; 0 for never."""
-    if job is None:
-        origin = session.place.page == "train" and session.visitor.store.job(session.place.run.rpartition(",after=")[0])
-        return 1 if origin else 0
-    if session.moment < 1 and job.state == "training":
-        return 0.1
-    return 1 if session.room.limits.classroom else 0.5
+    def _refresh(self, job: Job | None) -> float:
+        """Seconds until there may be something new to show; 0 for never."""
+        if job is None:  # a fork's chart also shows its parent, which may be training
+            entry = self.visitor.store.archive.entries.get(self.place.run)
+            return 1 if self.place.page == "train" and entry and self.visitor.store.job(entry.parent) else 0
+        if self.moment < 1 and job.state == "training":
+            return 0.1
+        return 1 if self.room.limits.classroom else 0.5
 
-
-def _status(session: "Session", job: Job) -> str:
-    position = session.room.pool.place_in_queue(job)
-    waiting = f"Number {position} in the queue" if position else ""
-    if session.place.page == "compare" and session.comparison:
-        return f"{session.comparison.finished} of {len(session.comparison.results)} runs done. {waiting}".strip()
-    return waiting or f"Training: real episode {len(job.run.acts)}"
+    def _status(self, job: Job) -> str:
+        position = self.room.pool.place_in_queue(job)
+        waiting = f"Number {position} in the queue" if position else ""
+        if comparison := self.comparison:
+            return f"{comparison.finished} of {len(comparison.results)} runs done. {waiting}".strip()
+        return waiting or f"Training: real episode {len(job.run.acts)}"

@@ -1,6 +1,5 @@
-"""The SQLite file that lists what is kept. Several threads and processes may use one at once."""
+"""The SQLite file of what a class shares. Several threads and processes may use one at once."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,37 +7,15 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
-from platformdirs import user_data_path
+from visualizer.store.archive import StoreError
 
-from core.errors import InputError
-
-VERSION = 1
+VERSION = 2  # version 1 also listed runs and comparisons
 SCHEMA = """
-CREATE TABLE runs (
-    id TEXT PRIMARY KEY, owner TEXT, name TEXT, title TEXT, asked INTEGER, phases INTEGER, bytes INTEGER, changed REAL,
-    record TEXT, UNIQUE (owner, name));
-CREATE TABLE comparisons (
-    id TEXT PRIMARY KEY, owner TEXT, task TEXT, methods TEXT, seeds TEXT, title TEXT, changed REAL,
-    UNIQUE (owner, task, methods, seeds));
-CREATE TABLE results (
-    comparison TEXT REFERENCES comparisons ON DELETE CASCADE, position INTEGER, result TEXT,
-    PRIMARY KEY (comparison, position));
 CREATE TABLE visitors (owner TEXT PRIMARY KEY, seen REAL, teacher INTEGER DEFAULT 0);
 CREATE TABLE posts (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT, result TEXT);
 CREATE TABLE votes (question TEXT, owner TEXT, answer INTEGER, PRIMARY KEY (question, owner));
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT)
 """
-
-
-class StoreError(InputError):
-    """The store cannot be read or written."""
-
-
-def data_folder(shared: bool = False) -> Path:
-    """What visitors to a server leave is apart from one's own, so that forgetting theirs can never touch it."""
-    chosen = os.environ.get("DREAMPOLE_DATA", "").strip()
-    folder = Path(chosen).expanduser() if chosen else user_data_path("dreampole", appauthor=False)
-    return folder / "classroom" if shared else folder
 
 
 class Database:
@@ -47,14 +24,7 @@ class Database:
         self._connection: sqlite3.Connection | None = None
         self._lock = RLock()
 
-    @property
-    def size(self) -> int:
-        return self._path.stat().st_size if self._connection else 0
-
     def rows(self, query: str, *values: object) -> list[Any]:
-        """Reading creates nothing, so the app opens even where nothing can be written."""
-        if not (self._connection or os.path.exists(self._path)):  # noqa: PTH110 - never raises
-            return []
         with self._connected() as connection:
             return connection.execute(query, values).fetchall()
 
@@ -77,19 +47,24 @@ class Database:
                 yield self._connection
             except (sqlite3.Error, OSError) as error:
                 cause = error.strerror if isinstance(error, OSError) else error
-                raise StoreError(f"Cannot use Dreampole's data folder: {cause}.") from None
+                raise StoreError(f"Cannot use the class's store.sqlite: {cause}.") from None
 
     def _open(self) -> sqlite3.Connection:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        marker = self.folder / "store.sqlite.made"  # it tells a lost file from one that was never made
         connection = sqlite3.connect(self._path, timeout=10, isolation_level=None, check_same_thread=False)
-        connection.execute("PRAGMA foreign_keys = ON")
         with connection:
-            if not connection.execute("PRAGMA user_version").fetchone()[0]:
-                connection.execute("PRAGMA auto_vacuum = FULL")  # so that deleting makes room under the quota
-                connection.execute("BEGIN IMMEDIATE")  # and ask again, since another process may have been first
+            connection.execute("BEGIN IMMEDIATE")
             (version,) = connection.execute("PRAGMA user_version").fetchone()
             if version > VERSION:
                 raise StoreError("Dreampole's data folder was made by a newer release, which is needed to open it.")
+            if not version and marker.exists():
+                marker.unlink()
+                raise StoreError(
+                    "The class's votes and posts are missing: store.sqlite was lost or emptied. "
+                    "Put a copy back, or start again to go on without them."
+                )
             for statement in [] if version else [*SCHEMA.split(";"), f"PRAGMA user_version = {VERSION}"]:
                 connection.execute(statement)
+        marker.touch()
         return connection

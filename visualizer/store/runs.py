@@ -1,250 +1,125 @@
-"""One visitor's runs, by name: kept on disk, held in memory while they are looked at, and trained."""
+"""Starting, forking and resuming one visitor's runs. Each function returns the key of the run to show."""
 
-import time
-from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
-from threading import RLock
-from weakref import WeakValueDictionary
 
 from core.errors import InputError
 from core.parts.loading import require
 from core.recording.status import Status
 from core.run import Origin, Run
-from core.settings import MAX_FORKS
-from core.spec import Spec, assignments, split_forks
+from core.settings import MAX_FORKS, Value
+from core.spec import Spec, as_items, assignments, split_forks
+from visualizer import bundled
 from visualizer.pages.lessons.runs import supplied
-from visualizer.store.archive import Archive, Keeper, Kept
-from visualizer.store.database import StoreError
-from visualizer.store.names import FILE_PREFIX, checked_title, file_label, forked, title_of
-from visualizer.workers.pool import Job, WorkerPool
-
-LOOK_AGAIN = 2  # seconds for which another process's changes may go unseen
+from visualizer.store.archive import Writer
+from visualizer.store.entry import FILE_PREFIX, Entry, algorithm, file_label, keyed, name_in, run_entry, run_title
+from visualizer.store.store import Store
+from visualizer.workers.pool import Job
 
 
-class RunStore:
-    def __init__(self, owner: str, pool: WorkerPool, archive: Archive) -> None:
-        self._owner, self._pool, self._limits, self._archive = owner, pool, pool.limits, archive
-        self.lent: dict[str, Run] = {}  # here to be looked at, and kept somewhere else
-        self.notice = ""  # to be shown once
-        self._loaded: WeakValueDictionary[str, Run] = WeakValueDictionary()
-        self._recent: deque[Run] = deque(maxlen=pool.limits.open_runs)
-        self._deleted: set[str] = set()
-        self._jobs: dict[str, Job] = {}
-        self._unsaved: dict[str, tuple[Keeper, Run]] = {}  # in training, or waiting for room on the disk
-        self._listing: tuple[float, dict[str, Kept]] | None = None
-        self._lock = RLock()
+def forked(name: str, spec: Spec, after: int, changes: Mapping[str, Value]) -> tuple[str, Spec]:
+    fork = spec.fork(after, changes)
+    name = ",".join([name, f"after={after}", *as_items(spec.difference(fork.stages[-1], spec.stage(after + 1)))])
+    if len(split_forks(keyed(name, "0" * 12))[1]) > MAX_FORKS:  # this also refuses a key that is too long for a link
+        raise InputError(f"A run can be forked at most {MAX_FORKS} times.")
+    return name, fork
 
-    @property
-    def kept(self) -> dict[str, Kept]:
-        """Oldest first."""
-        listing = self._listing
-        if listing is None or time.monotonic() - listing[0] > LOOK_AGAIN:
-            with self._lock:
-                try:
-                    listing = self._listing = time.monotonic(), self._archive.listed(self._owner)
-                except StoreError as error:
-                    listing, self.notice = (0, {}), str(error)
-        return listing[1]
 
-    @property
-    def titles(self) -> dict[str, str]:
-        lent = {name: title_of(name, run) for name, run in self.lent.copy().items()}
-        return lent | {name: kept.title for name, kept in self.kept.items()}
+def start_run(store: Store, name: str, spec: Spec, parent_key: str = "", from_link: bool = False) -> str:
+    """It is always trained, whatever is kept already."""
+    run, reusable = Run(spec), True
+    if parent := store.find(parent_key):  # whatever of their past is not here yet, the fork will train for itself
+        run = parent.branch(spec, parent.moment_after(min(spec.stages[-1].after, len(parent.acts))))
+        run.origin, kept = Origin(parent.spec, parent.returns), store.archive.entries.get(parent_key)
+        reusable = kept.answers_to_its_name if kept else parent_key in bundled.index()
+    _check_trainable(store, run)
+    key = store.add(run_entry(name, run, reusable, asked=not from_link, parent=parent_key), run)
+    return resume_run(store, key, from_link)
 
-    def find(self, name: str) -> Run | None:
-        if run := supplied(name):
-            return run
-        with self._lock:
-            if name in self._unsaved:
-                return self._unsaved[name][1]
-            if not (kept := self.kept.get(name)):
-                return self.lent.get(name)
-            if (run := self._loaded.get(kept.id)) and len(run.phases) < kept.phases:  # another process trains it
-                self._archive.catch_up(kept, run)
-            if (
-                not run
-                or len(run.phases) < kept.phases
-                or (run.status != kept.status and len(run.phases) == kept.phases)
-            ):
-                self._hold(kept.id, run := self._archive.load(kept))
-            return run
 
-    def job(self, name: str) -> Job | None:
-        job = self._jobs.get(name)
-        return job if job and job.state != "done" else None
+def open_run(store: Store, wanted: str) -> str:
+    """The run that a link names. If it is not at hand it is trained, with the runs that it was forked from."""
 
-    def trains_elsewhere(self, name: str) -> bool:
-        return name not in self._unsaved and name in self.kept and self._archive.is_training(self.kept[name])
+    def obtained(lineage: list[tuple[str, Spec]]) -> str:
+        *earlier, (name, spec) = lineage
+        return store.at_hand(name) or start_run(store, name, spec, obtained(earlier) if earlier else "", True)
 
-    def open(self, name: str, from_link: bool = False) -> str:
-        """Make sure that a run is here, with the runs that it was forked from. Returns its proper name."""
-        with self._lock:
-            self._listing, parent = None, None
-            # Someone who asks for a run gets one of their own, even if they have been lent the same.
-            borrowed = not from_link and name in self.lent and name not in self.kept
-            lineage = [(name, found.spec)] if not borrowed and (found := self.find(name)) else self._lineage(name)
-            self._deleted -= set() if from_link else {lineage[-1][0]}
-            for name, spec in lineage:  # the last is the proper one
-                if not (run := self.find(name)) or (borrowed and name == lineage[-1][0]):
-                    if name in self._deleted:  # as when Back leads to it
-                        raise InputError("It has been deleted. New run trains it again.")
-                    run = Run(spec)
-                    if parent:  # whatever of their past is not here yet, the fork will train for itself
-                        run = parent.branch(spec, parent.moment_after(min(spec.stages[-1].after, len(parent.acts))))
-                        run.origin = Origin(parent.spec, parent.returns)
-                    self._check_trainable(run)
-                    self._train(name, run, self._add(name, run), from_link)
-                parent = run
-            if from_link:
-                self.resume_if_interrupted(name)
-            return name
+    with store.lock:
+        store.archive.refresh()
+        store.find(key := store.at_hand(wanted) or obtained(_lineage(store, name_in(wanted))))
+        resume_if_interrupted(store, key)
+        return key
 
-    def claim(self, name: str) -> None:
-        """The visitor has asked for this very run, so it is theirs to post."""
-        self._update("asked", name, True)
 
-    def _lineage(self, name: str) -> list[tuple[str, Spec]]:
-        items, forks = split_forks(name)
-        if len(forks) > MAX_FORKS:
-            raise InputError(f"A run can be forked at most {MAX_FORKS} times.")
-        root = ",".join(items)
-        if known := self.find(root.lower()):
-            lineage = [(root.lower(), known.spec)]
-        elif root.startswith(FILE_PREFIX):
-            raise InputError("It came from a file, which has to be opened again.")
-        else:
-            spec = Spec.parse(root)
-            lineage = [(spec.text, spec)]
-        for after, changes in forks:
-            lineage.append(forked(*lineage[-1], after, assignments(lineage[0][1].task, changes)))
-        return lineage
+def _lineage(store: Store, name: str) -> list[tuple[str, Spec]]:
+    """The proper name and the spec of a run's first ancestor, and then of each fork."""
+    items, forks = split_forks(name)
+    root = ",".join(items)
+    if not items[1:] and (known := store.find(store.at_hand(root.lower()) or "")):
+        lineage = [(root.lower(), known.spec)]
+    elif root.startswith(FILE_PREFIX):
+        raise InputError("It came from a file, which has to be opened again.")
+    else:
+        lineage = [((spec := Spec.parse(root)).text, spec)]
+    for after, changes in forks:
+        lineage.append(forked(*lineage[-1], after, assignments(lineage[0][1].task, changes)))
+    return lineage
 
-    def resume_if_interrupted(self, name: str) -> None:
-        """As by a restart, and not by a person."""
+
+def resume_if_interrupted(store: Store, key: str) -> None:
+    """Go on with a run that this same code was training when its process ended."""
+    entry = store.archive.entries.get(key)
+    if entry and entry.record.get("status") == Status.UNFINISHED and entry.algorithm == algorithm():
         with suppress(InputError):
-            if name in self.kept and self.kept[name].status == Status.UNFINISHED and not self.trains_elsewhere(name):
-                self.resume(name, from_link=True)
+            if store.find(key) and key not in store.damage:
+                resume_run(store, key, from_link=True)
 
-    def resume(self, name: str, from_link: bool = False) -> None:
-        with self._lock:
-            self._listing = None
-            if supplied(name) or self.job(name) or not (run := self.find(name)) or run.finished:
-                return
-            self._check_trainable(run)
-            self._archive.check_room()
-            if name in self._unsaved:
-                keeper = self._unsaved[name][0]
-            elif name in self.kept:
-                keeper = Keeper(self._archive, self.kept[name].id)
-            else:  # a lent one stays as it is
-                run = run.branch(run.spec, len(run.phases) - 1)
-                keeper = self._add(name, run)
-            self._train(name, run, keeper, from_link)
 
-    def _train(self, name: str, run: Run, keeper: Keeper, from_link: bool) -> None:
-        seconds = self._limits.link_seconds if from_link else self._limits.seconds
-        job = Job(run, self._owner, seconds, partial(self._done, name), keeper.progress)
-        self._unsaved[name], was = (keeper, run), (run.status, run.ending)
+def resume_run(store: Store, key: str, from_link: bool = False) -> str:
+    def submit(writer: Writer) -> list[Job]:
+        assert run
+        seconds = store.pool.limits.link_seconds if from_link else store.pool.limits.seconds
+        job, was = Job(run, store.owner, seconds, lambda _: store.close(key), writer.progress), (run.status, run.ending)
         try:
             run.end(Status.UNFINISHED, "")
-            if was[0] is not Status.UNFINISHED:
-                keeper.save(run)
-            self._pool.submit([job], urgent=True)
+            writer.save()
+            store.pool.submit([job], urgent=True)
         except InputError:
             run.end(*was)
-            self.save_the_rest()
             raise
-        self._jobs[name], self._listing = job, None
+        return [job]
 
-    def _done(self, name: str, job: Job) -> None:
-        with self._lock:
-            if self._jobs.get(name) is job:  # or it has been deleted
-                self._save(name)
-                del self._jobs[name]
+    with store.lock:
+        store.archive.refresh()
+        if supplied(key) or store.job(key) or not (run := store.find(key)) or run.finished:
+            return key
+        _check_trainable(store, run)
+        if key in store.damage or not (entry := store.archive.entries.get(key)):  # the original stays as it is
+            run = run.branch(run.spec, len(run.phases) - 1)
+            key = store.add(run_entry(name_in(key), run, reusable=False), run)
+        elif entry.algorithm not in ("", algorithm()):  # from here on it is the work of two algorithms
+            store.archive.update(entry, reusable=False)
+        store.train(key, run, submit)
+        return key
 
-    def _save(self, name: str) -> None:
-        if name in self._unsaved:
-            keeper, run = self._unsaved[name]
-            try:
-                keeper.save(run)
-            except StoreError as error:
-                self.notice = f"{error} “{title_of(name, run)}” stays open until there is room, and can be downloaded."
-                return
-            keeper.release()
-            del self._unsaved[name]
-            self._listing = None
 
-    def save_the_rest(self) -> bool:
-        """Try again with any that the disk had no room for. True if nothing is left that is only in memory."""
-        with self._lock:
-            notice = self.notice
-            for name in [name for name in self._unsaved if not self.job(name)]:
-                self._save(name)
-            self.notice = notice
-            return not self._unsaved
+def add_run_file(store: Store, run: Run, keep: bool = True) -> str:
+    name = file_label(repr((run.spec.text, run.returns, run.tally)).encode())  # its seconds tell it from any other
+    if keep:
+        _check_memory(store, run)
+    return store.add_file(Entry(kind="run", name=name, title=run_title(name, run), reusable=True), run, keep)
 
-    def stop(self, name: str) -> None:
-        if job := self.job(name):
-            self._pool.stop(job)
 
-    def stop_all(self) -> None:
-        for name in list(self._jobs):
-            self.stop(name)
+def _check_trainable(store: Store, run: Run) -> None:
+    run.join()
+    run.task.require_environment()
+    require(run.spec.parts)
+    _check_memory(store, run)
 
-    def add(self, run: Run, keep: bool = True) -> str:
-        """A run that came from a file."""
-        name = file_label(repr((run.spec.text, run.returns, run.tally)).encode())  # its seconds tell it from any other
-        with self._lock:
-            self._listing = None
-            if not keep:
-                self.lent[name] = run
-            elif name not in self.kept:
-                self._check_memory(run.tally.size)
-                self._add(name, run).release()
-        return name
 
-    def rename(self, name: str, title: str) -> None:
-        self._update("title", name, checked_title(title))
-
-    def delete(self, name: str) -> None:
-        self.stop(name)
-        with self._lock:
-            if name in self._unsaved:
-                self._jobs.pop(name, None)
-                self._unsaved.pop(name)[0].release()
-            if kept := self.kept.get(name):
-                self._archive.delete(kept.id)
-            self.lent.pop(name, None)
-            self._deleted.add(name)
-            self._listing = None
-
-    def _update(self, column: str, name: str, value: object) -> None:
-        with self._lock:
-            self._archive.database.write(
-                f"UPDATE runs SET {column} = ? WHERE owner = ? AND name = ?", value, self._owner, name
-            )
-            self._listing = None
-
-    def _check_trainable(self, run: Run) -> None:
-        run.join()
-        run.task.require_environment()
-        require(run.spec.parts)
-        self._check_memory(run.tally.size)
-
-    def _check_memory(self, size: int) -> None:
-        if size > self._limits.run_bytes:
-            raise InputError(f"This server keeps runs of up to {self._limits.run_bytes / 10**6:g} MB.")
-        if self._pool.held_bytes() + size > self._limits.total_bytes:
-            raise InputError("The server has no room for another run. Try again when someone has left.")
-
-    def _add(self, name: str, run: Run) -> Keeper:
-        keeper = self._archive.add(self._owner, name, title_of(name, run), run, self._limits.runs)
-        self._hold(keeper.id, run)
-        self._listing = None
-        return keeper
-
-    def _hold(self, kept_id: str, run: Run) -> None:
-        self._loaded[kept_id] = run
-        self._recent.append(run)
-        self._pool.hold(run)
+def _check_memory(store: Store, run: Run) -> None:
+    limits = store.pool.limits
+    if run.tally.size > limits.run_bytes:
+        raise InputError(f"This server keeps runs of up to {limits.run_bytes / 10**6:g} MB.")
+    if store.pool.held_bytes() + run.tally.size > limits.total_bytes:
+        raise InputError("The server has no room for another run. Try again when someone has left.")

@@ -82,7 +82,7 @@ class DreampoleApp(App[None]):
     def on_mount(self) -> None:
         self.theme = "ansi-dark"
         self.set_interval(1 / 60, self._tick)
-        self.set_interval(5, self.session.visitor.save_the_rest)
+        self.set_interval(5, self.session.visitor.store.save_the_rest)
         self.set_timer(3, self.session.room.pool.warm_up)
         self._ask_again()
 

@@ -49,7 +49,7 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
             file.write(data)
         session.notice = f"Saved {path}"
 
-    keeping = Keeping.of(session)
+    keeping = Keeping(session)
     title = keeping.titles.get(keeping.current or "", "")
 
     def delete(text: str) -> None:

@@ -8,8 +8,7 @@ from core.errors import InputError
 from core.tasks import load_task
 from visualizer.state.room import Room
 from visualizer.state.session import Session
-from visualizer.store.archive import ME
-from visualizer.store.database import data_folder
+from visualizer.store.archive import ME, data_folder
 from visualizer.store.locating import locate
 from visualizer.terminal.app import DreampoleApp
 from visualizer.tuning import tune_process
@@ -33,5 +32,5 @@ def run_app(run: str, lessons: Path | None, tasks: Sequence[str], parts: Path | 
         DreampoleApp(session).run()
     finally:
         room.close()
-        if not visitor.save_the_rest():
+        if not visitor.store.save_the_rest():
             print("The disk had no room, so the end of the latest training was not kept.", file=sys.stderr)

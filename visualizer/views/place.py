@@ -21,7 +21,7 @@ Group = Literal["recipes", "pace", "table", "slow", "controls", "planning", "you
 NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,12})?(e-?[0-9]{1,2})?"
 FORCED = rf"[0-9]{{1,4}}(:{NUMBER})+"  # a step, then its action or that action's numbers
 MAX_LINK, MAX_FORCED = 20_000, 16_000
-OWN_COMPARISON = ("task", "methods", "seeds")  # the fields of a place that describe it
+OWN_COMPARISON = ("task", "methods", "seeds", "id")  # the fields of a place that describe it
 NAVIGATION = ("page", "run", "view", "group", "lesson", "answer")  # a change in any is one that Back undoes
 PLANNER = ("planner", "candidates", "lookahead", "cem_rounds", "critic", "round")
 
@@ -30,7 +30,7 @@ class Place(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     page: Page = "watch"
-    run: str = Field(bundled.DEFAULT, max_length=4000)  # its name in the `RunStore`
+    run: str = Field(bundled.DEFAULT, max_length=4000)  # its key in the store
     moment: int | None = Field(None, ge=0, le=10**6)  # a phase's index; None is the latest
     step: int | None = Field(None, ge=0, le=10**4)  # set: paused there
     present: bool = False
@@ -68,6 +68,7 @@ class Place(BaseModel):
     task: str = Field("cartpole", max_length=200)  # this and the next two are one's own comparison, as typed
     methods: str = Field("", max_length=4000)
     seeds: str = Field("", max_length=4000)
+    id: str = Field("", pattern="^[0-9a-f]{0,12}$")  # which of the kept comparisons that were typed so
 
     board: str = Field("", max_length=200)  # the task whose class chart is shown
 
@@ -77,6 +78,10 @@ class Place(BaseModel):
 
     def changed(self, changes: Mapping[str, Any]) -> "Place":
         return Place.model_validate(self.model_dump() | dict(changes))
+
+    @property
+    def shows_a_run(self) -> bool:
+        return self.page != "compare" and (self.page != "lessons" or self.answer is not None)
 
     def is_a_jump_from(self, other: "Place") -> bool:
         return any(getattr(self, name) != getattr(other, name) for name in NAVIGATION)
@@ -105,10 +110,6 @@ class Place(BaseModel):
             except ValidationError:
                 ignored.append(f"{name}={quoted(value)} (not a possible value)")
         return place, ignored
-
-
-def comparison_fields(typed: tuple[str, str, str]) -> dict[str, str]:
-    return dict(zip(OWN_COMPARISON, typed, strict=True))
 
 
 def parameters(link: str) -> list[tuple[str, str]]:

@@ -11,13 +11,13 @@ from visualizer.pages.lessons.files import lesson_files
 from visualizer.pages.lessons.page import poll_of
 from visualizer.state.keeping import Keeping
 from visualizer.state.session import Session
-from visualizer.store.names import LONGEST_TITLE
+from visualizer.store.archive import LONGEST_TITLE
 from visualizer.views.wording import counted
 from visualizer.web.forms import attempt
 
 
 def rename(session: Session) -> None:
-    keeping = Keeping.of(session)
+    keeping = Keeping(session)
     with st.form("rename", border=False):
         title = st.text_input("Name", keeping.titles.get(keeping.current or "", "")[:LONGEST_TITLE])
         if st.form_submit_button("Rename", type="primary"):
@@ -27,7 +27,7 @@ def rename(session: Session) -> None:
 
 
 def delete(session: Session) -> None:
-    keeping = Keeping.of(session)
+    keeping = Keeping(session)
     label, current = f"The {keeping.noun}s to delete for good", [keeping.current] if keeping.current else []
     chosen = st.multiselect(label, list(keeping.titles), current, format_func=keeping.titles.__getitem__)
     if st.button(f"Delete {counted(len(chosen), keeping.noun)}", type="primary", disabled=not chosen):

@@ -128,7 +128,8 @@ def launch(
         ours.append(f"--lessons={lessons.resolve()}")
     if classroom:
         from visualizer.classroom.classroom import teachers_secret
-        from visualizer.store.database import Database, data_folder
+        from visualizer.store.archive import data_folder
+        from visualizer.store.database import Database
 
         theirs += ["--server.maxUploadSize=30", "--server.maxMessageSize=30"]
         theirs.append(f"--server.disconnectedSessionTTL={min(forget_after, 120)}")

@@ -15,7 +15,7 @@ from streamlit import runtime
 from core.errors import InputError
 from core.tasks import load_task
 from visualizer.state.room import Room
-from visualizer.store.database import data_folder
+from visualizer.store.archive import data_folder
 from visualizer.tuning import tune_process
 from visualizer.web.launch import is_loopback
 from visualizer.workers.limits import RETENTION, Limits, classroom_limits

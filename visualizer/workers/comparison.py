@@ -7,6 +7,7 @@ from functools import partial
 from core.experiments.comparison import Trial
 from core.experiments.results import Result
 from core.parts.loading import require
+from core.recording.status import Status
 from core.run import Run
 from visualizer.workers.pool import Job, WorkerPool
 
@@ -16,15 +17,14 @@ def awaited(trials: Sequence[Trial]) -> list[Result]:
 
 
 class Comparison:
-    def __init__(self, results: Sequence[Result], keep: Callable[[int, Result], None] | None = None) -> None:
-        self.results, self.keep = list(results), keep  # one for each trial, finished or not
+    def __init__(self, results: Sequence[Result]) -> None:
+        self.results = list(results)  # one for each trial, finished or not
+        self.on_result: Callable[[], object] = lambda: None
         self._jobs: list[Job] = []
         self._pool: WorkerPool | None = None
 
-    def train(self, trials: Sequence[Trial], pool: WorkerPool, owner: str, seconds: float | None) -> None:
+    def train(self, trials: Sequence[Trial], pool: WorkerPool, owner: str, seconds: float | None) -> list[Job]:
         """Start whatever has not finished. Seed by seed, so that every method fills in together."""
-        if self.job:
-            return
         missing = [index for index, result in enumerate(self.results) if not result.status.final]
         missing.sort(key=lambda index: trials[index].spec.seed)
         for index in missing:
@@ -38,12 +38,17 @@ class Comparison:
             self.results = before
             raise
         self._jobs, self._pool = jobs, pool
+        return jobs
 
     def _done(self, index: int, method: str, job: Job) -> None:
         self.results[index] = result = Result.of(job.run, method)
         job.run = Run(job.run.spec)  # let its weights go
-        if self.keep and result.status.final:
-            self.keep(index, result)
+        if result.status.final or not self.is_training:
+            self.on_result()
+
+    @property
+    def is_training(self) -> bool:
+        return any(result.status is Status.UNFINISHED for result in self.results)
 
     @property
     def job(self) -> Job | None:

@@ -2,13 +2,25 @@
 
 import math
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from core.errors import InputError
 from core.run import MAX_RUN_BYTES
 from core.spec import whole_number
 
 RETENTION = 30 * 24 * 3600  # seconds
+
+
+def usable_cpus(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """Those that this process may run on, or fewer if its container is allowed less processor time."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # cgroup versions 2 and 1
+        with suppress(OSError, ValueError):  # no limit is written as "max" or -1
+            allowed, period = map(int, " ".join((cgroup / name).read_text() for name in files).split())
+            cpus = min(cpus, math.ceil(allowed / period)) if allowed > 0 else cpus
+    return cpus
 
 
 def quota() -> int:
@@ -20,7 +32,7 @@ def quota() -> int:
 @dataclass(frozen=True)
 class Limits:
     classroom: bool = False
-    workers: int = min(os.cpu_count() or 1, 4)
+    workers: int = min(usable_cpus(), 4)
     seconds: float = 900  # of training, for one run
     link_seconds: float = 60  # the same, for a run that a link started
     run_bytes: int = MAX_RUN_BYTES
