@@ -6,6 +6,8 @@ import sys
 import termios
 
 import pytest
+from textual.events import Key
+from textual.keys import Keys
 
 from core.storage import load
 from visualizer.pages.lessons.files import lesson_files
@@ -80,6 +82,24 @@ def test_every_view_fills_any_size_exactly(drive, link):
         assert "too" in screen()
 
     drive(script, link)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (20, 2), (4, 20), (80, 24)])
+def test_no_key_crashes_a_dialog_at_any_size(drive, size):
+    closing = ("escape", "enter", "ctrl+c", "ctrl+q", "ctrl+z")
+    keys = ["pageup", "pagedown", "a", *(key.value for key in Keys if key.value not in closing)]
+
+    async def script(pilot, _screen):
+        for opener in ("enter", "question_mark", "ctrl+s"):  # a list, a text and a prompt
+            await pilot.press(opener)
+            for key in keys:
+                pilot.app.post_message(Key(key, None))
+            await pilot.pause()
+            assert len(pilot.app.screen_stack) == 2
+            await pilot.press("escape")
+            assert len(pilot.app.screen_stack) == 1
+
+    drive(script, "page=compare&group=yours", size)
 
 
 @pytest.mark.parametrize(

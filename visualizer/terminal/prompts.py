@@ -49,13 +49,19 @@ class Help(Window):
             yield Static(self._text)
 
 
+class Options(OptionList):
+    def check_action(self, action: str, _parameters: tuple[object, ...]) -> bool:
+        """Textual cannot turn a page of a list that has no room, as in a tiny terminal or before its first layout."""
+        return not action.startswith("page_") or bool(self.scrollable_content_region)
+
+
 class Picker(Window):
     def __init__(self, title: str, entries: Sequence[tuple[str, Callable[[], None]]]) -> None:
         super().__init__()
         self._heading, self._entries = title, entries
 
     def compose(self) -> ComposeResult:
-        options = OptionList(*(Text(label) for label, _ in self._entries))
+        options = Options(*(Text(label) for label, _ in self._entries))
         options.border_title = self._heading
         yield options
 
