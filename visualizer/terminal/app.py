@@ -80,7 +80,7 @@ class DreampoleApp(App[None]):
         yield self.canvas
 
     def on_mount(self) -> None:
-        self.theme = "ansi-dark"
+        self.theme = "ansi-dark" if "ansi-dark" in self.available_themes else "textual-ansi"  # its name in Textual 6
         self.set_interval(1 / 60, self._tick)
         self.set_interval(5, self.session.visitor.store.save_the_rest)
         self.set_timer(3, self.session.room.pool.warm_up)
