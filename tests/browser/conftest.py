@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from tools.browser import chromium, serving, visit
+
+IOS_15 = "Mozilla/5.0 (iPhone; CPU iPhone OS 15_0 like Mac OS X) AppleWebKit/605.1.15 Version/15.0 Mobile Safari/604.1"
 
 
 @pytest.fixture(scope="package")
@@ -42,3 +46,14 @@ def open_page(browser, context, server):
     for page in pages:
         page.close()
     assert not problems
+
+
+@pytest.fixture
+def old_iphone(browser):
+    """A page that has only the functions of iOS 15, and must raise no error."""
+    with browser.new_page(viewport={"width": 390, "height": 800}, user_agent=IOS_15) as page:
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.add_init_script(path=Path(__file__).with_name("old_safari.js"))
+        yield page
+        assert not errors

@@ -1,4 +1,4 @@
-"""A teacher and a phone, behind real nginx in a subfolder, with the set-up that the manual gives."""
+"""A teacher and an old phone, behind real nginx in a subfolder, with the set-up that the manual gives."""
 
 import re
 import shutil
@@ -38,12 +38,14 @@ def click(page, name):
 
 
 @pytest.mark.skipif(not NGINX_PROGRAM, reason="nginx is not installed")
-def test_a_lesson_behind_nginx_with_a_vote_a_post_and_a_kill(browser, tmp_path, until):
+def test_a_lesson_behind_nginx_with_a_vote_a_post_and_a_kill(browser, old_iphone, tmp_path, until):
     front, back = free_port(), free_port()
     address = f"http://class.localhost:{front}/dreampole/"  # Chromium takes any such name for loopback
     options = {"after_port": ["--classroom", "--public-url", address], "port": back, "data": tmp_path / "data"}
     with nginx(tmp_path, front, back, until), browser.new_page() as teacher:
-        phone = browser.new_page(viewport={"width": 390, "height": 800})
+        phone = old_iphone
+        from_0_2 = {"name": "dreampole", "value": "5" * 32, "domain": "class.localhost", "path": "/dreampole"}
+        phone.context.add_cookies([from_0_2 | {"sameSite": "Strict"}])
         with serving(APP, **options) as served:
             assert {link.laddr.ip for link in served.process.net_connections() if link.status == "LISTEN"} == {
                 "127.0.0.1"
@@ -57,7 +59,11 @@ def test_a_lesson_behind_nginx_with_a_vote_a_post_and_a_kill(browser, tmp_path, 
             code = segno.make(address, micro=False).svg_data_uri(light="white", border=3, omitsize=True)
             expect(teacher.get_by_alt_text("QR code")).to_have_attribute("src", code)
 
-            visit(phone, address).locator(".answers button").nth(1).dblclick()
+            phone.goto(f"data:text/html,<a href={address}>A link on another site</a>")
+            phone.get_by_role("link").click()
+            phone.locator(".answers button").nth(1).dblclick()
+            (cookie,) = (cookie for cookie in phone.context.cookies() if cookie["name"] == "dreampole")
+            assert cookie.items() >= (from_0_2 | {"httpOnly": True}).items()
             expect(teacher.locator(".tally")).to_have_text("1 vote")
             expect(phone.locator(".tally")).to_contain_text("Your vote is in")
             click(teacher, "Reveal")
@@ -90,7 +96,6 @@ def test_a_lesson_behind_nginx_with_a_vote_a_post_and_a_kill(browser, tmp_path, 
         history = teacher.context.new_cdp_session(teacher).send("Page.getNavigationHistory")["entries"]
         shown = [teacher.get_by_test_id("stage").inner_html(), (tmp_path / "access.log").read_text()]
         assert secret not in "".join([*shown, *(entry["url"] for entry in history)])
-        phone.close()
 
 
 def test_a_refused_host_is_told_what_to_do(server):

@@ -1,9 +1,9 @@
 """The static site, from file:// and from a subfolder."""
 
 import base64
-import gzip
 import json
 import sys
+import zlib
 
 import pytest
 from playwright.sync_api import expect
@@ -19,7 +19,7 @@ OWN += "## Predict\n- [x] a\n- [ ] b\n## Explain\n## Try"
 
 
 def unpacked(path):
-    return json.loads(gzip.decompress(base64.b64decode(path.read_text().split('"')[1])))
+    return json.loads(zlib.decompress(base64.b64decode(path.read_text().split('"')[1]), wbits=-15))
 
 
 @pytest.fixture(scope="module")
@@ -92,8 +92,32 @@ def test_it_plays_and_teaches_from_a_file(site, open_page):
     expect(page.locator("h1")).to_have_text("13. Mine <script>")
 
 
-def test_a_link_into_it_works_from_a_subfolder(site, browser):
+def test_a_link_into_it_works_from_a_subfolder_on_an_old_phone(site, old_iphone):
     command = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(site.parent)]
-    with serving(command) as served, browser.new_page() as page:
-        visit(page, f"{served.url}week%209/?page=lessons&lesson=2-compounding")
+    with serving(command) as served:
+        page = visit(old_iphone, f"{served.url}week%209/?page=lessons&lesson=2-compounding")
         expect(page.locator("h1")).to_contain_text("2. ")
+
+
+def test_any_sensible_link_opens_the_nearest_view_and_says_if_it_is_another(site, open_page):
+    page = open_page((site / "index.html").as_uri())
+
+    def follow(link, opens, missing=""):
+        handled = page.get_by_test_id("stage").get_attribute("data-handled")
+        page.evaluate("(link) => { history.pushState(null, '', link); dispatchEvent(new Event('popstate')); }", link)
+        expect(page.get_by_test_id("stage")).not_to_have_attribute("data-handled", handled)
+        page.wait_for_function("(link) => location.search == link", arg=opens)
+        assert page.locator(".notice").text_content() == (
+            missing and f"This site has no view with {missing}, so this is the nearest one."
+        )
+
+    follow("?page=lessons", "?page=lessons&lesson=1-supervised")
+    follow("?fbclid=x&lesson=3-coverage&present=0&page=Lessons", "?page=lessons&lesson=3-coverage")
+    follow("?cost=episodes&group=pace&page=compare", "?page=compare&group=pace")
+    follow("?page=train&moment=2&run=mine", "?page=train&moment=2", "run=mine")
+    follow("?page=lessons&lesson=lost", "?page=lessons&lesson=1-supervised", "lesson=lost")
+    links = [state["view"]["link"] for state in unpacked(site / "views/index.js")]
+    last = max(int(link.split("=")[-1]) for link in links if link.rstrip("0123456789") == "page=train&moment=")
+    follow("?page=train&moment=99999", f"?page=train&moment={last}", "moment=99999")
+    for link in links[1::97]:
+        follow("?" + "&".join(reversed(link.split("&"))), f"?{link}")

@@ -1,7 +1,6 @@
 """Exports that are not animations: HTML and charts."""
 
 import base64
-import gzip
 import html
 import json
 import zlib
@@ -31,8 +30,8 @@ player.defineView("{tag}", {style}, "{vega}", player.{connect});
 
 
 def packed(data: bytes) -> str:
-    """Base64 also keeps any text in a run from being read as markup."""
-    return base64.b64encode(gzip.compress(data, 6, mtime=0)).decode()
+    """As the player's `unpack` reads it. Base64 also keeps any text in a run from being read as markup."""
+    return base64.b64encode(zlib.compress(data, wbits=-15)).decode()
 
 
 @cache

@@ -16,10 +16,18 @@ from visualizer.views.place import Place
 from visualizer.workers.film import with_film
 
 PICTURE = ("player", "plots", "curve", "diagram", "code")
+# A link to a view that the site lacks opens the nearest one, judged by these fields in turn.
+FIELDS = dict.fromkeys(("page", "lesson", "answer", "group", "view", "run", *Place.model_fields))
 
 
 def _script(value: object) -> bytes:
     return f'document.currentScript.dataset.packed = "{packed(to_json(value))}";\n'.encode()
+
+
+def _fields(place: Place) -> dict[str, str]:
+    """Every field as a link would write it, even those that a link leaves out."""
+    values = {name: getattr(place, name) for name in FIELDS}
+    return {name: "" if v is None else str(int(v) if isinstance(v, bool) else v).lower() for name, v in values.items()}
 
 
 def site_files(lessons: Path | None) -> Iterator[tuple[str, bytes]]:
@@ -45,7 +53,7 @@ def site_files(lessons: Path | None) -> Iterator[tuple[str, bytes]]:
             control: {value: (tour.link(to), to.is_a_jump_from(stop.place)) for value, to in targets.items()}
             for control, targets in stop.exits.items()
         }
-        states[stop.link] = {"view": words, "picture": pictures[shown], "exits": exits}
+        states[stop.link] = {"view": words, "picture": pictures[shown], "exits": exits, "fields": _fields(stop.place)}
     numbers = {link: number for number, link in enumerate(states)}
     for targets in (targets for state in states.values() for targets in state["exits"].values()):
         targets.update({value: (numbers[link], jumps) for value, (link, jumps) in targets.items()})

@@ -1,12 +1,8 @@
 // The address bar is a link to the picture, and Back and Forward move through the jumps.
 
 export class AddressBar {
-  constructor() {
-    Object.assign(this, { address: null, jumps: null });
-  }
-
   show(address, jumps) {
-    const jumped = this.jumps !== null && jumps > this.jumps && address !== this.address;
+    const jumped = jumps > (this.jumps ?? jumps) && address !== this.address;
     this.jumps = jumps;
     if (jumped) {
       this.write();

@@ -1,6 +1,7 @@
 // What is inside the diagram's boxes. Each is loaded once for a phase, and then shown a step at a time.
 
 import { element, setText } from "./dom.js";
+import { mix } from "./look.js";
 
 function fill(nodes, texts) {
   for (const [index, node] of nodes.entries()) setText(node, texts[index] ?? "");
@@ -9,7 +10,8 @@ function fill(nodes, texts) {
 // A cell for each transition, in the order that they came.
 export class BufferBox {
   constructor() {
-    [this.canvas, this.words] = [element("canvas"), element("p")];
+    this.canvas = element("canvas");
+    this.words = element("p");
     [this.batch, this.batchWords] = [element("div", "batch"), element("p")];
     const cells = element("div", "cells", this.canvas);
     this.node = element("div", "inside", cells, this.words, this.batch, this.batchWords);
@@ -43,7 +45,7 @@ export class BufferBox {
     const gap = across > 5 ? 1 : 0;
     const corner = (row) => [(row % columns) * across, Math.floor(row / columns) * down];
     const pen = canvas.getContext("2d");
-    pen.reset();
+    pen.clearRect(0, 0, width, height);
     const upTo = (end, colour, alpha) => {
       Object.assign(pen, { fillStyle: colour, globalAlpha: alpha });
       const [x, y] = corner(end);
@@ -100,7 +102,8 @@ export class ModelBox {
     this.node = element("div", "inside");
   }
 
-  load(box) {
+  load(box, look) {
+    this.look = look;
     const [inputs, units, , targets] = box.steps[0];
     const size = box.variables.length;
     const cells = [];
@@ -147,6 +150,6 @@ export class ModelBox {
     fill(this.targets, targets);
     for (const [depth, layer] of this.units.entries())
       for (const [index, unit] of layer.entries())
-        unit.style.fill = `color-mix(in srgb, var(--imagined) ${100 * units[depth][index]}%, var(--paper))`;
+        unit.style.fill = mix(this.look.colours.imagined, units[depth][index], this.look.paper);
   }
 }

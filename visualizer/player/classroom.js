@@ -11,14 +11,6 @@ export function takeSecret() {
   return secret;
 }
 
-const folder = () => location.pathname.replace(/\/$/, "");
-
-// Other sites in other folders of the same host never get it.
-export function remember(cookie) {
-  const secure = location.protocol === "https:" ? "; secure" : "";
-  Reflect.set(document, "cookie", `${cookie}; path=${folder() || "/"}; max-age=31536000; samesite=strict${secure}`);
-}
-
 export class InvitationPane {
   constructor() {
     [this.picture, this.address] = [element("img"), element("p")];
@@ -50,7 +42,7 @@ export class NewsListener {
   }
 
   async ask(known) {
-    const now = await fetch(`${folder()}/news`)
+    const now = await fetch(location.pathname.replace(/\/?$/, "/news"))
       .then((answer) => answer.json())
       .catch(() => known); // the server may be restarting
     if (known !== this.known) return;

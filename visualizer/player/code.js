@@ -8,7 +8,7 @@ export function paintCode(node, listings) {
   if (node.listed === listed) return;
   node.listed = listed;
   const line = ([number, text, lit]) => {
-    const [, indent, code, comment] = text.match(/^( *)(.*?)((?:^|(?<= ))(?:#|""").*)?$/);
+    const [, indent, code, comment] = text.match(/^( *)(|.*? |.*)((?:#|""").*)?$/);
     const source = element("code", "", code, element("i", "", comment ?? ""));
     source.style.paddingLeft = `${indent.length / 2 + 2}ch`;
     return element("div", lit ? "lit" : "", element("span", "", String(number)), source);

@@ -7,131 +7,109 @@ function hintFor(control, hint = control.hint) {
   return [hint, control.keys.length ? `Key: ${control.keys.map(keyLabel).join(" or ")}` : ""].filter(Boolean).join(" ");
 }
 
-function paintRange(input, control, settled) {
-  [input.min, input.max, input.step] = control.span;
-  input.title = hintFor(control);
-  input.ariaLabel = control.label;
-  input.ariaValueText = control.text;
-  if (settled) input.value = control.value; // an answer to an earlier position must not pull the thumb back
+// A slider's input, the reading beside it, and the function that updates both.
+function range(id, send) {
+  const [input, reading] = [Object.assign(element("input"), { type: "range" }), element("span", "reading")];
+  input.oninput = () => send(id, input.valueAsNumber, true);
+  const update = (control, settled) => {
+    [input.min, input.max, input.step] = control.span;
+    Object.assign(input, { title: hintFor(control), ariaLabel: control.label, ariaValueText: control.text });
+    setText(reading, control.text);
+    if (settled) input.value = control.value; // an answer to an earlier position must not pull the thumb back
+  };
+  return [input, reading, update];
 }
 
+// Each returns a node, and the function that updates it.
 const CONTROL_KINDS = {
   button(id, send) {
-    const node = element("button");
-    node.onclick = () => send(id, null);
-    return [
-      node,
-      (control) => {
-        if (control.html) node.innerHTML = `<span>${control.html}</span>`;
-        else setText(node, control.label);
-        node.title = hintFor(control);
-        node.disabled = control.disabled;
-        node.ariaPressed = control.value;
-      },
-    ];
+    const node = Object.assign(element("button"), { onclick: () => send(id, null) });
+    const update = (control) => {
+      if (control.html) node.innerHTML = `<span>${control.html}</span>`;
+      else setText(node, control.label);
+      Object.assign(node, { title: hintFor(control), disabled: control.disabled, ariaPressed: control.value });
+    };
+    return [node, update];
   },
 
   tabs(id, send) {
     const node = element(id === "page" ? "nav" : "div", "tabs");
     if (id !== "page") node.role = "group";
-    return [
-      node,
-      (control) => {
-        node.ariaLabel = control.label;
-        arrange(
-          node,
-          control.options.map(([value, label, hint], index) => {
-            const tab = node.children[index] ?? element("button");
-            setText(tab, label);
-            tab.title = hintFor(control, hint);
-            tab.ariaPressed = value === control.value;
-            tab.onclick = () => send(id, value);
-            return tab;
-          }),
-        );
-      },
-    ];
+    const update = (control) => {
+      node.ariaLabel = control.label;
+      const tabs = control.options.map(([value, label, hint], index) => {
+        const tab = node.children[index] ?? element("button");
+        setText(tab, label);
+        tab.onclick = () => send(id, value);
+        return Object.assign(tab, { title: hintFor(control, hint), ariaPressed: value === control.value });
+      });
+      arrange(node, tabs);
+    };
+    return [node, update];
   },
 
   menu(id, send) {
     const [caption, select] = [element("span", "caption"), element("select")];
     select.onchange = () => send(id, select.value);
-    return [
-      element("label", "choice", caption, select),
-      (control) => {
-        setText(caption, control.label);
-        select.title = hintFor(control);
-        select.ariaLabel = control.label;
-        const listed = JSON.stringify(control.options);
-        if (select.dataset.listed !== listed)
-          select.replaceChildren(...control.options.map(([value, label]) => new Option(label, value)));
-        select.dataset.listed = listed;
-        select.value = control.value;
-      },
-    ];
+    const update = (control) => {
+      setText(caption, control.label);
+      const listed = JSON.stringify(control.options);
+      if (select.listed !== listed)
+        select.replaceChildren(...control.options.map(([value, label]) => new Option(label, value)));
+      Object.assign(select, { listed, title: hintFor(control), ariaLabel: control.label, value: control.value });
+    };
+    return [element("label", "choice", caption, select), update];
   },
 
   strip(id, send) {
-    const [words, reading, input] = [element("span", "caption"), element("span", "reading"), element("input")];
-    const [warmUp, rounds] = [element("span", "warm-up"), element("div", "rounds")];
-    input.type = "range";
-    input.oninput = () => send(id, input.valueAsNumber, true);
-    return [
-      element("div", "strip", words, reading, element("div", "track", warmUp, input, rounds)),
-      (control, settled) => {
-        const [episodes, k, planned, warmUpText, planningText] = control.schedule;
-        const along = (episode) => `${100 * Math.min(episode / Math.max(episodes, 1), 1)}%`;
-        words.replaceChildren(element("span", "real", warmUpText), element("span", "imagined", planningText));
-        setText(reading, control.text);
-        warmUp.style.width = along(k);
-        rounds.dataset.crowded = planned.length > episodes / 4;
-        const ticks = planned.map((episode, index) => {
-          const tick = rounds.children[index] ?? Object.assign(element("button"), { tabIndex: -1 });
-          tick.style.left = along(episode);
-          tick.title = tick.ariaLabel = `Planning after episode ${episode}`;
-          tick.onclick = () => send(id, episode);
-          return tick;
-        });
-        if (ticks.length !== rounds.children.length) rounds.replaceChildren(...ticks);
-        paintRange(input, control, settled);
-      },
-    ];
+    const [input, reading, updateRange] = range(id, send);
+    const [words, warmUp, rounds] = [element("span", "caption"), element("span", "warm-up"), element("div", "rounds")];
+    const update = (control, settled) => {
+      const [episodes, k, planned, warmUpText, planningText] = control.schedule;
+      const along = (episode) => `${100 * Math.min(episode / Math.max(episodes, 1), 1)}%`;
+      words.replaceChildren(element("span", "real", warmUpText), element("span", "imagined", planningText));
+      warmUp.style.width = along(k);
+      rounds.dataset.crowded = planned.length > episodes / 4;
+      const ticks = planned.map((episode, index) => {
+        const tick = rounds.children[index] ?? Object.assign(element("button"), { tabIndex: -1 });
+        tick.style.left = along(episode);
+        tick.title = tick.ariaLabel = `Planning after episode ${episode}`;
+        tick.onclick = () => send(id, episode);
+        return tick;
+      });
+      if (ticks.length !== rounds.children.length) rounds.replaceChildren(...ticks);
+      updateRange(control, settled);
+    };
+    return [element("div", "strip", words, reading, element("div", "track", warmUp, input, rounds)), update];
   },
+
   slider(id, send) {
-    const [caption, reading, input] = [element("span", "caption"), element("span", "reading"), element("input")];
-    input.type = "range";
-    input.oninput = () => send(id, input.valueAsNumber, true);
-    return [
-      element("label", "slider", caption, reading, input),
-      (control, settled) => {
-        setText(caption, control.label);
-        setText(reading, control.text);
-        paintRange(input, control, settled);
-      },
-    ];
+    const [input, reading, updateRange] = range(id, send);
+    const caption = element("span", "caption");
+    const update = (control, settled) => {
+      setText(caption, control.label);
+      updateRange(control, settled);
+    };
+    return [element("label", "slider", caption, reading, input), update];
   },
 };
 
 export class ControlRow {
   constructor(className, send) {
-    this.node = element("div", className);
-    this.send = send;
-    this.made = new Map();
+    Object.assign(this, { node: element("div", className), send, made: new Map() });
   }
 
   paint(controls, settled) {
     const shown = controls.filter((control) => control.kind !== "hidden" && control.weight !== "spare");
     this.node.hidden = !shown.length;
-    arrange(
-      this.node,
-      shown.map((control) => {
-        const key = `${control.kind} ${control.id}`;
-        if (!this.made.has(key)) this.made.set(key, CONTROL_KINDS[control.kind](control.id, this.send));
-        const [node, update] = this.made.get(key);
-        Object.assign(node.dataset, { control: control.id, weight: control.weight });
-        update(control, settled);
-        return node;
-      }),
-    );
+    const nodes = shown.map((control) => {
+      const key = `${control.kind} ${control.id}`;
+      if (!this.made.has(key)) this.made.set(key, CONTROL_KINDS[control.kind](control.id, this.send));
+      const [node, update] = this.made.get(key);
+      Object.assign(node.dataset, { control: control.id, weight: control.weight });
+      update(control, settled);
+      return node;
+    });
+    arrange(this.node, nodes);
   }
 }

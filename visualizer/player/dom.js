@@ -1,5 +1,6 @@
 // Small helpers for building the page. Text only ever goes in as text.
 
+/** @type {<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, ...rest: any[]) => HTMLElementTagNameMap[Tag]} */
 export function element(tag, className = "", ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -17,7 +18,9 @@ export function showText(node, text) {
 }
 
 // Put exactly these children in a node, moving none that is already in place: a move would drop focus.
-export function arrange(parent, children) {
+// Each is a node, or something that has one.
+export function arrange(parent, parts) {
+  const children = parts.map((part) => part.node ?? part);
   for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
   children.forEach((child, index) => {
     if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
@@ -36,15 +39,13 @@ export function paintTable(table, header, rows) {
   });
 }
 
+export function definitions(pairs) {
+  return pairs.map(([term, meaning]) => element("div", "", element("dt", "", term), element("dd", "", meaning)));
+}
+
 export function meter([label, share, text, role]) {
   const fill = element("span", "fill");
-  fill.style.width = `${100 * share}%`;
-  fill.style.background = `var(--${role})`;
-  return element(
-    "div",
-    "meter",
-    element("span", "label", label),
-    element("span", "bar", fill),
-    element("span", "reading", text),
-  );
+  fill.style.cssText = `width: ${100 * share}%; background: var(--${role})`;
+  const parts = [element("span", "label", label), element("span", "bar", fill), element("span", "reading", text)];
+  return element("div", "meter", ...parts);
 }

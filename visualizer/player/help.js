@@ -16,38 +16,27 @@ export class Help {
     this.node = element("dialog", "help");
     this.node.ariaLabel = "Help";
     this.node.onclick = (event) => event.target === this.node && this.node.close();
+    // Before Safari 15.4 a dialog is an ordinary element, which the style sheet shows by this attribute.
+    this.node.showModal ??= this.node.close ??= () => this.node.toggleAttribute("open");
+  }
+
+  get open() {
+    return this.node.hasAttribute("open");
   }
 
   toggle(view, controls) {
-    if (this.node.open) return this.node.close();
+    if (this.open) return this.node.close();
     const taken = controls.flatMap((control) => control.keys);
-    const playing = view.player
-      ? PLAYER_KEYS.map(([keys, label]) => [keys.filter((key) => !taken.includes(key)), label])
-      : [];
-    const rows = [...playing, ...controls.map((control) => [control.keys, control.label])].filter(
-      ([keys]) => keys.length,
-    );
+    const playing = PLAYER_KEYS.map(([keys, label]) => [keys.filter((key) => !taken.includes(key)), label]);
+    const rows = [...(view.player ? playing : []), ...controls.map((control) => [control.keys, control.label])]
+      .filter(([keys]) => keys.length)
+      .map(([keys, label]) => [element("span", "", label), ...keys.map((key) => element("kbd", "", keyLabel(key)))])
+      .map((cells) => element("p", "key", ...cells));
+    const notes = view.notes.map((note) => element("p", "", note));
     const close = Object.assign(element("button", "", "Close"), { onclick: () => this.node.close() });
+    const section = (title, ...children) => element("section", "", element("h2", "", title), ...children);
     this.node.replaceChildren(
-      element(
-        "div",
-        "",
-        element(
-          "section",
-          "",
-          element("h2", "", "How to read this"),
-          ...view.notes.map((note) => element("p", "", note)),
-          close,
-        ),
-        element(
-          "section",
-          "",
-          element("h2", "", "Keys"),
-          ...rows.map(([keys, label]) =>
-            element("p", "key", element("span", "", label), ...keys.map((key) => element("kbd", "", keyLabel(key)))),
-          ),
-        ),
-      ),
+      element("div", "", section("How to read this", ...notes, close), section("Keys", ...rows)),
     );
     this.node.showModal();
   }

@@ -1,7 +1,7 @@
 // A lesson's text. Its prose arrives as HTML that Python made from Markdown, with raw markup turned off.
 
 import { ControlRow } from "./controls.js";
-import { element, meter, showText } from "./dom.js";
+import { definitions, element, meter, showText } from "./dom.js";
 
 const [SMALLEST_TYPE, LARGEST_TYPE] = [0.62, 1.15];
 
@@ -16,19 +16,8 @@ export class LessonPane {
     [this.tally, this.votes] = [element("p", "tally"), element("div", "meters votes")];
     this.tally.role = "status";
     const { question, verdict, explanation, exercise } = this.prose;
-    this.text = element(
-      "div",
-      "text",
-      this.title,
-      question,
-      this.answers.node,
-      this.tally,
-      verdict,
-      this.votes,
-      explanation,
-      exercise,
-      this.terms,
-    );
+    const asking = [this.title, question, this.answers.node, this.tally];
+    this.text = element("div", "text", ...asking, verdict, this.votes, explanation, exercise, this.terms);
     this.node = element("aside", "lesson", this.text, this.moves.node);
   }
 
@@ -41,9 +30,7 @@ export class LessonPane {
       node.hidden = !lesson[name] || (name === "question" && Boolean(lesson.verdict));
     }
     this.prose.verdict.style.borderColor = `var(--${lesson.verdict_role})`;
-    this.terms.replaceChildren(
-      ...lesson.terms.map(([term, meaning]) => element("div", "", element("dt", "", term), element("dd", "", meaning))),
-    );
+    this.terms.replaceChildren(...definitions(lesson.terms));
     showText(this.tally, lesson.tally);
     this.votes.hidden = !lesson.votes.length;
     this.votes.replaceChildren(...lesson.votes.map(meter));

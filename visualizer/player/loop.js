@@ -37,6 +37,10 @@ export class LoopDiagram {
     this.title = element("h2");
     const grid = element("div", "boxes", ...this.boxes.map((box) => box.node), ...gaps);
     this.node = element("div", "diagram", this.title, element("div", "frame", grid));
+    // Its type is sized by its frame, so that it fits any screen whole.
+    new ResizeObserver(([{ contentRect }]) =>
+      grid.style.setProperty("--fit", `${Math.min(0.0185 * contentRect.width, 0.0335 * contentRect.height)}px`),
+    ).observe(grid.parentElement);
   }
 
   paint({ diagram, loop, player }, look) {

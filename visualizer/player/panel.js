@@ -1,6 +1,7 @@
 // One world's panel: a canvas of shapes, with its title, status and gauge.
 
-import { element, setText } from "./dom.js";
+import { element, meter, setText } from "./dom.js";
+import { mix } from "./look.js";
 
 const OVERVIEW = { share: 0.3, widest: 13, from: 11 }; // of a panel's width, and in ems
 const FUTURE_WIDTHS = { future: 0.09, elite: 0.15, plan: 0.22 }; // in ems
@@ -11,19 +12,11 @@ export class Panel {
     this.status = element("span", "state");
     this.canvas = element("canvas");
     this.canvas.role = "img";
-    [this.label, this.fill, this.reading] = [
-      element("span", "label"),
-      element("span", "fill"),
-      element("span", "reading"),
-    ];
-    this.gauge = element("div", "meter gauge", this.label, element("span", "bar", this.fill), this.reading);
-    this.node = element(
-      "section",
-      "panel",
-      element("header", "", this.title, this.status),
-      element("div", "picture", this.canvas),
-      this.gauge,
-    );
+    this.gauge = meter(["", 1, "", "world"]);
+    this.gauge.classList.add("gauge");
+    [this.label, this.fill, this.reading] = this.gauge.querySelectorAll(".label, .fill, .reading");
+    const header = element("header", "", this.title, this.status);
+    this.node = element("section", "panel", header, element("div", "picture", this.canvas), this.gauge);
     Object.assign(this, { size: [0, 0], em: 0 });
     new ResizeObserver(([entry]) => {
       this.size = [entry.contentRect.width, entry.contentRect.height];
@@ -39,11 +32,11 @@ export class Panel {
     setText(this.label, panel.gauge_label);
     this.canvas.ariaLabel = `${panel.title} episode`;
     this.node.style.setProperty("--world", `var(--${panel.role})`);
+    this.title.style.color = `var(--${panel.role}-text)`;
     this.node.dataset.role = panel.role;
     this.gauge.hidden = !panel.gauge.length;
     this.film = panel.layers.length === 1 && panel.role === "real" ? player.film : null;
     this.pictures = [];
-    this.node.dataset.film = Boolean(this.film);
   }
 
   draw(step) {
@@ -57,7 +50,9 @@ export class Panel {
       setText(this.reading, reading);
     }
     const pen = this.canvas.getContext("2d");
-    pen.reset();
+    pen.restore(); // to the state in which the last picture began
+    pen.save();
+    pen.clearRect(0, 0, this.canvas.width, this.canvas.height);
     pen.scale(devicePixelRatio, devicePixelRatio);
     if (panel.chart) {
       const { box, backdrop, frames } = panel.chart;
@@ -83,13 +78,19 @@ export class Panel {
     pen.translate(0.6 * em, 1.5 * em);
     Object.assign(pen, { fillStyle: ink, globalAlpha: 0.06 });
     pen.beginPath();
-    pen.roundRect(0, 0, ...size, 0.3 * em);
+    const radius = 0.3 * em;
+    pen.moveTo(radius, 0);
+    pen.arcTo(width, 0, ...size, radius);
+    pen.arcTo(...size, 0, size[1], radius);
+    pen.arcTo(0, size[1], 0, 0, radius);
+    pen.arcTo(0, 0, width, 0, radius);
     pen.fill();
     pen.clip();
     world(player.box, size, true);
   }
 
   // The environment's own picture. A long episode has one only every few steps, and then says which it is.
+  /** @param {CanvasRenderingContext2D} pen */
   project(pen, step) {
     const { frames, stride } = this.film;
     const last = this.player.tracks.real.frames.length - 1;
@@ -112,6 +113,7 @@ export class Panel {
     pen.fillText(`picture of step ${index * stride}`, left + 0.5 * this.em, (height + down) / 2 - 0.5 * this.em);
   }
 
+  /** @param {CanvasRenderingContext2D} pen */
   paint(pen, shapes, role, ghost, [left, bottom, right, top], [width, height], small) {
     const { colours, ink, surface, font } = this.look;
     const em = this.em * (small ? 0.5 : 1);
@@ -123,12 +125,8 @@ export class Panel {
       height / 2 - (y - (bottom + top) / 2) * up,
     ];
     const inks = { body: colours[role], limb: colours[role], action: ink, limit: colours.danger };
-    Object.assign(pen, {
-      lineJoin: "round",
-      textAlign: "center",
-      textBaseline: "middle",
-      font: `${0.85 * em}px ${font}`,
-    });
+    const type = { textAlign: "center", textBaseline: "middle", font: `${0.85 * em}px ${font}` };
+    Object.assign(pen, { lineJoin: "round", ...type });
 
     const ramp = this.player.score_colours;
     const labels = [];
@@ -162,7 +160,7 @@ export class Panel {
       else if (solid && role === "imagined" && !small) {
         // Pale and dashed, so that colour is not the only cue. Over a solid real one it is hollow.
         pen.closePath();
-        pen.fillStyle = `color-mix(in srgb, ${colours[role]} 45%, ${surface})`;
+        pen.fillStyle = mix(colours[role], 0.45, surface);
         if (!this.panel.layers.some(([other, faint]) => other !== role && !faint)) pen.fill();
         pen.lineWidth = em * 0.14;
         pen.setLineDash([em * 0.4, em * 0.2]);

@@ -55,32 +55,16 @@ export class Playback {
     this.speeds.onchange = () => {
       this.speed = Number(this.speeds.value);
     };
-    [this.marks, this.timeline, this.count] = [
-      element("div", "events"),
-      element("div", "timeline"),
-      element("span", "count"),
-    ];
+    [this.marks, this.timeline] = [element("div", "events"), element("div", "timeline")];
+    this.count = element("span", "count");
     this.timeline.onclick = (event) => event.target.dataset.at && onFlip(Number(event.target.dataset.at));
     this.timelineLabel = element("span", "timeline-label");
     this.worlds = element("div", "panels");
-    this.node = element(
-      "div",
-      "player",
-      this.worlds,
-      element(
-        "div",
-        "transport",
-        iconButton("first", "First step", "home"),
-        iconButton("back", "Step back", "left"),
-        this.playButton,
-        iconButton("forward", "Step forward", "right"),
-        iconButton("last", "Last step", "end"),
-        element("div", "scrub", this.marks, this.scrubber, this.timeline, this.timelineLabel),
-        this.count,
-        this.speeds,
-        this.jump,
-      ),
-    );
+    const before = [iconButton("first", "First step", "home"), iconButton("back", "Step back", "left")];
+    const after = [iconButton("forward", "Step forward", "right"), iconButton("last", "Last step", "end")];
+    const scrub = element("div", "scrub", this.marks, this.scrubber, this.timeline, this.timelineLabel);
+    const transport = [...before, this.playButton, ...after, scrub, this.count, this.speeds, this.jump];
+    this.node = element("div", "player", this.worlds, element("div", "transport", ...transport));
     this.node.dataset.testid = "player";
   }
 
@@ -98,10 +82,8 @@ export class Playback {
       return this.panels[index];
     });
     this.worlds.hidden = !this.shown.length;
-    arrange(
-      this.worlds,
-      this.shown.map((panel) => panel.node),
-    );
+    this.node.dataset.panels = this.shown.length > 0;
+    arrange(this.worlds, this.shown);
     this.scrubber.max = player.steps;
     this.jump.hidden = !player.tracks.real || !player.tracks.imagined;
     this.jump.disabled = !player.parts_at;

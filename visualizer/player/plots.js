@@ -3,6 +3,7 @@
 import { arrange, element, setText } from "./dom.js";
 
 const MOST_SPARE_CHARTS = 30;
+const PLAIN_CHART = { renderer: "canvas", actions: false, tooltip: false, hover: false, defaultStyle: false };
 const spareCharts = []; // compiling is the slow part, so a chart that leaves the page is kept for its next turn
 
 function chartConfig({ ink, muted, rule, em, font }) {
@@ -47,24 +48,9 @@ class Chart {
         ...(mark.size ? { size: mark.size * grown ** 2 } : { strokeWidth: (mark.strokeWidth ?? 1) * grown }),
       },
     }));
-    const specification = {
-      ...plot.specification,
-      layer,
-      width: 100,
-      height: 100,
-      autosize: "none",
-      padding: this.padding,
-    };
-    const options = {
-      mode: "vega-lite",
-      config: chartConfig(look),
-      renderer: "canvas",
-      actions: false,
-      tooltip: false,
-      hover: false,
-      defaultStyle: false,
-    };
-    window.vegaEmbed(host, specification, options).then(({ view }) => {
+    const frame = { width: 100, height: 100, autosize: "none", padding: this.padding };
+    const options = { ...PLAIN_CHART, mode: "vega-lite", config: chartConfig(look) };
+    window.vegaEmbed(host, { ...plot.specification, layer, ...frame }, options).then(({ view }) => {
       this.view = view;
       this.draw();
     });
@@ -73,11 +59,8 @@ class Chart {
     this.area.onclick = (event) => {
       if (!this.view) return;
       const box = this.area.getBoundingClientRect();
-      const at = [event.clientX - box.left - left, event.clientY - box.top - this.padding.top];
-      onClick(
-        this.plot,
-        ["x", "y"].map((axis, index) => this.view.scale(axis).invert(at[index])),
-      );
+      const x = this.view.scale("x").invert(event.clientX - box.left - left);
+      onClick(this.plot, [x, this.view.scale("y").invert(event.clientY - box.top - this.padding.top)]);
     };
   }
 
@@ -102,12 +85,10 @@ class Chart {
     if (!view) return;
     // The hint sits beside the axis's title if there is room, and otherwise in the caption.
     const needed = (0.4 * plot.signals.xTitle.length + 0.7 * plot.hint.length + 1) * this.em;
-    const home = this.area.clientWidth - padding.left - padding.right < needed ? this.legend.parentElement : this.area;
+    const width = this.area.clientWidth - padding.left - padding.right;
+    const home = width < needed ? this.legend.parentElement : this.area;
     if (this.hint.parentElement !== home) home.append(this.hint);
-    const size = [
-      this.area.clientWidth - padding.left - padding.right,
-      this.area.clientHeight - padding.top - padding.bottom,
-    ];
+    const size = [width, this.area.clientHeight - padding.top - padding.bottom];
     const resized = String(size) !== String(this.size);
     if (this.wanted !== this.drawn) {
       for (const [name, value] of Object.entries(plot.signals)) view.signal(name, value);
@@ -142,26 +123,20 @@ export class Plots {
   }
 
   // The room is taken at once, and the charts fill it when Vega has arrived.
-  reserve(plots) {
+  load(plots, look) {
     this.node.hidden = !plots.length;
     this.node.dataset.count = plots.length > 4 ? "many" : plots.length;
-  }
-
-  load(plots, look) {
     spareCharts.push(...this.charts.reverse());
     this.charts = plots
       .filter((plot) => plot.specification && window.vegaEmbed)
       .map((plot) => {
         const key = [this.className, plot.form, look.ink, look.em].join();
-        const spare = spareCharts.findLastIndex((chart) => chart.key === key);
+        const spare = spareCharts.map((chart) => chart.key).lastIndexOf(key);
         const chart = spare < 0 ? new Chart(key, plot, look, this.onClick) : spareCharts.splice(spare, 1)[0];
         chart.load(plot);
         return chart;
       });
-    arrange(
-      this.node,
-      this.charts.map((chart) => chart.node),
-    );
+    arrange(this.node, this.charts);
     // Where there is room for only one of two, each has a button that brings the other to the front.
     for (const [index, chart] of this.charts.entries()) {
       setText(chart.other, plots.length === 2 ? `${plots[1 - index].title} ›` : "");

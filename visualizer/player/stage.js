@@ -1,19 +1,23 @@
 // The whole screen. Python describes a view; this paints it and reports what the learner does.
 
 import { AddressBar } from "./address.js";
-import { InvitationPane, NewsListener, remember, takeSecret } from "./classroom.js";
+import { InvitationPane, NewsListener, takeSecret } from "./classroom.js";
 import { paintCode } from "./code.js";
 import { ControlRow } from "./controls.js";
-import { arrange, element, meter, paintTable, showText } from "./dom.js";
+import { definitions, element, meter, paintTable, showText } from "./dom.js";
 import { Help } from "./help.js";
 import { keyName, valueForKey } from "./keys.js";
 import { LessonPane } from "./lesson.js";
+import { readLook } from "./look.js";
 import { LoopDiagram } from "./loop.js";
 import { Outbox } from "./outbox.js";
 import { Playback } from "./playback.js";
 import { Plots } from "./plots.js";
 
+const LINES = ["badge", "parts", "message", "notice", "status", "sentence"]; // a view's texts that are shown as they are
 const MOST_TYPED_AHEAD = 12;
+const NARROW = 900; // pixels, up to which everything is in one column
+const NARROW_EMBEDDED = 618; // the type is smaller there
 const REPORT_PAUSE_AFTER = 300; // milliseconds
 const AUTOPLAY_PAUSE = 1800; // milliseconds on a phase
 const AUTOPLAY_LONGEST = 4000; // on one with an episode to play
@@ -36,55 +40,32 @@ export class Stage {
     [this.diagram, this.lesson, this.help] = [new LoopDiagram(), new LessonPane(send), new Help()];
     [this.pages, this.menu] = [new ControlRow("pages", send), new ControlRow("menu", send)];
     this.rows = [0, 1, 2].map(() => new ControlRow("toolbar", send));
-    [this.badge, this.status, this.message] = [
-      element("p", "badge"),
-      element("span", "status"),
-      element("p", "message"),
-    ];
-    [this.sentence, this.table, this.meters] = [element("p", "sentence"), element("table"), element("div", "meters")];
-    [this.counts, this.toolbars] = [element("dl", "counts"), element("div", "toolbars")];
-    [this.caveats, this.code, this.addressBar] = [element("p", "caveats"), element("div", "code"), new AddressBar()];
-    [this.parts, this.notice, this.invitation] = [element("p", "parts"), element("p", "notice"), new InvitationPane()];
+    this.lines = Object.fromEntries(LINES.map((name) => [name, element("p", name)]));
+    const { badge, parts, message, notice, status, sentence } = this.lines;
+    [this.table, this.meters, this.counts] = [element("table"), element("div", "meters"), element("dl", "counts")];
+    [this.caveats, this.code] = [element("p", "caveats"), element("div", "code")];
+    [this.addressBar, this.invitation] = [new AddressBar(), new InvitationPane()];
     this.news = new NewsListener(() => this.outbox.idle && !this.view.dialog && this.outbox.send("", null));
     const teacher = home === "app" && takeSecret();
     if (teacher) this.outbox.waiting.push({ teacher });
-    this.words = element("div", "words", this.sentence, this.caveats);
-    [this.message.role, this.status.role] = ["alert", "status"];
+    [message.role, status.role] = ["alert", "status"];
     this.side = element("div", "side", this.table, this.meters);
-    const ask = Object.assign(element("button", "ask", "?"), {
-      ariaLabel: "Help",
-      title: "Notes and keys",
-      onclick: () => this.press("?"),
-    });
+    const ask = Object.assign(element("button", "ask", "?"), { ariaLabel: "Help", title: "Notes and keys" });
+    ask.onclick = () => this.press("?");
     const brand = element("span", "brand", "Dream", element("b", "", "pole"));
-    this.main = element(
-      "div",
-      "view",
-      this.toolbars,
-      this.diagram.node,
-      this.playback.node,
-      this.words,
-      this.code,
-      this.plots.node,
-      this.side,
-      this.counts,
-      this.curve.node,
-    );
-    this.node = element(
-      "div",
-      "stage",
-      element("header", "top", brand, this.pages.node, this.status, this.menu.node, ask),
-      this.badge,
-      this.parts,
-      this.message,
-      this.notice,
-      element("div", "body", this.lesson.node, this.main, this.invitation.node),
-      this.help.node,
-    );
+    const top = element("header", "top", brand, this.pages.node, status, this.menu.node, ask);
+    const toolbars = element("div", "toolbars", ...this.rows.map((row) => row.node));
+    const picture = [this.diagram.node, this.playback.node, element("div", "words", sentence, this.caveats)];
+    const details = [this.code, this.plots.node, this.side, this.counts, this.curve.node];
+    const main = element("div", "view", toolbars, ...picture, ...details);
+    const body = element("div", "body", this.lesson.node, main, this.invitation.node);
+    this.node = element("div", "stage", top, badge, parts, message, notice, body, this.help.node);
     this.node.dataset.testid = "stage";
-    this.window = element("div", "window", this.node);
+    this.window = element("div", "window", element("div"), this.node);
     this.window.dataset.home = home;
     parent.append(this.window);
+    // The empty first child has the window's width, and no height for a repaint to change.
+    new ResizeObserver(() => this.window.isConnected && this.refit()).observe(this.window.firstChild);
 
     this.listening = new AbortController();
     const listen = (target, type, handler) => target.addEventListener(type, handler, { signal: this.listening.signal });
@@ -112,11 +93,8 @@ export class Stage {
     });
     listen(this.node, "click", (event) => event.detail && release(event.target.closest("button, input")));
     listen(this.node, "change", (event) => !this.tabbed && release(event.target));
-    listen(window, "resize", () => {
-      if (this.readLook().em !== this.look.em) this.paint(this.view);
-      else this.lesson.fit();
-    });
-    listen(matchMedia("(prefers-color-scheme: dark)"), "change", () => this.paint(this.view));
+    listen(window, "resize", () => this.refit());
+    listen(this.node, "transitionend", (event) => event.target === this.node && this.refit()); // the theme has changed
   }
 
   get controls() {
@@ -129,7 +107,7 @@ export class Stage {
       this.help.toggle(this.view, this.controls);
       return true;
     }
-    if (this.help.node.open) return false;
+    if (this.help.open) return false;
     // A key is meant for the view that is on its way, which may have other controls.
     if (this.outbox.inUse) {
       if (this.typedAhead.length < MOST_TYPED_AHEAD) this.typedAhead.push(name); // a held key must not run on for long
@@ -142,19 +120,18 @@ export class Stage {
     return true;
   }
 
-  readLook() {
-    const style = getComputedStyle(this.node);
-    const [ink, surface] = [style.color, style.outlineColor];
-    const faded = (share) => ink.replace(/^rgb\((.*)\)$/, `rgba($1, ${share})`);
-    return {
-      ink,
-      surface,
-      muted: faded(0.72),
-      rule: faded(0.13),
-      em: Number.parseFloat(style.fontSize),
-      font: style.fontFamily,
-      colours: this.view.colours,
-    };
+  // The layout follows the stage's own width, and container queries need Safari 16.
+  measure() {
+    const width = this.window.clientWidth;
+    this.window.style.setProperty("--width", `${width}px`);
+    this.window.classList.toggle("narrow", width <= (this.home === "embedded" ? NARROW_EMBEDDED : NARROW));
+    return readLook(this.node, this.view.colours, this.home);
+  }
+
+  refit() {
+    const { em, ink } = this.measure();
+    if (em !== this.look.em || ink !== this.look.ink) this.paint(this.view);
+    else this.lesson.fit();
   }
 
   receive(view) {
@@ -177,26 +154,14 @@ export class Stage {
       lesson: view.lesson ? (view.lesson.verdict ? "answer" : "question") : "none",
       code: view.code.length > 0,
     });
-    for (const [role, colour] of Object.entries(view.colours)) this.node.style.setProperty(`--${role}`, colour);
-    this.look = this.readLook();
-    // The page around us may have a theme of its own.
-    if (this.home !== "page") this.node.style.colorScheme = this.look.ink.match(/\d+/)[0] > 128 ? "dark" : "light";
+    this.look = this.measure();
 
     const settled = this.outbox.idle;
     this.pages.paint(view.menu.slice(0, 1));
     this.menu.paint(view.menu.slice(1));
     for (const [index, row] of this.rows.entries()) row.paint(view.toolbars[index] ?? [], settled);
-    arrange(
-      this.toolbars,
-      this.rows.map((row) => row.node),
-    );
-    showText(this.badge, view.badge);
-    showText(this.parts, view.parts);
-    showText(this.notice, view.notice);
+    for (const name of LINES) showText(this.lines[name], view[name]);
     this.invitation.paint(view.invitation);
-    showText(this.status, view.status);
-    showText(this.message, view.message);
-    showText(this.sentence, view.sentence);
     showText(this.caveats, view.caveats.join(" "));
     paintCode(this.code, view.code);
     this.lesson.paint(view.lesson);
@@ -206,22 +171,15 @@ export class Stage {
     if (view.table) paintTable(this.table, ...view.table);
     this.meters.replaceChildren(...view.meters.map(meter));
     this.counts.hidden = !view.counts.length;
-    this.counts.replaceChildren(
-      ...view.counts.map(([name, count]) => element("div", "", element("dt", "", name), element("dd", "", count))),
-    );
-
-    const charted = [
-      [this.plots, view.plots],
-      [this.curve, view.curve ? [view.curve] : []],
-    ];
-    for (const [holder, plots] of charted) holder.reserve(plots);
-    for (const [holder, plots] of charted) holder.load(plots, this.look);
+    this.counts.replaceChildren(...definitions(view.counts));
+    this.plots.load(view.plots, this.look);
+    this.curve.load(view.curve ? [view.curve] : [], this.look);
+    Object.assign(this.node.dataset, { side: !this.side.hidden, plots: this.plots.node.dataset.count });
     this.playback.load(view.player, this.look, this.cueFor(view, previous), Boolean(view.diagram));
     this.lesson.fit();
-    for (const [holder] of charted) holder.draw();
+    for (const holder of [this.plots, this.curve]) holder.draw();
     this.followStep();
 
-    if (view.cookie && !previous) remember(view.cookie);
     this.schedule(view, previous);
     this.node.dataset.handled = view.handled;
     this.outbox.flush();
@@ -243,29 +201,26 @@ export class Stage {
 
   // Ask again while something trains, and step on while autoplay is on.
   schedule(view, previous) {
-    const nudge = (control) => () => this.outbox.idle && this.outbox.send(control, null);
+    const refresh = () => this.outbox.idle && this.outbox.send("", null);
     this.news.listen(view.news);
     clearTimeout(this.refreshTimer);
-    if (view.refresh && !view.dialog) this.refreshTimer = setTimeout(nudge(""), 1000 * view.refresh);
+    if (view.refresh && !view.dialog) this.refreshTimer = setTimeout(refresh, 1000 * view.refresh);
     if (view.advance && previous?.advance && view.link === previous.link && this.advanceTimer && !view.dialog) return;
     clearTimeout(this.advanceTimer);
-    const episode = view.player
-      ? (1000 * view.player.steps) / (view.player.steps_per_second * this.playback.speed) + 600
-      : 0;
-    const advance = () => {
+    this.advanceTimer = null;
+    if (!view.advance || view.dialog) return;
+    const seconds = view.player ? view.player.steps / (view.player.steps_per_second * this.playback.speed) : 0;
+    const wait = Math.min(Math.max(1000 * seconds + 600, AUTOPLAY_PAUSE), AUTOPLAY_LONGEST);
+    this.advanceTimer = setTimeout(() => {
       this.advanceTimer = null;
       this.outbox.send(view.advance, null);
-    };
-    this.advanceTimer =
-      view.advance &&
-      !view.dialog &&
-      setTimeout(advance, Math.min(Math.max(episode, AUTOPLAY_PAUSE), AUTOPLAY_LONGEST));
+    }, wait);
   }
 
   followStep() {
     const { player, link } = this.view;
     const { step, playing } = this.playback;
-    if (player?.sentences.length) showText(this.sentence, player.sentences[step]);
+    if (player?.sentences.length) showText(this.lines.sentence, player.sentences[step]);
     if (player?.numbers.length) paintTable(this.table, player.header, player.numbers[step]);
     this.plots.point(step, player?.plots);
     this.diagram.show(player ? step : 0);

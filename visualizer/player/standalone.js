@@ -2,15 +2,11 @@
 
 import { element } from "./dom.js";
 import { Stage } from "./stage.js";
-
-export async function unpack(packed) {
-  const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
-}
+import { unpack } from "./unpack.js";
 
 async function loadVega(packed) {
   if (window.vegaEmbed) return;
-  await import(URL.createObjectURL(new Blob([await unpack(packed)], { type: "text/javascript" })));
+  await import(URL.createObjectURL(new Blob([unpack(packed)], { type: "text/javascript" })));
 }
 
 // A notebook's widget passes these on to Python and back. With no widget, nothing answers and the picture just plays.
@@ -29,9 +25,8 @@ export function defineView(tag, css, vega, connect) {
   class View extends HTMLElement {
     static observedAttributes = ["data-view"];
 
-    async attributeChangedCallback(_name, _before, packed) {
-      const view = JSON.parse(await unpack(packed));
-      if (packed === this.dataset.view && !this.answered) this.show(view);
+    attributeChangedCallback(_name, _before, packed) {
+      if (!this.answered) this.show(JSON.parse(unpack(packed)));
     }
 
     connectedCallback() {

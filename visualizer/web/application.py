@@ -1,22 +1,30 @@
-"""What is served around the Streamlit script: a refusal that explains itself, and the classroom's news."""
+"""What is served around the Streamlit script: its page, the visitor's cookie, and the classroom's news."""
 
 import asyncio
 import importlib
+import re
+import secrets
 import sys
 import webbrowser
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from threading import Thread
+from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
+from visualizer.paths import ROOT
+from visualizer.web.launch import server_options
+from visualizer.web.old_safari import STREAMLIT_FILES, OldSafari
+
+COOKIE, COOKIE_SECONDS = "dreampole", 365 * 24 * 3600
 REFUSAL = """Dreampole does not answer to the name {host}, so that other websites cannot reach it through your browser.
 
 On this machine, open it as localhost. To serve it under this name, start it with the address that people will type:
@@ -38,6 +46,32 @@ class KnownHosts:
         if scope["type"] == "http" and not is_host_allowed(host := Headers(scope=scope).get("host")):
             app = PlainTextResponse(REFUSAL.format(host=str(host)[:200]), 403, {"X-Content-Type-Options": "nosniff"})
         await app(scope, receive, send)
+
+
+def visitor_token(cookies: Mapping[str, str]) -> str:
+    cookie = str(cookies.get(COOKIE))
+    return cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else secrets.token_hex(16)
+
+
+def page(_: Request) -> HTMLResponse:
+    """Streamlit's page, with `prelude` as its first script."""
+    html = (STREAMLIT_FILES / "index.html").read_text(encoding="utf-8")
+    html = html.replace("<script", '<script src="./prelude.js"></script><script', 1)
+    return HTMLResponse(html, headers={"Cache-Control": "no-cache"})
+
+
+def prelude(request: Request) -> FileResponse:
+    """The polyfills, and with them the cookie, since Safari keeps one that a script sets for only a week.
+
+    The page itself cannot set it: a link from another site opens the page without the cookie that the visitor has.
+    """
+    public = urlsplit(server_options().address)
+    secure = (public.scheme, public.hostname) == ("https", request.url.hostname) or request.url.scheme == "https"
+    response = FileResponse(ROOT / "visualizer/player/polyfills.js", headers={"Cache-Control": "no-store"})
+    # With no path, a browser keeps it for the folder that it asked for, whatever a proxy has stripped.
+    token = visitor_token(request.cookies)
+    response.set_cookie(COOKIE, token, COOKIE_SECONDS, path=None, secure=secure, httponly=True, samesite="strict")
+    return response
 
 
 async def news(_: Request) -> JSONResponse:
@@ -66,7 +100,8 @@ def base_path() -> str:
 
 
 def routes() -> list[Route]:
-    return [Route(f"{base_path()}news", news)]
+    base = base_path()
+    return [Route(base, page), Route(f"{base}prelude.js", prelude), Route(f"{base}news", news)]
 
 
-MIDDLEWARE = [Middleware(KnownHosts)]
+MIDDLEWARE = [Middleware(KnownHosts), Middleware(OldSafari)]

@@ -1,5 +1,6 @@
 """Starting the web app from the command line."""
 
+import argparse
 import ipaddress
 import re
 import socket
@@ -13,6 +14,8 @@ from visualizer.paths import ROOT
 
 USUAL_PORT = 8501
 LOOPBACK, EVERYWHERE = ("localhost", "127.0.0.1"), "0.0.0.0"  # noqa: S104 - only when asked for
+# The interfaces of containers, virtual machines and tunnels, which the phones in a room cannot usually reach.
+VIRTUAL = re.compile(r"docker|br-|bridge|veth|vir|vm|vbox|lx[cd]|cni|podman|u?tun|tap|wg|tailscale|zt", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,19 @@ class Hosting:
 
 
 def network_addresses() -> list[str]:
-    """This machine's addresses, read from its interfaces: nothing is sent anywhere to find them."""
+    """The addresses at which others may reach this machine, likeliest first. Nothing is sent to find them."""
     import psutil
 
-    found = (entry for entries in psutil.net_if_addrs().values() for entry in entries)
-    return [entry.address for entry in found if entry.family == socket.AF_INET and not entry.address.startswith("127.")]
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    found = [
+        (name, entry.address)
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in up and entry.family == socket.AF_INET and not entry.address.startswith(("127.", "169.254."))
+    ]
+    # A machine that ends in .1 is usually the gateway of a network of its own making.
+    found.sort(key=lambda each: (bool(VIRTUAL.match(each[0])), each[1].endswith(".1")))
+    return [address for _, address in found]
 
 
 def free_port(host: str, wanted: int | None) -> int:
@@ -81,7 +92,7 @@ def is_loopback(host: str) -> bool:
 def streamlit_options(hosting: Hosting, classroom: bool) -> tuple[list[str], list[str]]:
     """Its flags, and the addresses at which others can open it."""
     public = hosting.public_url and public_address(hosting.public_url, hosting.base_path)
-    # Behind a proxy it needs no other door.
+    # Behind a proxy, loopback is enough.
     host = (hosting.host or "").strip().lower() or (EVERYWHERE if classroom and not public else LOOPBACK[1])
     port = free_port(host, hosting.port)
     base = checked_path(urlsplit(public).path if public and hosting.base_path is None else hosting.base_path or "")
@@ -99,6 +110,20 @@ def streamlit_options(hosting: Hosting, classroom: bool) -> tuple[list[str], lis
     flags += [f"--server.corsAllowedOrigins={'/'.join(public.split('/')[:3])}"] if public else []
     flags += [] if host in (*LOOPBACK, EVERYWHERE) else [f"--browser.serverAddress={names[0]}"]
     return flags, addresses
+
+
+def server_options() -> argparse.Namespace:
+    """Those that `launch` passes after Streamlit's own."""
+    from visualizer.workers.limits import RETENTION
+
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--classroom", action="store_true")
+    parser.add_argument("--forget-after", type=float, default=RETENTION)
+    parser.add_argument("--address", default="")
+    parser.add_argument("--lessons", type=Path)
+    parser.add_argument("--parts", type=Path)
+    parser.add_argument("--task", action="append", default=[])
+    return parser.parse_known_args()[0]
 
 
 def launch(

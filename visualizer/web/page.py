@@ -1,7 +1,6 @@
 """The app: one component that paints the session's view, and Streamlit dialogs for forms and files."""
 
 import re
-import secrets
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -12,10 +11,12 @@ from visualizer.player.payload import script, style, vega
 from visualizer.state.session import Session
 from visualizer.state.tab import Tab
 from visualizer.store.archive import ME
+from visualizer.web.application import visitor_token
 from visualizer.web.server import server, warm_up
 from visualizer.workers.film import with_film
 
-COOKIE = "dreampole"
+# What mail programs and social sites add to a link.
+TRACKING = re.compile(r"utm_\w+|\w*clid|[gw]braid|mc_[ce]id|igsh(id)?|_gl?a?|_hs\w+|mkt_tok|si|ref", re.IGNORECASE)
 
 LOAD_VEGA = """
 export default async function ({ data, setStateValue }) {
@@ -34,13 +35,11 @@ def current_tab() -> Tab:
     context, shared, state = get_script_run_ctx(), server(), st.session_state
     assert context
     if "token" not in state:
-        cookie = str(st.context.cookies.get(COOKIE))
-        state.token = cookie if re.fullmatch(r"[0-9a-f]{32}", cookie) else secrets.token_hex(16)
+        state.token = visitor_token(st.context.cookies)
     visitor = shared.room.visitor(state.token if shared.shared else ME, context.session_id)
     if "tab" not in state:
-        state.tab = Tab(
-            Session(shared.room, visitor, urlencode(st.query_params.to_dict()), shared.lessons, context.session_id)
-        )
+        link = urlencode({name: value for name, value in st.query_params.items() if not TRACKING.fullmatch(name)})
+        state.tab = Tab(Session(shared.room, visitor, link, shared.lessons, context.session_id))
     tab: Tab = state.tab
     tab.session.visitor = visitor
     return tab
@@ -61,7 +60,6 @@ def main() -> None:
         with_charts=state.has_vega,  # the picture comes first
         jumps=session.jumps,
         link=session.link,
-        cookie=f"{COOKIE}={state.token}",
         dialog=session.dialog,
     )
     stage(key="stage", data=data, on_event_change=lambda: None)

@@ -1,6 +1,5 @@
 """What all of one server's visitors share."""
 
-import argparse
 import gc
 import time
 from contextlib import suppress
@@ -17,8 +16,8 @@ from core.tasks import load_task
 from visualizer.state.room import Room
 from visualizer.store.archive import data_folder
 from visualizer.tuning import tune_process
-from visualizer.web.launch import is_loopback
-from visualizer.workers.limits import RETENTION, Limits, classroom_limits
+from visualizer.web.launch import is_loopback, server_options
+from visualizer.workers.limits import Limits, classroom_limits
 from visualizer.workers.pool import WorkerPool
 
 TIDY_EVERY = 2  # seconds
@@ -45,16 +44,7 @@ def close() -> None:
 
 @cache
 def _start() -> Server:
-    # `dreampole app` passes these after Streamlit's own arguments.
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--classroom", action="store_true")
-    parser.add_argument("--forget-after", type=float, default=RETENTION)
-    parser.add_argument("--address", default="")
-    parser.add_argument("--lessons", type=Path)
-    parser.add_argument("--parts", type=Path)
-    parser.add_argument("--task", action="append", default=[])
-    options, _ = parser.parse_known_args()
-
+    options = server_options()
     for task in options.task:
         load_task(task)
     # Only on a machine that nobody else can reach is every browser the same person.
