@@ -1,13 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint lint-js wheel-check benchmark assets
+.PHONY: run test pytest lint lint-js wheel-check benchmark assets
 
 run: .venv/installed
 	$(BIN)/streamlit run app.py
 
-test: lint .venv/browser
-	$(BIN)/pytest -q -n 2 --dist loadfile
+test: lint pytest
+
+pytest: .venv/browser
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -16,10 +18,10 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # Needs Node.js.
-lint-js:
-	npx --yes @biomejs/biome@2.3.8 ci --error-on-warnings visualizer
+lint-js: node_modules/.package-lock.json
+	npm run --silent lint
 
-wheel-check: .venv/installed-dev
+wheel-check: .venv/browser
 	$(BIN)/python -m tools.check_install
 
 benchmark: .venv/browser
@@ -53,3 +55,6 @@ endif
 .venv/browser: .venv/installed-dev
 	command -v chromium || $(BIN)/playwright install chromium
 	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
