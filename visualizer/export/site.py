@@ -40,10 +40,8 @@ def site_files(lessons: Path | None) -> Iterator[tuple[str, bytes]]:
         shown = stop.place.changed({"answer": None if stop.place.answer is None else 0})  # whatever the guess was
         if shown not in pictures:
             data = payload(with_film(stop.view, wait=True), **extra)
-            script, opening = (
-                _script({name: part for name, part in json.loads(data).items() if name in PICTURE}),
-                opening or data,
-            )
+            opening = opening or data
+            script = _script({name: part for name, part in json.loads(data).items() if name in PICTURE})
             pictures[shown] = hashlib.sha256(script).hexdigest()[:12]
             yield f"views/{pictures[shown]}.js", script
         words = json.loads(

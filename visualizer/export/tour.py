@@ -139,7 +139,7 @@ class Tour:
             target = place.changed({"moment": self._walk[at]}) if 0 <= at < len(self._walk) else None
             return replace(control, disabled=not target), {"null": target} if target else {}
         target = None if control.disabled or control.kind == "hidden" else after(None)
-        if target and control.id == "seed":  # round and round
+        if target and control.id == "seed":  # after the last start comes the first
             target = target.changed({"seed": home.seed + (target.seed - home.seed) % STARTS})
         stepping = target and place.answer is not None and target.moment != place.moment
         if target and stepping and abs((target.moment or 0) - (home.moment or 0)) > FURTHEST:

@@ -3,14 +3,13 @@
 import { ControlRow } from "./controls.js";
 import { definitions, element, meter, showText } from "./dom.js";
 
+const PROSE = ["question", "verdict", "explanation", "exercise"];
 const [SMALLEST_TYPE, LARGEST_TYPE] = [0.62, 1.15];
 
 export class LessonPane {
   constructor(send) {
     this.title = element("h1");
-    this.prose = Object.fromEntries(
-      ["question", "verdict", "explanation", "exercise"].map((name) => [name, element("div", name)]),
-    );
+    this.prose = Object.fromEntries(PROSE.map((name) => [name, element("div", name)]));
     this.terms = element("dl", "terms");
     [this.answers, this.moves] = [new ControlRow("answers", send), new ControlRow("moves", send)];
     [this.tally, this.votes] = [element("p", "tally"), element("div", "meters votes")];

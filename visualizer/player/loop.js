@@ -15,15 +15,13 @@ export class LoopDiagram {
   constructor() {
     [this.real, this.imagined] = [new Panel(), new Panel()];
     this.contents = { buffer: new BufferBox(), agent: new AgentBox(), model: new ModelBox() };
-    const inside = {
-      environment: [this.real.node],
-      buffer: [this.contents.buffer.node],
-      agent: [this.contents.agent.node],
-      model: [this.contents.model.node, this.imagined.node],
-    };
-    this.boxes = Object.entries(inside).map(([name, nodes]) => {
+    const { buffer, agent, model } = this.contents;
+    const inside = { environment: [this.real], buffer: [buffer], agent: [agent], model: [model, this.imagined] };
+    this.boxes = Object.entries(inside).map(([name, parts]) => {
+      const nodes = parts.map((part) => part.node);
       const [title, note] = [element("h3"), element("span", "note")];
       const node = element("section", `box ${name}`, element("header", "", title, note), element("div", "", ...nodes));
+      node.style.gridArea = name;
       return { name, node, title, note };
     });
     this.flows = {};
@@ -32,7 +30,7 @@ export class LoopDiagram {
         this.flows[name] = element("div", `flow ${name} ${direction}`, element("i"), element("span"));
         return this.flows[name];
       });
-      return element("div", `gap ${side}-gap`, ...arrows);
+      return Object.assign(element("div", `gap ${side}-gap`, ...arrows), { style: `grid-area: ${side}` });
     });
     this.title = element("h2");
     const grid = element("div", "boxes", ...this.boxes.map((box) => box.node), ...gaps);
@@ -49,12 +47,10 @@ export class LoopDiagram {
     if (!diagram) return;
     setText(this.title, diagram.title);
     for (const { name, node, title, note } of this.boxes) {
-      const learning = diagram.learning.includes(name);
-      node.classList.toggle("learning", learning);
+      node.classList.toggle("learning", diagram.learning.includes(name));
       node.classList.toggle("lit", diagram.busy.includes(name));
       setText(title, diagram.titles[name]);
       setText(note, diagram[name].note ?? "");
-      title.dataset.tag = learning ? "learning" : "";
     }
     for (const [name, node] of Object.entries(this.flows)) {
       node.classList.toggle("lit", diagram.flows.includes(name));

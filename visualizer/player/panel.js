@@ -37,6 +37,7 @@ export class Panel {
     this.gauge.hidden = !panel.gauge.length;
     this.film = panel.layers.length === 1 && panel.role === "real" ? player.film : null;
     this.pictures = [];
+    this.node.dataset.film = Boolean(this.film);
   }
 
   draw(step) {
@@ -150,9 +151,7 @@ export class Panel {
       if (kind === "text") {
         const [x, y] = place(points[0]);
         const half = pen.measureText(text).width / 2;
-        const crowded = labels.some(
-          ([x0, y0, other]) => Math.abs(x - x0) < half + other && Math.abs(y - y0) < 0.8 * em,
-        );
+        const crowded = labels.some(([x0, y0, its]) => Math.abs(x - x0) < half + its && Math.abs(y - y0) < 0.8 * em);
         if (crowded || x < half || x > width - half) continue; // a label is whole and clear, or left out
         labels.push([x, y, half]);
         pen.fillText(text, x, y);

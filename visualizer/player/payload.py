@@ -17,12 +17,14 @@ from visualizer.views.theme import COLOURS, SCORE_COLOURS
 from visualizer.views.view import View
 
 PLAYER = Path(__file__).parent
+PROSE = ("question", "verdict", "explanation", "exercise")  # the texts of a lesson that are Markdown
 _building_vega = Lock()
 
 
 def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
     def plot(described: Plot) -> dict[str, Any]:
         form, control = charts.form_of(described), view.controls.get(described.click)
+        has_colour_bar = any(series.mark == "cells" for series in described.series)
         seeking = "Click to seek" if described.cursor == "step" else ""
         return {
             "title": described.title,
@@ -34,10 +36,7 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
             "specification": charts.specification(form) if with_charts else None,
             "signals": charts.signals(described),
             "datasets": charts.datasets(described),
-            "margins": (
-                54 if described.y_title else 16,
-                76 if any(s.mark == "cells" for s in described.series) else 14,
-            ),
+            "margins": (54 if described.y_title else 16, 76 if has_colour_bar else 14),
         }
 
     data = vars(view) | {
@@ -53,10 +52,7 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
     if lesson := view.lesson:
         from visualizer.player.prose import markdown
 
-        prose = {
-            name: markdown().render(getattr(lesson, name))
-            for name in ("question", "verdict", "explanation", "exercise")
-        }
+        prose = {name: markdown().render(getattr(lesson, name)) for name in PROSE}
         answers = [vars(answer) | {"html": markdown().renderInline(answer.label)} for answer in lesson.answers]
         data["lesson"] = (
             vars(lesson) | prose | {"answers": answers, "poll": None, "title": markdown().renderInline(lesson.title)}

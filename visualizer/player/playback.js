@@ -21,7 +21,7 @@ function setIcon(button, icon, label) {
 
 export class Playback {
   constructor(onStep, onFlip) {
-    Object.assign(this, { onStep, step: 0, speed: 0.5, panels: [], player: null });
+    Object.assign(this, { onStep, onFlip, step: 0, speed: 0.5, panels: [], player: null });
     this.playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
     const hop = (by) => () => this.pauseAt(this.step + by);
     this.keys = {
@@ -57,7 +57,6 @@ export class Playback {
     };
     [this.marks, this.timeline] = [element("div", "events"), element("div", "timeline")];
     this.count = element("span", "count");
-    this.timeline.onclick = (event) => event.target.dataset.at && onFlip(Number(event.target.dataset.at));
     this.timelineLabel = element("span", "timeline-label");
     this.worlds = element("div", "panels");
     const before = [iconButton("first", "First step", "home"), iconButton("back", "Step back", "left")];
@@ -87,25 +86,18 @@ export class Playback {
     this.scrubber.max = player.steps;
     this.jump.hidden = !player.tracks.real || !player.tracks.imagined;
     this.jump.disabled = !player.parts_at;
-    this.marks.replaceChildren(
-      ...player.marks.map(([step, text, role]) => {
-        const mark = Object.assign(element("span"), { title: `${text}: step ${step}` });
-        mark.style.cssText = `left: ${(100 * step) / player.steps}%; background: var(--${role})`;
-        return mark;
-      }),
-    );
+    const mark = ([step, text, role]) => {
+      const style = `left: ${(100 * step) / player.steps}%; background: var(--${role})`;
+      return Object.assign(element("span"), { style, title: `${text}: step ${step}` });
+    };
+    const action = ([level, forced], step) => {
+      const [style, title] = [`width: ${100 / player.steps}%; --level: ${level}`, `Flip the action at step ${step}`];
+      return Object.assign(element("span", forced ? "forced" : ""), { style, title, onclick: () => this.onFlip(step) });
+    };
+    this.marks.replaceChildren(...player.marks.map(mark));
+    this.timeline.replaceChildren(...player.timeline.map(action));
     this.timeline.hidden = !player.timeline.length;
     showText(this.timelineLabel, player.timeline_label);
-    this.timeline.replaceChildren(
-      ...player.timeline.map(([level, forced], step) => {
-        const cell = Object.assign(element("span", forced ? "forced" : ""), {
-          title: `Flip the action at step ${step}`,
-        });
-        cell.dataset.at = step;
-        cell.style.cssText = `width: ${100 / player.steps}%; --level: ${level}`;
-        return cell;
-      }),
-    );
 
     if (cue) this.playing = cue.playing;
     this.show(cue ? cue.step : fresh && this.playing ? 0 : this.step);

@@ -7,13 +7,8 @@ const PLAIN_CHART = { renderer: "canvas", actions: false, tooltip: false, hover:
 const spareCharts = []; // compiling is the slow part, so a chart that leaves the page is kept for its next turn
 
 function chartConfig({ ink, muted, rule, em, font }) {
-  const text = {
-    labelColor: muted,
-    titleColor: ink,
-    labelFontSize: 0.8 * em,
-    titleFontSize: 0.8 * em,
-    titleFontWeight: 400,
-  };
+  const sizes = { labelFontSize: 0.8 * em, titleFontSize: 0.8 * em };
+  const text = { ...sizes, labelColor: muted, titleColor: ink, titleFontWeight: 400 };
   return {
     font,
     background: null,
@@ -70,13 +65,9 @@ class Chart {
     this.node.ariaLabel = plot.title;
     this.area.classList.toggle("clickable", Boolean(plot.hint));
     setText(this.hint, plot.hint);
-    this.legend.replaceChildren(
-      ...plot.legend.map(([name, mark, role]) => {
-        const entry = element("span", "", element("i", mark), name);
-        entry.style.color = `var(--${role})`;
-        return entry;
-      }),
-    );
+    const entry = ([name, mark, role]) =>
+      Object.assign(element("span", "", element("i", mark), name), { style: `color: var(--${role})` });
+    this.legend.replaceChildren(...plot.legend.map(entry));
     this.wanted = JSON.stringify([plot.signals, plot.datasets]);
   }
 

@@ -32,10 +32,8 @@ export class Stage {
       if (plot.cursor === "step") this.playback.pauseAt(Math.round(point[0]));
       else if (plot.click) send(plot.click, point);
     };
-    this.playback = new Playback(
-      () => this.followStep(),
-      (step) => send("flip", step),
-    );
+    const flip = (step) => send("flip", step);
+    this.playback = new Playback(() => this.followStep(), flip);
     [this.plots, this.curve] = [new Plots("plots", onChartClick), new Plots("curve", onChartClick)];
     [this.diagram, this.lesson, this.help] = [new LoopDiagram(), new LessonPane(send), new Help()];
     [this.pages, this.menu] = [new ControlRow("pages", send), new ControlRow("menu", send)];

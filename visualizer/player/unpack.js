@@ -18,7 +18,8 @@ export function unpack(packed) {
   const bit = () => (bytes.charCodeAt(at >> 3) >> (at++ & 7)) & 1;
   const bits = (count) => (count ? bit() + 2 * bits(count - 1) : 0);
   const symbol = (table) => {
-    for (let code = 2 + bit(); at <= 8 * bytes.length; code = 2 * code + bit()) if (table.has(code)) return table.get(code);
+    for (let code = 2 + bit(); at <= 8 * bytes.length; code = 2 * code + bit())
+      if (table.has(code)) return table.get(code);
     throw new Error("The packed data is damaged.");
   };
   // Lengths and distances come in groups of codes, and each group has one extra bit more than the last.

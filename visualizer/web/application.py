@@ -22,7 +22,7 @@ from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from visualizer.paths import ROOT
 from visualizer.web.launch import server_options
-from visualizer.web.old_safari import STREAMLIT_FILES, OldSafari
+from visualizer.web.old_safari import STREAMLIT_FILES, script_for
 
 COOKIE, COOKIE_SECONDS = "dreampole", 365 * 24 * 3600
 REFUSAL = """Dreampole does not answer to the name {host}, so that other websites cannot reach it through your browser.
@@ -35,16 +35,20 @@ Add --host 0.0.0.0 if no proxy stands in front of it, or use --classroom for a c
 """
 
 
-class KnownHosts:
-    """Streamlit checks the host only on its WebSocket, which leaves a refused visitor with a blank page."""
+class BeforeStreamlit:
+    """Answers an unknown host and an old Safari, both of which Streamlit would leave with a blank page."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
-        if scope["type"] == "http" and not is_host_allowed(host := Headers(scope=scope).get("host")):
-            app = PlainTextResponse(REFUSAL.format(host=str(host)[:200]), 403, {"X-Content-Type-Options": "nosniff"})
+        if scope["type"] == "http":
+            headers = Headers(scope=scope)
+            app = script_for(scope["path"], headers.get("user-agent", "")) or app
+            if not is_host_allowed(host := headers.get("host")):
+                refusal = REFUSAL.format(host=str(host)[:200])
+                app = PlainTextResponse(refusal, 403, {"X-Content-Type-Options": "nosniff"})
         await app(scope, receive, send)
 
 
@@ -104,4 +108,4 @@ def routes() -> list[Route]:
     return [Route(base, page), Route(f"{base}prelude.js", prelude), Route(f"{base}news", news)]
 
 
-MIDDLEWARE = [Middleware(KnownHosts), Middleware(OldSafari)]
+MIDDLEWARE = [Middleware(BeforeStreamlit)]

@@ -5,9 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import streamlit
-from starlette.datastructures import Headers
 from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 STREAMLIT_FILES = Path(streamlit.__file__).parent / "static"
 AGENT = re.compile(r"( OS |Version/)1[56][._]")  # every browser on iOS is Safari inside
@@ -26,13 +24,9 @@ def rewritten(script: Path) -> str:
     return text
 
 
-class OldSafari:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app, asked = self._app, re.search(r"/(static/js/[\w.-]{1,200}\.js)$", scope.get("path", ""))
-        old = asked and scope["type"] == "http" and AGENT.search(Headers(scope=scope).get("user-agent", ""))
-        if asked and old and (script := STREAMLIT_FILES / asked[1]).is_file():
-            app = Response(rewritten(script), 200, {"Cache-Control": "private, max-age=86400"}, "text/javascript")
-        await app(scope, receive, send)
+def script_for(path: str, agent: str) -> Response | None:
+    """None if Streamlit should answer this request itself."""
+    asked = re.search(r"/(static/js/[\w.-]{1,200}\.js)$", path)
+    if asked and AGENT.search(agent) and (script := STREAMLIT_FILES / asked[1]).is_file():
+        return Response(rewritten(script), 200, {"Cache-Control": "private, max-age=86400"}, "text/javascript")
+    return None
