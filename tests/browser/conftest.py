@@ -32,8 +32,9 @@ def open_page(browser, context, server):
     """Opens a link in a new tab, and holds it to a clean console and no outside request."""
     pages, problems = [], []
 
-    def open_link(link="", size=(1280, 720), **options):
-        page = browser.new_page(**options) if options else context.new_page()
+    def open_link(link="", size=(1280, 720), offline=False, **media):
+        page = browser.new_page(offline=True) if offline else context.new_page()
+        page.emulate_media(**media)
         page.set_viewport_size({"width": size[0], "height": size[1]})
         page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(error))

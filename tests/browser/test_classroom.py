@@ -42,8 +42,9 @@ def test_a_lesson_behind_nginx_with_a_vote_a_post_and_a_kill(browser, old_iphone
     front, back = free_port(), free_port()
     address = f"http://class.localhost:{front}/dreampole/"  # Chromium takes any such name for loopback
     options = {"after_port": ["--classroom", "--public-url", address], "port": back, "data": tmp_path / "data"}
-    with nginx(tmp_path, front, back, until), browser.new_page() as teacher:
+    with nginx(tmp_path, front, back, until), browser.new_page(reduced_motion="reduce") as teacher:
         phone = old_iphone
+        phone.emulate_media(reduced_motion="reduce")
         from_0_2 = {"name": "dreampole", "value": "5" * 32, "domain": "class.localhost", "path": "/dreampole"}
         phone.context.add_cookies([from_0_2 | {"sameSite": "Strict"}])
         with serving(APP, **options) as served:

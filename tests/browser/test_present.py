@@ -7,6 +7,7 @@ from tools.browser import visit
 from visualizer.pages.lessons.files import lesson_files
 
 expect.set_options(timeout=30_000)
+STILL = {"reduced_motion": "reduce"}  # painting a moving picture without a GPU takes a whole core
 SIZES = [(1024, 768), (1280, 720), (1920, 1080)]
 # Whatever is shown but lies partly outside the window or a box that cuts it off, or is a chart too small to read.
 FAULTS = """(stage) => {
@@ -33,7 +34,7 @@ def faults(page):
 
 @pytest.mark.parametrize(("size", "key"), list(zip(SIZES, ["PageDown", "ArrowRight", "Space"], strict=True)))
 def test_any_clicker_goes_through_every_lesson_and_nothing_is_clipped(open_page, size, key):
-    page = open_page("page=lessons&present=1", size)
+    page = open_page("page=lessons&present=1", size, **STILL)
     for number in range(1, len(lesson_files()) + 1):
         expect(page.locator(".lesson h1")).to_contain_text(f"{number}.")
         expect(page.locator(".answers")).to_be_visible()
@@ -48,7 +49,7 @@ def test_any_clicker_goes_through_every_lesson_and_nothing_is_clipped(open_page,
 
 @pytest.mark.parametrize("size", SIZES)
 def test_the_lectures_other_slides_fit(open_page, size):
-    page = open_page("present=1&page=train&run=paper-slow&moment=64", size)
+    page = open_page("present=1&page=train&run=paper-slow&moment=64", size, **STILL)
     for key in ("PageDown", "PageDown", "PageDown", "p", "c", "w"):
         handled = page.get_by_test_id("stage").get_attribute("data-handled")
         page.keyboard.press(key)

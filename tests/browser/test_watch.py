@@ -102,8 +102,15 @@ def test_reduced_motion_opens_paused(open_page, session_at):
     ],
 )
 def test_the_page_fits_a_projector(open_page, link):
-    stage = open_page(link, color_scheme="dark").get_by_test_id("stage")
+    stage = open_page(link, color_scheme="dark", reduced_motion="reduce").get_by_test_id("stage")
     assert stage.evaluate("(stage) => [stage.scrollWidth, stage.scrollHeight]") == [1280, 720]
+
+
+def test_the_colours_follow_a_change_of_theme(open_page):
+    page = open_page("step=9", color_scheme="light")
+    expect(page.locator(".caption").last).to_have_css("color", "rgba(28, 36, 48, 0.7)")
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator(".caption").last).to_have_css("color", "rgba(232, 236, 242, 0.7)")
 
 
 def test_watch_fits_a_phone(open_page):
