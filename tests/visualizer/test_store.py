@@ -13,6 +13,7 @@ from functools import partial
 
 import pytest
 import safetensors.numpy
+from filelock import FileLock
 
 from core.errors import InputError
 from core.experiments.saved import load_either
@@ -408,6 +409,12 @@ def test_runs_are_recovered_without_the_list_of_version_1(old_store, tmp_path, h
         entries = own_archive().entries.values()
         assert sorted(len(locate(entry.id).load().acts) for entry in entries) == [6, 20]
         assert all("store.sqlite was lost or damaged" in entry.warning for entry in entries)
+
+
+def test_a_store_is_left_alone_while_an_earlier_release_trains_in_it(old_store):
+    with FileLock(old_store[0].with_name(f"{old_store[0].name[:12]}.lock")):
+        assert "an earlier release is training there" in own_archive().notice
+    assert [entry.record["real_episodes"] for entry in own_archive().entries.values()] == [20, 6]
 
 
 def test_a_class_is_told_when_its_votes_and_posts_are_lost(tmp_path):

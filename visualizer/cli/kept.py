@@ -24,7 +24,7 @@ def _row(archive: Archive, entry: Entry) -> list[str]:
         length = f"{entry.record.get('real_episodes', 0)} episodes"
     else:
         status, length = "comparison", f"{sum(entry.finished)} of {len(entry.finished)} runs"
-    status = "damaged" if archive.is_cut_off(entry) else "training" if has_writer(entry) else status
+    status = "damaged" if entry.damaged or archive.is_cut_off(entry) else "training" if has_writer(entry) else status
     changed = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.changed))
     return [entry.id, entry.title, status, changed, length, f"{entry.size / 10**6:.1f}"]
 
@@ -41,7 +41,7 @@ def list_kept(as_json: bool) -> None:
         remark(f"{archive.used / 10**6:,.1f} of {archive.limits.disk_bytes / 10**6:,g} MB used, in {archive.data}")
     else:
         remark(f"Nothing is kept yet, in {archive.data}")
-    remark(*(entry.warning for entry in entries), archive.notice)
+    remark(*(f"{entry.id}: {entry.warning}" for entry in entries if entry.warning), archive.notice)
 
 
 def _found(archive: Archive, typed: str) -> Entry:

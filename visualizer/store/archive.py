@@ -53,8 +53,8 @@ def has_writer(entry: Entry) -> bool:
 
 
 @lru_cache(maxsize=10_000)
-def _parsed(path: Path, _stamp: object) -> Entry:
-    return Entry.model_validate_json(path.read_bytes())
+def _parsed(path: str, _stamp: object) -> Entry:
+    return Entry.model_validate_json(Path(path).read_bytes())
 
 
 class Archive:
@@ -84,20 +84,24 @@ class Archive:
 
     def _entry(self, kept_id: str) -> Entry | None:
         """As it is on disk now."""
-        path = self.folder / f"{kept_id}.json"
-        with suppress(FileNotFoundError, ValueError):
-            return _parsed(path, ((found := path.stat()).st_mtime_ns, found.st_ino, found.st_size))
-        with self._folder_lock:  # another process may be halfway through adding or deleting it
+
+        def read() -> Entry | None:
             with suppress(FileNotFoundError, ValueError):
-                return Entry.model_validate_json(path.read_bytes())
-            return self._rebuilt(kept_id) if path.exists() or path.with_suffix(".data").exists() else None
+                found = os.stat(path := f"{self.folder}/{kept_id}.json")  # noqa: PTH116 - a Path is slow in thousands
+                return _parsed(path, (found.st_mtime_ns, found.st_ino, found.st_size))
+            return None
+
+        if entry := read():
+            return entry
+        with self._folder_lock:  # Another process may be halfway through adding or deleting it.
+            return read() or (self._rebuilt(kept_id) if any(self.folder.glob(f"{kept_id}.*")) else None)
 
     def _rebuilt(self, kept_id: str) -> Entry:
         entry = Entry(id=kept_id, kind="run", name=FILE_PREFIX + kept_id, title=f"Damaged {kept_id}")
         data = self._read(entry, 0, -1)
         with suppress(ValueError):
             entry = Entry.model_validate_json(next(unframed(data, len(data)), b""))
-        warning = f"“{entry.title}” was recovered from its data, because {kept_id}.json was lost or damaged."
+        warning = f"This {entry.kind} was recovered from its data, because {kept_id}.json was lost or damaged."
         fields = {"size": len(data), "changed": time.time(), "writer": None, "warning": warning}
         try:
             fields |= summary(self.load(entry.model_copy(update=fields)))
@@ -175,8 +179,7 @@ class Archive:
 
     def _distinct(self, title: str, entry: Entry) -> str:
         """No two things in a menu or a listing are called the same."""
-        self.refresh()
-        taken = [other.title for other in self._entries.values() if other.id != entry.id]
+        taken = [other.title for other in self.entries.values() if other.id != entry.id]
         return numbered(title, [*taken, *bundled.index(), *(about["title"] for about in bundled.index().values())])
 
     def create(self, entry: Entry, chunks: Sequence[bytes], **fields: Any) -> Entry:
@@ -192,7 +195,9 @@ class Archive:
         if sum(other.kind == entry.kind for other in self.entries.values()) >= self.limits.runs:
             raise InputError(f"You can keep {self.limits.runs:,} {entry.kind}s. Delete some from their menu.")
         self.check_room(item.tally.size if isinstance(item, Run) else 0)
-        return self.create(entry, unsaved(item, entry), changed=time.time(), **summary(item))
+        with self._changing():
+            self.refresh()  # Another process may just have taken its title.
+            return self.create(entry, unsaved(item, entry), changed=time.time(), **summary(item))
 
     def update(self, entry: Entry, chunks: Sequence[bytes] = (), **fields: Any) -> Entry:
         """`chunks` are appended only if nobody else has appended any since `entry`."""
@@ -206,6 +211,7 @@ class Archive:
         if not 1 <= len(title) <= LONGEST_TITLE:
             raise InputError(f"A name has from 1 to {LONGEST_TITLE} characters.")
         with self._changing():
+            self.refresh()
             if self._distinct(title, entry) != title:
                 raise InputError(f"“{title}” is already the name of a bundled run or of something kept.")
             self.update(entry, title=title, warning="")

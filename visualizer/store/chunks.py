@@ -65,7 +65,7 @@ def run_of(entry: Entry, chunks: Iterable[bytes], run: Run | None = None) -> Run
             if not chunk:
                 raise InputError("The file is missing, cut off or overwritten.")
             extend(run, chunk) if run else (run := decode(chunk))
-        if not run or len(run.phases) < entry.phases:
+        if not run or entry.damaged or len(run.phases) < entry.phases:
             raise InputError("A part of it is missing.")
     except InputError as error:
         if not (run and run.acts):

@@ -52,6 +52,7 @@ class Entry(BaseModel, frozen=True):
     finished: list[bool] = []  # of a comparison: one for each of its runs
     writer: tuple[int, float] | None = None  # the id and starting time of the process that is training it
     warning: str = ""  # how it was recovered
+    damaged: bool = False  # its end was already lost when it was migrated
 
     @property
     def key(self) -> str:

@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +34,12 @@ def open_archive(data: Path, owner: str, limits: Limits) -> Archive:
         if any(data.glob(f"runs/{OLD_RUNS}")) or any(data.glob("store.sqlite")):
             _migrate(data, limits)
     except (OSError, sqlite3.Error, StoreError) as error:
-        cause = (
-            "an earlier release is training there" if isinstance(error, Timeout) else getattr(error, "strerror", error)
+        cause = "an earlier release is training there" if isinstance(error, Timeout) else str(error).rstrip(".")
+        archive.notice = f"Cannot bring what was kept earlier into this release: {cause}."
+    if owner == ME and not archive.notice and any(data.glob(DAMAGED)):
+        archive.notice = (
+            f"Some files of an earlier release were damaged. They are in {data / DAMAGED} until you delete it."
         )
-        archive.notice = f"Cannot bring what was kept earlier into this release: {str(cause).rstrip('.')}."
-    if owner == ME and any(data.glob(DAMAGED)):
-        archive.notice = f"Some of what an earlier release kept is damaged. Those files are in {data / DAMAGED}."
     return archive
 
 
@@ -67,10 +68,11 @@ def _migrate(data: Path, limits: Limits) -> None:
             query = "SELECT id, owner, name, title, asked, phases, changed, record FROM runs ORDER BY rowid"
             listed = {row[0]: row[1:] for row in rows(query)} if is_old else {}
             keys = {(row[0], row[1]): keyed(row[1], kept_id) for kept_id, row in listed.items()}
+            files = {key: list(group) for key, group in groupby(sorted(runs.glob("*")), lambda path: path.name[:12])}
             for kept_id in dict.fromkeys([*listed, *(path.stem for path in sorted(runs.glob(OLD_RUNS)))]):
                 owner, *row = listed.get(kept_id, [ME])
                 parent = keys.get((owner, row[0].rpartition(",after=")[0]), "") if row else ""
-                _move_run(archive(owner), runs, kept_id, row, parent)
+                _move_run(archive(owner), kept_id, files.get(kept_id, []), row, parent)
             for kept_id, owner, *typed, title, changed in rows("SELECT * FROM comparisons") if is_old else []:
                 results = rows("SELECT position, result FROM results WHERE comparison = ?", kept_id)
                 name, reusable = comparison_name(*typed), typed[1].startswith(FILE_PREFIX)
@@ -89,11 +91,11 @@ def _migrate(data: Path, limits: Limits) -> None:
         runs.rmdir()
 
 
-def _move_run(archive: Archive, runs: Path, kept_id: str, row: list[Any], parent: str) -> None:
-    pieces = {int(path.suffixes[0][1:]): path for path in runs.glob(f"{kept_id}.[0-9]*.piece")}
-    path, chunks, run, whole = runs / f"{kept_id}.dreampole", [], None, False
+def _move_run(archive: Archive, kept_id: str, files: list[Path], row: list[Any], parent: str) -> None:
+    pieces = {int(path.suffixes[0][1:]): path for path in files if path.suffix == ".piece"}
+    path, chunks, run, whole = archive.data / "runs" / f"{kept_id}.dreampole", [], None, False
     if (lock := path.with_suffix(".lock")).exists():
-        with FileLock(lock, timeout=0):
+        with FileLock(lock, timeout=0):  # This raises while the earlier release is training the run.
             pass
     with suppress(FileNotFoundError, InputError):
         chunks.append(path.read_bytes())
@@ -112,20 +114,16 @@ def _move_run(archive: Archive, runs: Path, kept_id: str, row: list[Any], parent
     else:
         name, asked, changed = FILE_PREFIX + kept_id, False, path.stat().st_mtime
         title = f"Recovered: {run_title('', run) if run else kept_id}"
-        fields["warning"] = f"“{title}” was recovered from its file, because store.sqlite was lost or damaged."
-    if not whole:
-        fields["phases"] = max(fields["phases"], len(run.phases) + 1 if run else 1)  # so that opening it says so
-        fields["warning"] = f"“{title}” is damaged: {path.name} or one of its pieces is missing or cannot be read."
+        fields["warning"] = "This run was recovered from its file, because store.sqlite was lost or damaged."
     reusable = name.startswith(FILE_PREFIX) and "," not in name
     entry = Entry(id=kept_id, kind="run", name=name, title=title, asked=asked, parent=parent, reusable=reusable)
     if earlier := next((other for other in archive.entries.values() if other.id == kept_id), None):
         whole = whole and earlier.phases >= fields["phases"]  # an interrupted migration has copied it
     else:
-        archive.create(entry, chunks, changed=changed, **fields)
-    lock.unlink(missing_ok=True)
-    for old in list(runs.glob(f"{kept_id}.*")):
-        if whole:
-            old.unlink()
+        archive.create(entry, chunks, changed=changed, damaged=not whole, **fields)
+    for old in files:
+        if whole or old == lock:
+            old.unlink(missing_ok=True)
         else:
             (archive.data / DAMAGED).mkdir(exist_ok=True)
             old.replace(archive.data / DAMAGED / old.name)
