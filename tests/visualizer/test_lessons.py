@@ -58,50 +58,102 @@ def test_a_question_shows_nothing_of_what_came_after(session_at):
         assert max(max(series.x, default=0) for series in plot.series if not series.name.startswith("if ")) == last
 
 
-def test_the_try_steps_work_as_written(session_at, until):
-    def revealed(name):
-        return session_at(f"page=lessons&lesson={name}&answer=-1")
+@pytest.fixture
+def revealed(session_at):
+    return lambda name: session_at(f"page=lessons&lesson={name}&answer=-1")
 
-    def last(session, name):
-        return next(np.asarray(s.y) for plot in session.view().plots for s in plot.series if s.name == name)
 
-    session = revealed("1-supervised")
-    session.use("fit")
-    assert session.view().player.captions == ["update 0 of 20", "update 20 of 20"]
+def series_in(session, name):
+    drawn = (series for plot in session.view(whole=True).plots for series in plot.series if series.mark != "band")
+    return next(series for series in drawn if series.name.startswith(name))
 
-    session = revealed("2-compounding")
-    later = last(session, "free-running")
+
+def test_try_1_a_later_fit_hardly_moves_the_imagined_path(revealed):
+    session, moved = revealed("1-supervised"), []
+    for _ in range(2):
+        *imagined, _real, last = session.view().player.plots[-1].series
+        moved.append(abs(last.y[-1] - imagined[0].y[-1]))
+        session.use("fit")
+    assert moved[1] < moved[0] / 10
+
+
+def test_try_2_a_worse_first_step_ends_no_higher(revealed):
+    later = series_in(session := revealed("2-compounding"), "free-running").y
     session.use("moment", 33)
-    earlier = last(session, "free-running")
-    assert (earlier[0] > 3 * later[0], earlier[-1] < later[-1]) == (True, True)
+    earlier = series_in(session, "free-running").y
+    assert earlier[0] > 3 * later[0] and earlier[-1] < later[-1]
 
-    errors = []
-    for point in ([-15, -190], [5, 0]):
+
+def test_try_3_the_brightest_corner_is_far_more_wrong_than_a_remembered_state(revealed):
+    cells, remembered = revealed("3-coverage").view().plots[0].series[:2]
+    corner, errors = max((0, 63, -64, -1), key=lambda cell: cells.values[cell]), []
+    for point in ([cells.x[corner], cells.y[corner]], [np.median(remembered.x), np.median(remembered.y)]):
         (session := revealed("3-coverage")).use("launch", point)
-        errors.append(last(session, "error")[1])
+        errors.append(series_in(session, "error").y[1])
     assert errors[0] > 4 * errors[1]
 
-    (session := revealed("4-balancing")).use("run", "unbalanced")
-    assert session.view().meters[2].text == "0"
 
+def test_try_4_the_unbalanced_model_expects_about_enough_and_catches_none(revealed):
+    (session := revealed("4-balancing")).use("run", "unbalanced")
+    happened, expected, caught = (float(meter.text) for meter in session.view().meters)
+    assert (expected, caught) == (pytest.approx(happened, rel=0.3), 0)
+
+
+def test_try_5_without_planning_there_is_no_jump(revealed, until):
     (session := revealed("5-imagination")).use("schedule", 19)
     session.use("fork")
     session.fork({"n": 0})
     until(lambda: session.run.finished)
     assert np.mean(session.run.returns[20:30]) < np.mean(session.run.origin.returns[20:30]) / 2
 
+
+def test_try_6_the_worst_case_goes_on_long_after_the_real_ending(revealed):
     (session := revealed("6-exploitation")).use("worst")
     assert session.view().player.steps > 3 * session.view().player.marks[-1][0]
 
-    (session := revealed("7-data-and-compute")).use("cost", "steps")
-    assert session.view().sentence.startswith("“fast” solves in the fewest real steps")
 
-    session = revealed("8-staleness")
-    jumps = []
+@pytest.mark.parametrize("cost", ["episodes", "steps"])
+def test_try_7_the_fast_recipe_wins_on_data(revealed, cost):
+    (session := revealed("7-data-and-compute")).use("cost", cost)
+    assert session.view().sentence.startswith(f"“fast” solves in the fewest real {cost}")
+
+
+def test_try_8_the_angle_hardly_notices_the_longer_pole(revealed):
+    session, jumps = revealed("8-staleness"), []
     for variable in ("3", "2"):
         session.use("variable", variable)
-        jumps.append(last(session, "error")[14] / last(session, "error")[13])
+        errors = dict(zip(series_in(session, "error").x, series_in(session, "error").y, strict=True))
+        jumps.append(errors[17] / errors[16])
     assert jumps[0] > 5 * jumps[1]
+
+
+def test_try_9_a_quicker_plain_agent_matches_the_slowed_one_with_a_model(revealed):
+    plain = np.asarray(series_in(revealed("9-pace"), "A2C").y)
+    assert plain[0] > bundled_evidence("9-pace")("slow_model") > plain[-1]
+
+
+def test_try_10_the_models_are_overconfident_in_places_and_more_so_at_first(revealed):
+    session, shares = revealed("10-doubt"), []
+    for _ in range(2):
+        disagreement, error = (plot.series[0].values.clip(*plot.cell_range) for plot in session.view().plots)
+        shares.append(np.mean(error > 1.5 * disagreement))
+        session.use("moment", 1)
+    assert 0.01 < shares[0] < shares[1]
+
+
+def test_try_11_the_angle_has_almost_no_noise(revealed):
+    (session := revealed("11-two-uncertainties")).use("variable", "2")
+    noise = series_in(session, "predicted noise").y
+    assert noise[-1] < noise[0] / 3
+
+
+def test_try_12_a_longer_horizon_helps_and_so_does_the_critic(revealed):
+    session, means = revealed("12-planner"), []
+    for presses in ([], [("lookahead", "12")], [("lookahead", "4"), ("critic", None)]):
+        for control, value in presses:
+            session.use(control, value)
+        means.append(np.mean(series_in(session, "planner: mean").y))
+    assert min(means[1:]) > 1.2 * means[0]
 
 
 def test_own_lessons_take_their_place_by_number_and_hide_nothing(tmp_path):
