@@ -7,12 +7,13 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import torch
 from torch import nn
 
 from benchmarks.report import report
 from benchmarks.speed_terminal import command
-from core.rl.networks import MLP
+from core.rl.model_fitting import mlp
 from core.run import Run
 from core.spec import Spec
 from core.storage import decode, encode
@@ -34,16 +35,16 @@ VIEWS = {
     "map of parting": "page=inspect&view=map&layer=parting",
 }
 ANSWERS = """
-from core.rl.advantages import advantage
+from core.rl.a2c import a2c_loss, advantage
 from core.rl.buffer import balanced_sample as sampler
-from core.rl.losses import a2c_loss, model_loss
-from core.rl.planning import cem as planner
+from core.rl.model_fitting import model_loss
+from core.rl.extensions.mpc import cem as planner
 from core.rl.world_model import model_step
 """
 
 
 def model(inputs: int, outputs: int, width: int) -> nn.Module:
-    return MLP(inputs, width, outputs, nn.ReLU)
+    return mlp(inputs, width, outputs, nn.ReLU, np.random.default_rng(0))
 
 
 def view_seconds(data: bytes, link: str) -> float:

@@ -15,9 +15,8 @@ import typer
 from joblib import Parallel, delayed
 
 from benchmarks.report import report
-from core.analysis.deliberation import planner_at
-from core.recording.speed import one_thread
-from core.rl.planning import Planner
+from core.algorithms.recorded import agent_at, model_at
+from core.algorithms.speed import one_thread
 from core.run import Run
 from core.spec import Spec
 from core.tasks.environment import make
@@ -48,8 +47,8 @@ def decision(candidates: int, members: int) -> None:
 
     sizes = {"candidates": candidates, "ensemble": members, "model_width": WIDTH, "lookahead": HORIZON}
     run = trained(Run(Spec.of("mpc", 0, "Pendulum-v1", sizes | {"cem_rounds": ROUNDS, "hold": 1, "max_episodes": 2})))
-    shown, state = planner_at(run, 3), run.acts[0].real.states[0, 0]
-    ours = Planner(shown.world, shown.actions, shown.config)
+    state = run.acts[0].real.states[0, 0]
+    ours = model_at(run, 3).controller(run.stage_at(3).settings, agent_at(run, 3).values)
 
     network = models.GaussianMLP(
         4, 4, "cpu", num_layers=2, ensemble_size=members, hid_size=WIDTH, deterministic=True,
@@ -64,7 +63,7 @@ def decision(candidates: int, members: int) -> None:
     with one_thread():
         for step in range(100):  # taking turns
             began = perf_counter()
-            ours.deliberate(state, 0, step)
+            ours.decide(state, 0, step)
             times["ours"].append(perf_counter() - began)
             began = perf_counter()
             cem.optimize(lambda plans: world.evaluate_action_sequences(plans, state, members), torch.zeros(HORIZON, 1))

@@ -8,13 +8,13 @@ from .errors import InputError, pick, quoted
 from .parts.kinds import Digests, part_items, split_parts
 from .parts.loading import Parts, load_parts
 from .recipes import RECIPES, recipe_settings
-from .settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, OUTPUTS, STRUCTURAL, Settings, Value, by_name
+from .settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, OUTPUTS, RETIRED, STRUCTURAL, Settings, Value, by_name
 from .tasks import code_items, find_task, load_task, split_code
 from .tasks.task import Task
 
 MAX_TEXT = 4000
 MOST_ACTIVATIONS = 10_000_000
-STOCK_ONLY = {"robust_beyond": "model_loss", "first_layer_scale": "model"}  # settings, and the parts that read them
+STOCK_ONLY = {"robust_beyond": "model_loss"}  # settings, and the parts that read them
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Stage:
     after: int
     settings: Settings
     physics: dict[str, float] = field(default_factory=dict)  # only what differs from the task's own
+    retired: dict[str, Value] = field(default_factory=dict)  # settings that only the release that trained it had
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Spec:
         """The same run up to real episode `after`, and a changed one from there."""
         if not 1 <= after <= MAX_EPISODES:
             raise InputError(f"A fork comes after a real episode from 1 to {MAX_EPISODES}.")
+        self.check_trainable()
         now = self.stage(after + 1)
         stage = _changed(self.task, now, after, settings, physics)
         for name in set(stage.settings.difference(now.settings)) & set(STRUCTURAL):
@@ -74,7 +76,7 @@ class Spec:
 
     def _checked(self) -> "Spec":
         """Refuse settings that contradict each other."""
-        self.check_memory()
+        self._check_memory()
         settings = self.stages[-1].settings
         for name in set(settings.difference(recipe_settings(self.recipe))) & set(STOCK_ONLY):
             if (kind := STOCK_ONLY[name]) in self.parts:
@@ -103,7 +105,20 @@ class Spec:
             )
         return self
 
-    def check_memory(self) -> None:
+    @property
+    def retired(self) -> list[str]:
+        return list(dict.fromkeys(name for stage in self.stages for name in stage.retired))
+
+    def check_trainable(self) -> None:
+        if self.retired:
+            used = ", ".join(name for name in self.retired if name != "release")
+            raise InputError(
+                f"An earlier release trained this run in a way that has since changed{f' ({used})' if used else ''}, "
+                "so it can be looked at but not resumed or forked. Start a new run instead."
+            )
+        self._check_memory()
+
+    def _check_memory(self) -> None:
         for settings in (stage.settings for stage in self.stages):
             steps = self.task.time_limit if settings.replay else settings.horizon or self.task.time_limit
             name, width = max(
@@ -123,7 +138,8 @@ class Spec:
 
     def values(self, stage: Stage) -> dict[str, Value]:
         """Every setting and physical constant of a stage."""
-        return {**dict(stage.settings), **self.task.physics(stage.physics)}
+        retired = {name: stage.retired.get(name, RETIRED[name][0]) for name in self.retired}
+        return {**dict(stage.settings), **retired, **self.task.physics(stage.physics)}
 
     def difference(self, stage: Stage, base: Stage) -> dict[str, Value]:
         before = self.values(base)

@@ -1,11 +1,13 @@
 """Run files: safetensors for the arrays, with a JSON header. docs/run-files.md states the format."""
 
 import json
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import safetensors.numpy
 from pydantic import ValidationError
 
@@ -14,11 +16,13 @@ from .files import writing
 from .parts.kinds import KINDS, in_order
 from .recipes import RECIPES
 from .recording.described import task_entry, task_of
-from .recording.header import FORMAT_VERSION, Header, OriginEntry, PhaseEntry, StageEntry
+from .recording.header import FORMAT_VERSION, Header, OriginEntry, PhaseEntry, ResumeEntry, StageEntry
 from .recording.migration import migrated
-from .recording.phases import PHASES, Phase, Plan, arrays_of
+from .recording.phases import RecordedPhase, ResumePoint, arrays_of
 from .recording.soundness import Inspector
-from .rl.rollout import Episodes
+from .recording.status import Status
+from .rl.extensions.soft_endings import SoftEpisodes
+from .rl.rollout import Array, Episodes
 from .run import MAX_RUN_BYTES, Origin, Run
 from .spec import Spec, Stage, checked_physics
 from .tasks.task import Task
@@ -27,13 +31,25 @@ MAX_FILE_BYTES = MAX_RUN_BYTES + 50 * 10**6
 MAX_HEADER_BYTES = 25 * 10**6
 SUFFIX = ".dreampole"
 
+ENDINGS = {"hard": Episodes, "soft": SoftEpisodes}
+
 Decoded = TypeVar("Decoded")
+Groups = Mapping[str, dict[str, Array]]  # a file's arrays, by what comes before the first dot of their names
+
+
+class DamagedError(InputError):
+    """Some of a file's bytes have changed since it was saved. `run` has the phases before them, which are whole."""
+
+    def __init__(self, message: str, run: Run) -> None:
+        super().__init__(message)
+        self.run = run
 
 
 def encode(run: Run, first: int = 0) -> bytes:
     """The run as a file's bytes. With `first`, only the phases from there on, for `extend`."""
-    status, ending = run.status, run.ending  # before the phases, in case another thread is still appending
+    status, ending, point = run.status, run.ending, run.resume_point  # first, in case another thread is appending
     spec, origin, phases = run.spec, run.origin, run.phases[first:]
+    groups = {str(moment): arrays_of(phase) for moment, phase in enumerate(phases, first)}
     header = Header(
         version=FORMAT_VERSION,
         task=task_entry(run.task),
@@ -42,20 +58,18 @@ def encode(run: Run, first: int = 0) -> bytes:
         stages=_stage_entries(spec),
         parts=spec.parts,
         origin=OriginEntry(stages=_stage_entries(origin.spec), returns=origin.returns.copy()) if origin else None,
+        resume=point and ResumeEntry(episode=point.episode, checksum=_checksum(point.arrays)),
         status=status,
         ending=ending,
-        phases=[_entry(phase) for phase in phases],
+        phases=list(map(_entry, phases, groups.values())),
     )
+    groups["resume"] = dict(point.arrays) if point else {}
     arrays = {
-        f"{moment}.{name}": array.copy(order="C")
-        for moment, phase in enumerate(phases, first)
-        for name, array in arrays_of(phase).items()
+        f"{group}.{name}": np.ascontiguousarray(a) for group, named in groups.items() for name, a in named.items()
     }
-    described = header.model_dump(exclude=set() if spec.parts else {"parts"}) | {
-        "task": header.task.model_dump(exclude_defaults=True),
-        "phases": [entry.model_dump(exclude_unset=True) for entry in header.phases],
-    }
-    return safetensors.numpy.save(arrays, {"dreampole": json.dumps(described)})
+    settings = {"stages": header.model_dump(include={"stages"})["stages"], **header.model_dump(include={"origin"})}
+    text = json.dumps(header.model_dump(exclude_defaults=True) | settings)  # a later default must not change a run
+    return safetensors.numpy.save(arrays, {"dreampole": _with_checksum(text[1:])})
 
 
 def decode(data: bytes) -> Run:
@@ -63,14 +77,30 @@ def decode(data: bytes) -> Run:
     run = Run(_spec(header))
     if header.origin:
         run.origin = Origin(replace(run.spec, stages=_stages(run.task, header.origin.stages)), header.origin.returns)
-    _append(run, header, arrays, Inspector(run.task, run.spec.stages[0].settings, "model" in run.spec.parts))
-    run.join()
+    try:
+        _append(run, header, arrays)
+    finally:  # a damaged run is still joined, as far as it is whole
+        run.join()
     return run
 
 
 def extend(run: Run, data: bytes) -> None:
     """Append the phases that our own `encode(run, first)` made elsewhere."""
-    _append(run, *_open(data), None)
+    header, arrays = _open(data)
+    _append(run, header, arrays)
+    if (labels := in_order(header.parts or {})) != run.spec.parts:  # an edit that changed nothing has taken it on
+        run.spec = replace(run.spec, parts=labels)
+
+
+def recovered(data: bytes) -> Run:
+    """Like `decode`, but a damaged run comes back as far as it is whole, with an ending that says so."""
+    try:
+        return decode(data)
+    except DamagedError as damage:
+        if not damage.run.acts:
+            raise
+        damage.run.end(Status.FAILED, f"{damage} Only those were opened.")
+        return damage.run
 
 
 def load(path: Path | str) -> Run:
@@ -105,11 +135,22 @@ def _stage_entries(spec: Spec) -> list[StageEntry]:
     return [StageEntry(**vars(stage)) for stage in spec.stages]
 
 
-def _entry(phase: Phase) -> PhaseEntry:
-    numbers = {name: value for name, value in vars(phase).items() if name in PhaseEntry.model_fields}
-    if isinstance(phase, Plan):
-        numbers["soft"] = phase.sample.soft
-    return PhaseEntry(kind=phase.kind, **numbers)
+def _entry(phase: RecordedPhase, arrays: Mapping[str, Array]) -> PhaseEntry:
+    episodes = {name: kind for name, value in phase.arrays.items() for kind in ENDINGS if type(value) is ENDINGS[kind]}
+    described = {name: value for name, value in vars(phase).items() if name != "arrays"}
+    return PhaseEntry(**described, episodes=episodes, checksum=_checksum(arrays))
+
+
+def _checksum(arrays: Mapping[str, Array]) -> int:
+    total = 0
+    for name, array in sorted(arrays.items()):
+        total = zlib.crc32(array.tobytes(), zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), total))
+    return total
+
+
+def _with_checksum(rest: str) -> str:
+    """The header's first field is the checksum of all the text after it."""
+    return f'{{"checksum": "{zlib.crc32(rest.encode()):08x}", {rest}'
 
 
 def _check_size(size: int) -> None:
@@ -117,7 +158,7 @@ def _check_size(size: int) -> None:
         raise InputError(f"The file is too large: the limit is {MAX_FILE_BYTES // 10**6} MB.")
 
 
-def _open(data: bytes) -> tuple[Header, dict[str, Any]]:
+def _open(data: bytes) -> tuple[Header, Groups]:
     _check_size(len(data))
     length = int.from_bytes(data[:8], "little")
     if data[8:9] != b"{" or length >= 2**32:  # the first eight letters of any text make a far larger number
@@ -127,18 +168,31 @@ def _open(data: bytes) -> tuple[Header, dict[str, Any]]:
     if len(data) < 8 + length:
         raise InputError("The file is cut off inside its header.")
     try:
-        described = migrated(json.loads(json.loads(data[8 : 8 + length])["__metadata__"]["dreampole"]))
-    except InputError:
-        raise
+        text = json.loads(data[8 : 8 + length])["__metadata__"]["dreampole"]
+        described = json.loads(text)
+        has_checksum = described.pop("checksum", None) or described["version"] == FORMAT_VERSION
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise InputError("It is not a Dreampole run file, or its header is damaged.") from None
+    if has_checksum and text != _with_checksum(text.partition(", ")[2]):
+        raise InputError("Its header is damaged: it has changed since it was saved.")
     try:
-        return Header.model_validate(described), safetensors.numpy.load(data)
+        arrays = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, ValueError) as error:
+        raise InputError(f"The file is cut off or damaged: {quoted(error)}.") from None
+    try:
+        header = Header.model_validate(migrated(described, arrays))
     except ValidationError as error:
         newer = " A newer release may open it." if error.errors()[0]["type"] == "extra_forbidden" else ""
         raise InputError(f"Its header is damaged: {explain(error)}.{newer}") from None
-    except (safetensors.SafetensorError, KeyError, ValueError) as error:
-        raise InputError(f"The file is cut off or damaged: {quoted(error)}.") from None
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        raise InputError(f"It is damaged: something is missing or of the wrong shape, at {quoted(error)}.") from None
+    groups: dict[str, dict[str, Array]] = {}
+    for name, array in arrays.items():
+        group, _, inner = name.partition(".")
+        groups.setdefault(group, {})[inner] = array
+    return header, groups
 
 
 def _spec(header: Header) -> Spec:
@@ -154,33 +208,27 @@ def _stages(task: Task, entries: Sequence[StageEntry]) -> tuple[Stage, ...]:
     afters = [stage.after for stage in entries]
     if afters[0] != 0 or afters != sorted(set(afters)):
         raise InputError("Its forks are out of order.")
-    return tuple(
-        Stage(stage.after, stage.settings, checked_physics(task, stage.physics) if task.gym_id else stage.physics)
-        for stage in entries
-    )
+    stages = (Stage(**dict(entry)) for entry in entries)
+    return tuple(replace(s, physics=checked_physics(task, s.physics)) if task.gym_id else s for s in stages)
 
 
-def _append(run: Run, header: Header, arrays: Mapping[str, Any], inspector: Inspector | None) -> None:
+def _append(run: Run, header: Header, groups: Groups) -> None:
+    inspector = Inspector(run.task)
     for moment, entry in enumerate(header.phases, len(run.phases)):
-        if entry.kind not in PHASES:
-            raise InputError(f"Phase {moment} is of an unknown kind, {quoted(entry.kind)}.")
+        arrays: dict[str, Any] = groups.get(str(moment), {})
+        if entry.checksum not in (None, _checksum(arrays)):
+            where = f"It is damaged in phase {moment}, in real episode {entry.episode}."
+            raise DamagedError(f"{where} The {moment} phases before that are whole.", run)
         try:
-            phase = PHASES[entry.kind](**_values(fields(PHASES[entry.kind]), entry, arrays, f"{moment}."))
+            for name, kind in entry.episodes.items():
+                arrays[name] = ENDINGS[kind](*(arrays.pop(f"{name}.{inner.name}") for inner in fields(Episodes)))
         except KeyError as missing:
-            raise InputError(f"The array {missing} is missing.") from None
-        if inspector:
-            inspector.check(phase)
+            raise InputError(f"Phase {moment} is missing its array {missing}.") from None
+        phase = RecordedPhase(arrays=arrays, **{k: v for k, v in entry if k not in ("episodes", "checksum")})
+        inspector.check(phase, run)
         run.append(phase)
+    # Without this, resuming is only slower.
+    resume, kept = header.resume, groups.get("resume", {})
+    if resume and 0 < resume.episode <= len(run.acts) and resume.checksum == _checksum(kept):
+        run.resume_point = ResumePoint(resume.episode, kept)
     run.end(header.status, header.ending)
-
-
-def _values(wanted: Sequence[Any], entry: PhaseEntry, arrays: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    values = {}
-    for field in wanted:
-        if field.name in vars(entry):
-            values[field.name] = getattr(entry, field.name)
-        elif field.type is Episodes:
-            values[field.name] = Episodes(**_values(fields(Episodes), entry, arrays, f"{prefix}{field.name}."))
-        elif field.default is not None or prefix + field.name in arrays:
-            values[field.name] = arrays[prefix + field.name]
-    return values

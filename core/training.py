@@ -1,36 +1,45 @@
-"""Training a run: the loop in `core.rl`, joined to its recording.
+"""Training a run: its algorithm, joined to its recording.
 
 Iterate over `train(Run(Spec.of("paper")))`. To read the method itself, start at `core/rl/dyna.py`.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from time import perf_counter
 
 import numpy as np
 import torch
 
+from .algorithms.learners import learners_for
+from .algorithms.speed import one_thread
 from .errors import DivergedError, InputError
+from .parts.loading import own
 from .parts.seeding import seeded
 from .recorder import Recorder
-from .recording.phases import Learn, Phase
-from .recording.soundness import Inspector
-from .recording.speed import one_thread
+from .recording.phases import RecordedPhase
+from .recording.soundness import Inspector, difference
 from .recording.status import Status
 from .run import MAX_RUN_BYTES, Run
 from .tasks.faults import blamed
 
 
-def train(run: Run) -> Iterator[Phase]:
+class NotReproducedError(InputError):
+    """The code at hand does not do what the run recorded, so the two are not joined."""
+
+
+def train(run: Run) -> Iterator[RecordedPhase]:
     """Append each new phase to `run`, and yield it. If the environment or a part fails, the run keeps what it has.
 
-    A run that already has phases, such as a fork, is first lived through again. That rebuilds the one
-    thing a recording leaves out, Adam's running averages; the recorded episodes and weights stand.
+    A run that was stopped goes on from its `resume_point`. A fork has none for its episode, so it first trains through
+    its past again, to rebuild the optimisers; the recorded episodes and weights stand. So does a run with parts of a
+    learner's own, which must then do what was recorded.
     """
     if not isinstance(run, Run):
         raise TypeError(f"Training takes a Run, not a {type(run).__name__}. For a Spec, pass Run(spec).")
     run.join()
     run.task.require_environment()
+    run.spec.check_trainable()
     run.end(Status.UNFINISHED, "")
     try:
         yield from _record(run)
@@ -41,30 +50,33 @@ def train(run: Run) -> Iterator[Phase]:
         raise
 
 
-def _record(run: Run) -> Iterator[Phase]:
-    run.spec.check_memory()
-    with torch.random.fork_rng(devices=[]):  # making a layer draws from torch's own generator
-        recorder = Recorder(run.spec)
-    phases, recorded = recorder.phases(), iter(run.phases.copy())
-    inspector = Inspector(run.task, run.spec.stages[0].settings, "model" in run.spec.parts)
-    for moment in count():
+def _record(run: Run) -> Iterator[RecordedPhase]:
+    point = None if run.spec.parts else run.resume_point
+    recorder, inspector = Recorder(run, learners_for(run.spec), point), Inspector(run.task)
+    phases = recorder.phases()
+    labels = {kind: part.label for kind in run.spec.parts if (part := own(run.spec.parts, kind))}
+    for moment in count(run.moment_after(point.episode) + 1 if point else 0):
         began = perf_counter()
         with one_thread(), torch.enable_grad(), np.errstate(over="ignore", invalid="ignore"):
             phase = _with_own_parts(run, phases, moment) if run.spec.parts else next(phases)
-        past = next(recorded, None)
-        if past and past.kind != phase.kind:
-            raise InputError("This run's phases do not follow from its settings, so it cannot go on.")
-        try:
-            inspector.check(past or phase)
-        except InputError as unsound:
-            raise DivergedError(str(unsound)) from None
-        recorder.restore(past or phase)
-        if not past:
+        if moment < len(run.phases):
+            _compare(run, moment, phase)
+            recorder.accept(run.phases[moment], own=False)
+        else:
+            try:
+                inspector.check(phase, run)
+            except InputError as unsound:
+                raise DivergedError(str(unsound)) from None
+            recorder.accept(phase, own=True)
+            if labels != run.spec.parts:  # this code has reproduced all the past, so the run is now that code's
+                run.spec = replace(run.spec, parts=labels)
             phase.seconds = perf_counter() - began
             run.append(phase)
+            run.resume_point = recorder.point if recorder.point.episode and not run.spec.parts else None
             yield phase
 
-        if isinstance(phase, Learn) and phase.episode == len(run.acts) and run.spec.is_over(run.returns):
+        at_the_end = phase.kind == recorder.learner.last_kind and phase.episode == len(run.acts)
+        if at_the_end and run.spec.is_over(run.returns):
             if run.solved_at:
                 return run.end(Status.SOLVED, f"Solved in {run.solved_at} real episodes.")
             return run.end(Status.GAVE_UP, f"Not solved by real episode {phase.episode}.")
@@ -72,7 +84,21 @@ def _record(run: Run) -> Iterator[Phase]:
             return run.end(Status.STOPPED, f"Stopped: the recording reached its limit of {MAX_RUN_BYTES // 10**6} MB.")
 
 
-def _with_own_parts(run: Run, phases: Iterator[Phase], moment: int) -> Phase:
+def _compare(run: Run, moment: int, again: RecordedPhase) -> None:
+    recorded = run.phases[moment]
+    if (recorded.kind, recorded.episode) != (again.kind, again.episode):
+        raise NotReproducedError("This run's phases do not follow from its settings, so it cannot go on.")
+    if run.spec.parts and (differs := difference(recorded, again, lambda name: run.latest(name, moment - 1))):
+        used = [name.removeprefix("own:") for name in again.functions if name.startswith("own:")] or list(
+            run.spec.parts
+        )
+        raise NotReproducedError(
+            f"Your {' or '.join(used)} does not reproduce this run: in the {recorded.kind} phase of real episode "
+            f"{recorded.episode}, {differs}. Start a new run, or go back to the code, data and machine that trained it."
+        )
+
+
+def _with_own_parts(run: Run, phases: Iterator[RecordedPhase], moment: int) -> RecordedPhase:
     try:
         with seeded(run.spec.seed, moment):
             return next(phases)

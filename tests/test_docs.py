@@ -50,9 +50,8 @@ def test_the_example_task_is_the_tested_one():
 
 def test_the_example_model_trains_and_the_proxy_is_the_tested_one(tmp_path, tiny_spec):
     (tmp_path / "parts.py").write_text(blocks("own-code.md", "py")[0])
-    assert (
-        trained(Run(tiny_spec("model_width=128").with_parts(load_parts(tmp_path)))).start.model.size == 7 * 64 + 65 * 6
-    )
+    run = trained(Run(tiny_spec("model_width=128").with_parts(load_parts(tmp_path))))
+    assert run.phases[0].model.size == 7 * 64 + 65 * 6
     assert blocks("hosting.md", "nginx") == [(ROOT / "examples/nginx.conf").read_text()]
 
 

@@ -6,7 +6,6 @@ from itertools import product
 
 from core.analysis.checkpoint import Checkpoint
 from core.analysis.pairing import pair
-from core.recording.phases import Fit
 from core.run import Run
 from core.spec import Spec
 from core.storage import SUFFIX, load, save
@@ -53,7 +52,7 @@ def opening(run: Run) -> str:
     if run.spec.stages[0].settings.planner:  # the model that played the best episode
         return f"moment={run.moment_after(max(run.returns.index(max(run.returns)), 1))}"
     variable, best, link = run.task.variables[run.task.featured], 0.0, ""
-    fits = list(run.moments(Fit).values())
+    fits = list(run.moments("fit").values())
     for fit, seed in product(fits[:8], range(40)):
         moment = run.moment_after(fit.episode)
         both = pair(Checkpoint.at(run, moment), "same-actions", seed)

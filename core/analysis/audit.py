@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..recording.phases import Plan
-from ..rl.rollout import Choose, Episodes, Floats, replaying, rollout
+from ..rl.extensions.soft_endings import hard_or_soft_rollout
+from ..rl.rollout import Array, Choose, Episodes, rollout
 from ..run import Run
+from ..worlds import replaying
 from .checkpoint import Checkpoint, fresh_seeds
 from .remember import per_run
 
@@ -21,10 +22,10 @@ class Replay:
     real: Episodes
 
     @property
-    def unearned(self) -> Floats:
+    def unearned(self) -> Array:
         """(N,): imagined reward collected after the real episode had ended."""
         after_the_end = np.arange(len(self.imagined.actions))[:, None] >= self.real.lengths
-        return np.asarray((self.imagined.rewards * self.imagined.survival * after_the_end).sum(axis=0))
+        return np.asarray((self.imagined.rewards * self.imagined.weights * after_the_end).sum(axis=0))
 
     @property
     def worst(self) -> int:
@@ -50,11 +51,11 @@ class Audit:
         phase, settings = run.phases[moment], run.stage_at(moment).settings
         checkpoint = Checkpoint.at(run, moment)
         if checkpoint.planner:
-            return Audit(checkpoint, checkpoint.planner.config.lookahead, True, None)
-        planned = phase if isinstance(phase, Plan) and not settings.replay else None
+            return Audit(checkpoint, checkpoint.planner.lookahead, True, None)
+        planned = phase if phase.kind == "plan" and not settings.replay else None
         # A round's own starts serve only if reality can be put in them.
         sample = planned.sample if planned and not checkpoint.reality.obstacle else None
-        checkpoint = checkpoint.with_truths(settings.truths if planned else frozenset())
+        checkpoint = checkpoint.sampling(0).with_truths(settings.truths if planned else frozenset())
         return Audit(checkpoint, settings.horizon or run.task.time_limit, settings.soft_endings, sample)
 
     def both_worlds(self) -> tuple[Episodes, Episodes]:
@@ -67,7 +68,7 @@ class Audit:
         count = len(self.sample or range(PLANNED_EPISODES if checkpoint.planner else FRESH_EPISODES))
         choose = checkpoint.chooser(0, self.horizon, count)
         real = self._in_reality(choose, count, self.horizon)
-        return rollout(checkpoint.model, choose, real.states[0], self.horizon, self.soft), real
+        return hard_or_soft_rollout(checkpoint.model, choose, real.states[0], self.horizon, self.soft), real
 
     def returns(self) -> tuple[float, float]:
         imagined, real = self.both_worlds()
@@ -95,5 +96,5 @@ def audited(run: Run, moment: int) -> tuple[float, float]:
 def imagined_rounds(run: Run) -> list[int]:
     """The moments of planning rounds, leaving out those that replayed real episodes or trained no actor that acts."""
     return [
-        moment for moment in run.moments(Plan) if not ((used := run.stage_at(moment).settings).replay or used.planner)
+        moment for moment in run.moments("plan") if not ((used := run.stage_at(moment).settings).replay or used.planner)
     ]

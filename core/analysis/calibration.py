@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..rl.buffer import Transitions
-from ..rl.rollout import ENDS_ABOVE, Flags, Floats
+from ..rl.rollout import ENDS_ABOVE, Array
 from .checkpoint import Checkpoint
 
 BIN_EDGES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9])
@@ -13,10 +13,10 @@ BIN_EDGES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9])
 
 @dataclass(frozen=True)
 class Calibration:
-    predicted: Floats  # the model's terminal probability for each transition
-    ended: Flags
-    predicted_survival: Floats  # by step, from 1: the model's risks along the real episodes, compounded
-    true_survival: Floats
+    predicted: Array  # the model's terminal probability for each transition
+    ended: Array
+    predicted_survival: Array  # by step, from 1: the model's risks along the real episodes, compounded
+    true_survival: Array
 
     @property
     def endings(self) -> int:
@@ -35,13 +35,12 @@ class Calibration:
         """What the probabilities add up to. More than `endings` is the bias of oversampling."""
         return float(self.predicted.sum())
 
-    def reliability(self) -> tuple[Floats, Floats, Floats]:
-        """For each occupied bin of predicted probability: its mean, the share that ended, and the count."""
+    def reliability(self) -> tuple[Array, Array]:
+        """For each occupied bin of predicted probability: its mean, and the share that ended."""
         bins = np.digitize(self.predicted, BIN_EDGES)
         counts = np.bincount(bins)
         said, happened = (np.bincount(bins, values)[counts > 0] for values in (self.predicted, self.ended))
-        counts = counts[counts > 0]
-        return said / counts, happened / counts, counts.astype(float)
+        return said / counts[counts > 0], happened / counts[counts > 0]
 
 
 def calibrate(checkpoint: Checkpoint) -> Calibration:

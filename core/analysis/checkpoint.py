@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..episodes import first_steps, side_by_side
+from ..algorithms.learned_model import LearnedModel
+from ..algorithms.networks import NumpyAgent
+from ..algorithms.recorded import agent_at, model_at
 from ..errors import InputError
-from ..rl.actions import Continuous
-from ..rl.agent import Agent
-from ..rl.rollout import Choose, Episodes, Floats, World
+from ..rl.extensions.actions import Continuous
+from ..rl.extensions.batches import first_steps, side_by_side
+from ..rl.rollout import Array, Choose, Episodes, World
 from ..run import Run
 from ..tasks.task import Task
 from ..tasks.truth import Swapped
@@ -23,16 +25,23 @@ FIRST_FRESH_SEED = 10**6
 @dataclass(frozen=True)
 class Checkpoint:
     task: Task
-    agent: Agent
+    agent: NumpyAgent
     model: World  # any world can stand here, which is how the measures are tested
     reality: Reality
     planner: CachedPlanner | None = None  # on a run whose real actions are planned, it acts in place of the agent
+    sampled: bool = False  # whether the model draws from its predicted noise
 
     @staticmethod
     def at(run: Run, moment: int, patience: float = math.inf) -> "Checkpoint":
         """With `patience`, a planner's episodes come in instalments beyond that step."""
         planner = replace(planner_at(run, moment), patience=patience) if run.stage_at(moment).settings.planner else None
-        return Checkpoint(run.task, run.agent_at(moment), run.model_at(moment), Reality.at(run, moment), planner)
+        return Checkpoint(run.task, agent_at(run, moment), model_at(run, moment), Reality.at(run, moment), planner)
+
+    def sampling(self, seed: int) -> "Checkpoint":
+        """If its model predicts noise, this one's draws from it, where the other gives the mean."""
+        if isinstance(self.model, LearnedModel) and self.model.gaussian:
+            return replace(self, model=self.model.sampling(np.random.default_rng([seed, 1])), sampled=True)
+        return self
 
     def with_truths(self, outputs: frozenset[str]) -> "Checkpoint":
         return replace(self, model=Swapped(self.model, self.reality.truth, outputs)) if outputs else self
@@ -64,20 +73,20 @@ def fresh_seeds(count: int) -> range:
     return range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)
 
 
-def probabilities(agent: Agent, states: Floats) -> Floats:
+def probabilities(agent: NumpyAgent, states: Array) -> Array:
     """(..., actions): the softmax of the actor's logits."""
     logits = agent.actor(agent.inputs(states))
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
-def gaussians(agent: Agent, states: Floats) -> tuple[Floats, Floats]:
+def gaussians(agent: NumpyAgent, states: Array) -> tuple[Array, Array]:
     """(..., actions) twice: the mean and spread of a continuous action, in its own units, before it is clipped."""
     assert isinstance(agent.actions, Continuous)
     mean, spread = agent.actions.gaussian(agent.actor(agent.inputs(states)))
     return agent.actions.decode(mean), spread * agent.actions.reach
 
 
-def leanings(agent: Agent, states: Floats) -> Floats:
+def leanings(agent: NumpyAgent, states: Array) -> Array:
     """(..., actions): each discrete action's probability, or a continuous action's mean."""
     return gaussians(agent, states)[0] if isinstance(agent.actions, Continuous) else probabilities(agent, states)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from ..rl.rollout import Endless, Floats, World, replaying, rollout
+from ..rl.rollout import Array, World, rollout
+from ..worlds import Endless, replaying
 from .checkpoint import Checkpoint
 
 NUDGE = 1e-3  # of each variable's range
 FEWEST_EPISODES = 4
 
 
-def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Floats]:
+def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Array]:
     """For each predictor, quartiles over starts of its absolute error: (3, steps, variables).
 
     Every predictor is given the real episode's actions. An episode counts for as long as it really lasted.
@@ -20,7 +21,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Flo
     steps = int(np.sort(real.lengths)[-min(FEWEST_EPISODES, len(real))])
     states, actions = real.states[: steps + 1], real.actions[:steps]
 
-    def free_run(world: World, starts: Floats) -> Floats:
+    def free_run(world: World, starts: Array) -> Array:
         return rollout(Endless(world), replaying(actions), starts, steps).states[1:]
 
     one_step = checkpoint.model.step(states[:-1].reshape(-1, task.state_size), np.concatenate(actions)).next_states
@@ -35,7 +36,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Flo
         nudged = task.observe(task.read(states[0]) + NUDGE * sizes * signs)
         predictions["nudged true physics"] = free_run(checkpoint.reality.truth, nudged)
 
-    def quartiles(predicted: Floats) -> Floats:
+    def quartiles(predicted: Array) -> Array:
         errors, taken = np.abs(task.error(predicted, states[1:])), real.taken[:steps]
         return np.stack([np.percentile(errors[t, taken[t]], [25, 50, 75], axis=0) for t in range(steps)], axis=1)
 

@@ -7,14 +7,17 @@ from typing import Literal
 
 import numpy as np
 
+from ..algorithms.learned_model import LearnedModel
 from ..errors import InputError
-from ..recording.phases import Act
-from ..rl.rollout import ENDS_ABOVE, SOFT_ENDS_ABOVE, Actions, Choose, Episodes, Flags, Floats, Ints, replaying, rollout
-from ..rl.world_model import RUNAWAY, WorldModel
+from ..recording.phases import RecordedPhase
+from ..rl.extensions.bounds import RUNAWAY
+from ..rl.extensions.soft_endings import SOFT_ENDS_ABOVE, SoftEpisodes
+from ..rl.rollout import ENDS_ABOVE, Array, Choose, Episodes, rollout
 from ..run import Run
 from ..tasks.task import Task
+from ..worlds import replaying
 from .checkpoint import Checkpoint
-from .doubt import member_futures
+from .doubt import member_futures, other_samples
 
 Mode = Literal["same-actions", "one-step", "own-actions"]
 Forced = Mapping[int, int | Sequence[float]]  # by step, counted from 0: actions that overrule the agent's
@@ -22,11 +25,11 @@ Forced = Mapping[int, int | Sequence[float]]  # by step, counted from 0: actions
 
 def ends_at(episode: Episodes) -> int | None:
     """The step of one episode's first terminal. A time limit is none."""
-    ends = episode.terminal[:, 0] > (SOFT_ENDS_ABOVE if episode.soft else ENDS_ABOVE)
+    ends = episode.terminal[:, 0] > (SOFT_ENDS_ABOVE if isinstance(episode, SoftEpisodes) else ENDS_ABOVE)
     return int(ends.argmax()) + 1 if ends.any() else None
 
 
-def meaningful(states: Floats) -> Flags:
+def meaningful(states: Array) -> Array:
     """Which imagined states are finite and have not run away."""
     return np.asarray((np.abs(states) < RUNAWAY).all(axis=1))
 
@@ -39,18 +42,19 @@ class Pair:
     imagined: Episodes
     members: Episodes | None = None  # of an ensemble, whose mean is `imagined`: each one's own version
     unfinished: bool = False  # a planner has yet to work out the rest
+    sampled: bool = False  # `imagined` has the model's predicted noise, and `members` are other draws of that
 
     @property
     def steps(self) -> int:
         return max(self.real.steps, self.imagined.steps)
 
     @cached_property
-    def _shared(self) -> tuple[Floats, Floats]:
+    def _shared(self) -> tuple[Array, Array]:
         both = min(self.real.steps, self.imagined.steps) + 1
         return self.imagined.states[:both, 0], self.real.states[:both, 0]
 
     @cached_property
-    def errors(self) -> Floats:
+    def errors(self) -> Array:
         """(steps that both worlds reached + 1, variables): imagined minus real."""
         return self.task.error(*self._shared)
 
@@ -61,7 +65,7 @@ class Pair:
         return (int(found[0, 0]), int(found[0, 1])) if len(found) else None
 
     @cached_property
-    def member_range(self) -> Floats:
+    def member_range(self) -> Array:
         """(2, steps + 1, variables): the lowest and highest member, less the imagined episode."""
         assert self.members
         gaps = self.task.error(self.members.states, self.imagined.states)
@@ -70,7 +74,7 @@ class Pair:
     @cached_property
     def disagrees_at(self) -> int | None:
         """The first step at which two members have parted, by the same tolerances as the two worlds."""
-        if not self.members:
+        if not self.members or self.sampled:
             return None
         apart = (np.ptp(self.member_range, axis=0) > [v.tolerance for v in self.task.variables]).any(axis=1)
         return int(apart.argmax()) if apart.any() else None
@@ -94,7 +98,7 @@ class Pair:
 
 
 def real_episode(
-    checkpoint: Checkpoint, seed: int, start: Floats | None = None, forced: Forced | None = None
+    checkpoint: Checkpoint, seed: int, start: Array | None = None, forced: Forced | None = None
 ) -> Episodes:
     """From `start`, or else from `reset(seed)`. The seed also gives the agent its random numbers."""
     reality, limit = checkpoint.reality, checkpoint.task.time_limit
@@ -108,12 +112,12 @@ def real_episode(
 
 
 def pair(
-    checkpoint: Checkpoint, mode: Mode, seed: int, start: Floats | None = None, forced: Forced | None = None
+    checkpoint: Checkpoint, mode: Mode, seed: int, start: Array | None = None, forced: Forced | None = None
 ) -> Pair:
     return beside(checkpoint, mode, real_episode(checkpoint, seed, start, forced), seed, forced)
 
 
-def recorded_episode(run: Run, moment: int, back: int = 0) -> Act:
+def recorded_episode(run: Run, moment: int, back: int = 0) -> RecordedPhase:
     """The real episode of this moment, or one that many before it."""
     if not run.acts:
         raise InputError("This run has no real episode yet.")
@@ -131,13 +135,16 @@ def beside(checkpoint: Checkpoint, mode: Mode, real: Episodes, seed: int, forced
     else:
         acting = overruled(checkpoint.chooser(seed, task.time_limit), forced or {})
         imagined = checkpoint.play(lambda choose: rollout(model, choose, real.states[0], task.time_limit), acting)
-    if isinstance(model, WorldModel) and model.members > 1:
+    if isinstance(model, LearnedModel) and model.members > 1:
         members = member_futures(model, imagined, real if mode == "one-step" else None)
-    return Pair(task, mode, real, imagined, members, bool(checkpoint.planner and checkpoint.planner.unfinished))
+    if checkpoint.sampled:
+        members = other_samples(model, imagined, real if mode == "one-step" else None)
+    unfinished = bool(checkpoint.planner and checkpoint.planner.unfinished)
+    return Pair(task, mode, real, imagined, members, unfinished, checkpoint.sampled)
 
 
 def overruled(choose: Choose, forced: Forced) -> Choose:
-    def overrule(t: int, going: Ints, states: Floats) -> Actions:
+    def overrule(t: int, going: Array, states: Array) -> Array:
         actions = choose(t, going, states)
         return np.full_like(actions, forced[t]) if t in forced else actions
 

@@ -7,8 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..episodes import side_by_side
-from ..recording.phases import Fit
+from ..rl.extensions.batches import side_by_side
 from ..rl.rollout import Choose, Episodes, rollout
 from ..run import Run
 from ..tasks.environment import real_world
@@ -34,7 +33,7 @@ class Reality:
     def at(run: Run, moment: int) -> "Reality":
         stage, unseen = run.stage_at(moment), []
         if run.task.gym_id is None or stage.settings.planner:
-            fitted = max((fit.episode for at, fit in run.moments(Fit).items() if at <= moment), default=0)
+            fitted = max((fit.episode for at, fit in run.moments("fit").items() if at <= moment), default=0)
             unseen = [act.real for act in run.acts[fitted:] if run.spec.stage(act.episode).physics == stage.physics]
         if run.task.gym_id is None:
             return Reality(run.task, stage.physics, "its environment is not loaded", False, unseen)

@@ -33,13 +33,8 @@ class Cache(Generic[Found]):
 
 def per_run(measure: Callable[[Run, Key], Found]) -> Callable[[Run, Key], Found]:
     """Caches a small result about a run for as long as the run is in use."""
-    known: WeakKeyDictionary[Run, dict[Key, Found]] = WeakKeyDictionary()
-
-    def remembered(run: Run, key: Key) -> Found:
-        found = known.setdefault(run, {})
-        return found[key] if key in found else found.setdefault(key, measure(run, key))
-
-    return remembered
+    caches: WeakKeyDictionary[Run, Cache[Found]] = WeakKeyDictionary()
+    return lambda run, key: caches.setdefault(run, Cache(10_000)).get(key, lambda: measure(run, key))
 
 
 def thinned(items: list[int], most: int) -> list[int]:

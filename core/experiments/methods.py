@@ -1,10 +1,8 @@
 """Results by method, and which methods may fairly be set against which."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from statistics import median
+from functools import cached_property
 
 import numpy as np
 
@@ -18,27 +16,19 @@ FEWEST_SEEDS = 5  # a method with fewer is not judged
 SIGNIFICANCE = 0.05
 
 
-@cache
-def known_rows() -> dict[tuple[str, str], Row]:
-    return {("cartpole", row.method): row for row in ROWS}
-
-
 @dataclass(frozen=True, eq=False)
 class Method:
     runs: Sequence[Result]  # every seed that was asked for, finished or not
 
     @cached_property
     def results(self) -> list[Result]:
-        """Only a run that reached its own outcome says anything about the method."""
+        """The runs that finished. One that was stopped or crashed says nothing about the method."""
         return [run for run in self.runs if run.status.final]
 
-    @property
-    def statuses(self) -> Counter[str]:
-        return Counter(run.status for run in self.runs)
-
-    @property
+    @cached_property
     def row(self) -> Row | None:
-        return known_rows().get((self.runs[0].task, self.runs[0].method))
+        first = self.runs[0]
+        return next((row for row in ROWS if ("cartpole", row.method) == (first.task, first.method)), None)
 
     @property
     def title(self) -> str:
@@ -59,13 +49,12 @@ class Method:
     @property
     def is_plain_a2c(self) -> bool:
         first = self.runs[0]
-        return first.recipe == BASELINES[first.recipe] and not any(
-            item.startswith(("n=", PREFIX)) for item in first.changes
-        )
+        altered = any(item.startswith(("n=", PREFIX)) for item in first.changes)
+        return first.recipe == BASELINES[first.recipe] and not altered
 
-    @property
-    def final_return(self) -> float:
-        return median(result.final_return for result in self.results)
+    def median(self, *fields: str) -> float:
+        """That of these fields' sum, over the seeds. Like every median here, it includes the failures."""
+        return float(np.median([sum(getattr(result, field) for field in fields) for result in self.results]))
 
     @property
     def usually_solves(self) -> bool:
@@ -94,12 +83,7 @@ def by_method(results: Iterable[Result]) -> list[Method]:
 
 def baseline_of(method: Method, methods: Sequence[Method]) -> Method | None:
     """Plain A2C under the same conditions. Of several, the one whose changes are closest to this method's."""
-
-    def changes(of: Method) -> set[str]:
-        return set(of.runs[0].changes)
-
-    own = changes(method)
-    plain = [m for m in methods if m.is_plain_a2c and m.results and m.conditions == method.conditions]
-    if method.is_plain_a2c:
-        plain = [other for other in plain if changes(other) < own]
-    return min(plain, key=lambda m: (len(changes(m) - own), -len(changes(m)), m.title), default=None)
+    own = set(method.runs[0].changes)
+    plain = {m: set(m.runs[0].changes) for m in methods if m.is_plain_a2c and m.results}
+    fair = [m for m in plain if m.conditions == method.conditions and (plain[m] < own or not method.is_plain_a2c)]
+    return min(fair, key=lambda m: (len(plain[m] - own), -len(plain[m]), m.title), default=None)

@@ -1,10 +1,9 @@
 """What is left of a run without its weights, and statistics over many such results."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
-from math import comb
+from math import ceil, comb, floor
 from typing import Annotated, Literal
 
 import numpy as np
@@ -13,9 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from ..errors import quoted
 from ..recipes import RECIPES
 from ..recording.header import PRINTABLE, Count, Line, Return
-from ..recording.phases import Act
 from ..recording.status import Status
-from ..rl.rollout import Floats
+from ..rl.rollout import Array
 from ..run import Run
 from ..settings import MAX_EPISODES
 from ..spec import MAX_TEXT
@@ -78,7 +76,7 @@ class Result(BaseModel):
 
     @staticmethod
     def of(run: Run, method: str = "") -> "Result":
-        tallies = [run.tallies[moment] for moment in run.moments(Act)]
+        tallies = [run.tallies[moment] for moment in run.moments("act")]
         totals = {name: value for name, value in vars(run.tally).items() if name != "size"}
         return Result(
             task=run.task.name,
@@ -104,46 +102,26 @@ class Result(BaseModel):
     def final_return(self) -> float:
         return float(np.mean(self.returns[-FINAL_EPISODES:])) if self.returns else -np.inf
 
-    def cost(self, of: Cost) -> Floats:
+    def cost(self, of: Cost) -> Array:
         return np.array(range(1, len(self.returns) + 1) if of == "episodes" else self.spent[of], dtype=float)
 
 
-def running_mean(values: Sequence[float], window: int) -> Floats:
+def running_mean(values: Sequence[float], window: int) -> Array:
     """The mean of the last `window` values, or of all of them while there are fewer."""
     totals = np.cumsum(values, dtype=float)
     totals[window:] -= totals[:-window].copy()
     return np.asarray(totals / np.minimum(np.arange(1, len(values) + 1), window))
 
 
-def quantile(values: Sequence[float] | Floats, share: float) -> float:
-    """Linear interpolation, in which a failure is an infinite cost and stays one."""
-    ordered, position = np.sort(values), share * (len(values) - 1)
-    below, above = ordered[int(np.floor(position))], ordered[int(np.ceil(position))]
-    return float(above if np.isinf(above) else below + (above - below) * (position % 1))
-
-
-@dataclass(frozen=True)
-class Summary:
-    """One method over its seeds. Every median includes the failures."""
-
-    seeds: int
-    solved: int
-    episodes: tuple[float, float, float]  # lower quartile, median, upper quartile
-    real_steps: float
-    imagined_episodes: float
-    updates: float
-    seconds: float
+def quantiles(values: Sequence[float] | Array, shares: Sequence[float] = (0.25, 0.5, 0.75)) -> list[float]:
+    """By linear interpolation, in which a failure is an infinite cost and stays one."""
+    ordered, positions = np.sort(values), [share * (len(values) - 1) for share in shares]
+    ends = [(ordered[floor(at)], ordered[ceil(at)], at % 1) for at in positions]
+    return [float(above if np.isinf(above) else below + (above - below) * part) for below, above, part in ends]
 
 
 def cost_to_solve(results: Sequence[Result], cost: Cost = "episodes") -> list[float]:
     return [float(result.cost(cost)[result.solved_at - 1]) if result.solved_at else np.inf for result in results]
-
-
-def summarise(results: Sequence[Result]) -> Summary:
-    needed = cost_to_solve(results)
-    costs = [(r.real_steps, r.imagined_episodes, r.agent_updates + r.model_updates, r.seconds) for r in results]
-    quartiles = quantile(needed, 0.25), quantile(needed, 0.5), quantile(needed, 0.75)
-    return Summary(len(results), sum(r.solved for r in results), quartiles, *np.median(costs, axis=0).tolist())
 
 
 def ratio_of_medians(
@@ -154,8 +132,8 @@ def ratio_of_medians(
     top, bottom = (np.sort(cost_to_solve(side, cost)) for side in (method, baseline))
     tops, bottoms = (np.median(rng.choice(side, (RESAMPLES, len(side))), axis=1) for side in (top, bottom))
     with np.errstate(invalid="ignore", divide="ignore"):
-        ratios = np.nan_to_num(tops / bottoms, nan=np.inf, posinf=np.inf)
-        return float(np.median(top) / np.median(bottom)), quantile(ratios, 0.025), quantile(ratios, 0.975)
+        low, high = quantiles(np.nan_to_num(tops / bottoms, nan=np.inf, posinf=np.inf), (0.025, 0.975))
+        return float(np.median(top) / np.median(bottom)), low, high
 
 
 @lru_cache(256)
@@ -176,7 +154,7 @@ def rank_test(*groups: tuple[float, ...]) -> float:
     return float(np.mean(extremes >= extremes[0]))
 
 
-def band(results: Sequence[Result], cost: Cost, window: int, points: int = 240) -> tuple[Floats, Floats]:
+def band(results: Sequence[Result], cost: Cost, window: int, points: int = 240) -> tuple[Array, Array]:
     """The running mean return against a cost: x (points,) and its quartiles over seeds (3, points).
 
     A run that has ended keeps its last value. Otherwise the band would fall as the best runs ended.

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ..errors import InputError, explain, one_line
 from ..run import Run
-from ..storage import decode, read, require_phases
+from ..storage import read, recovered, require_phases
 from .methods import by_method
 from .results import Result
 
@@ -24,7 +24,7 @@ def decode_either(data: bytes) -> Run | list[Result]:
     """A run or a comparison, told apart by what is in it."""
     text = data.removeprefix(codecs.BOM_UTF8).lstrip()
     if data[7:9] == b"\0{" or not text.startswith((b"[", b"task,", b"task;")):
-        return require_phases(decode(data))
+        return require_phases(recovered(data))
     if not text.startswith(b"["):
         raise InputError("A CSV leaves out some of the figures. Save the comparison as JSON, and open that.")
     if len(data) > MAX_RESULTS_BYTES:

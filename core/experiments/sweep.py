@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..parts.kinds import is_part_item, shortened
 from ..recipes import recipe_settings
@@ -28,12 +28,10 @@ def sweep_of(methods: Sequence[Method]) -> Sweep | None:
     if len(varying) != 1 or len({method.runs[0].task for method in methods}) > 1 or "after" in varying:
         return None
     (setting,) = varying
-    if any(type(values_of(method.runs[0]).get(setting)) not in (int, float) for method in methods):
-        return None
-    lines = {name: {float(values_of(m.runs[0])[setting]): m for m in group} for name, group in groups.items()}
-    if any(not 2 <= len(lines[name]) == len(group) for name, group in groups.items()):
-        return None
-    if not all(abs(value) < 1e15 for line in lines.values() for value in line):
+    values: dict[Method, Any] = {method: values_of(method.runs[0]).get(setting) for method in methods}
+    numbers = {method: float(x) for method, x in values.items() if type(x) in (int, float) and abs(x) < 1e15}
+    lines = {name: {numbers[m]: m for m in group if m in numbers} for name, group in groups.items()}
+    if not all(2 <= len(lines[name]) == len(group) for name, group in groups.items()):
         return None
     return Sweep(setting, {name: dict(sorted(line.items())) for name, line in lines.items()})
 

@@ -12,9 +12,9 @@ from torch.nn import functional
 
 from ..parts import arrays, tensors
 from ..parts.loading import Part
-from ..rl import advantages, losses, world_model
-from ..rl.actions import Discrete
-from ..rl.rollout import Actions, Floats
+from ..rl import a2c, model_fitting, world_model
+from ..rl.extensions.actions import Discrete
+from ..rl.rollout import Array
 from .judging import ROWS, WrongError, close, expect, gradient, special_case
 
 LARGE = 300
@@ -57,7 +57,7 @@ def sampler(part: Part) -> None:
 
 
 def _expect_even_draws(rows: np.ndarray, terminal: np.ndarray) -> None:
-    """The margins are wide enough that fair draws fail less than once in 100,000 times."""
+    """The margin is over six standard deviations, so that fair draws do not fail by chance."""
     for kind in np.unique(terminal):
         uses = np.bincount(rows.ravel(), minlength=len(terminal))[terminal == kind]
         if np.abs(uses - uses.mean()).max() > 6 * uses.mean() ** 0.5 + 4 or (uses.mean() > 20 and not uses.min()):
@@ -75,7 +75,7 @@ def model_loss(part: Part) -> None:
         outputs, targets = torch.tensor(rng.normal(0, spread, (2, ROWS, size + 2)), dtype=torch.float32)
         outputs[:, -1], targets[:, -1] = torch.linspace(-largest, largest, ROWS), targets[:, -1] > 0
         outputs = outputs.clone().requires_grad_()
-        wanted, logits, ends = losses.model_loss(outputs, targets), outputs[:, -1], targets[:, -1]
+        wanted, logits, ends = model_fitting.model_loss(outputs, targets), outputs[:, -1], targets[:, -1]
         bce = functional.binary_cross_entropy_with_logits
         with special_case(case) as broadcasts:
             with broadcasts:
@@ -106,7 +106,7 @@ def model_step(part: Part) -> None:
         outputs[:, -1] = rng.uniform(-9, 9, rows)
         got = arrays.model_step(part, states, outputs, mean, std)
         wanted = world_model.model_step(states, outputs, mean, std)
-        slips: dict[str, tuple[Floats, Floats]] = {
+        slips: dict[str, tuple[Array, Array]] = {
             "is still standardised. Multiply by std, and add mean.": (0 * mean, std**0),
             "lacks the mean.": (0 * mean, std),
             "is not multiplied by std.": (mean, std**0),
@@ -127,7 +127,7 @@ def model_step(part: Part) -> None:
 
 
 def advantage(part: Part) -> None:
-    # From the plainest case on, so that a mistake is met alone. The last number is the greatest terminal probability.
+    # The simplest cases come first, so that one mistake shows at a time. `risk` bounds the terminal probabilities.
     for case, lengths, falls, spread, risk in (
         ("", [6], [1], 3, 0),
         ("", [6], [0], 3, 0),
@@ -136,11 +136,8 @@ def advantage(part: Part) -> None:
         (LARGE_NUMBERS, [200, 150, 9], [0, 1, 0], LARGE, 0),
         ("terminal probabilities between 0 and 1", [5, 3, 5], [0, 0, 0], 3, 0.8),
     ):
-        rng, steps, last = (
-            np.random.default_rng(len(lengths)),
-            np.arange(max(lengths))[:, None],
-            np.subtract(lengths, 1),
-        )
+        rng = np.random.default_rng(len(lengths))
+        steps, last = np.arange(max(lengths))[:, None], np.subtract(lengths, 1)
         rewards, values = (rng.normal(0, spread, (len(steps) + more, len(lengths))) for more in (0, 1))
         ended = (steps == last) * np.array(falls) + (steps <= last) * rng.uniform(0, risk, rewards.shape)
         cut = (steps == last) * np.subtract(1, falls)
@@ -149,17 +146,16 @@ def advantage(part: Part) -> None:
             _judge_advantage(part, (0.8, 0.5) if risk else (0.99, 0.95) if case else (0.9, 0.7), *given)
 
 
-def _judge_advantage(part: Part, rates: tuple[float, float], *given: Floats) -> None:
+def _judge_advantage(part: Part, rates: tuple[float, float], *given: Array) -> None:
     (discount, gae_lambda), (rewards, values, ended, cut, taken) = rates, given
 
-    def found(ended: Floats = ended, cut: Floats = cut, gae_lambda: float = gae_lambda) -> Floats:
-        return advantages.advantage(rewards, values, ended, cut, discount, gae_lambda) * taken
+    def found(ended: Array = ended, cut: Array = cut, gae_lambda: float = gae_lambda) -> Array:
+        return np.asarray(a2c.advantage(rewards, values, ended, cut, discount, gae_lambda) * taken)
 
+    either = np.maximum(ended, cut)
     mistakes = {
-        "A time limit is treated as terminal. The state after it still has its value.": found(np.maximum(ended, cut)),
-        "The value after a terminal is counted, but a terminal has no future.": found(
-            0 * ended, np.maximum(ended, cut)
-        ),
+        "A time limit is treated as terminal. The state after it still has its value.": found(either),
+        "The value after a terminal is counted, but a terminal has no future.": found(0 * ended, either),
         "The sum runs on past an episode's time limit, into the padding.": found(cut=0 * cut),
         "Those are the TD errors. Add to each the discounted advantage that follows it.": found(gae_lambda=0),
         "gae_lambda is left out.": found(gae_lambda=1),
@@ -180,7 +176,7 @@ def a2c_loss(part: Part) -> None:
         weights /= weights.sum()
         log_probabilities, values = (sign * log_probabilities).requires_grad_(), values.clone().requires_grad_()
         given = log_probabilities, rescaled * (returns - values.detach()), values, returns
-        wanted, unweighted = losses.a2c_loss(*given, weights), losses.a2c_loss(*given, weights**0 / ROWS)
+        wanted, unweighted = a2c.a2c_loss(*given, weights), a2c.a2c_loss(*given, weights**0 / ROWS)
         with special_case(case) as broadcasts:
             with broadcasts:
                 got = tensors.a2c_loss(part, *given, weights)
@@ -194,7 +190,7 @@ def a2c_loss(part: Part) -> None:
                     mistakes["Wrong sign: lowering this actor_loss makes good actions less likely."] = -wanted[0]
                     mistakes["Use the advantages that you are given, not returns - values."] = wanted[0] / rescaled
                     for words, kept in (("lose their sign", given[1].abs()), ("are dropped", given[1].relu())):
-                        slip = losses.a2c_loss(log_probabilities, kept, values, returns, weights)[0]
+                        slip = a2c.a2c_loss(log_probabilities, kept, values, returns, weights)[0]
                         mistakes[f"Negative advantages {words}, so a bad action never becomes less likely."] = slip
                 expect(name, got[index], wanted[index], mistakes)
         if not close(ROWS * gradient(got[0], values), 0):
@@ -218,14 +214,14 @@ def _judge_planner(part: Part, lowest: float, highest: float, best_at: int, roun
     """It must score every plan of its first draw, and return the best of its last round."""
     rng, length, choices = np.random.default_rng([best_at % ROWS, rounds]), 6, 5
     points = rng.integers(1000, size=(length, choices))  # for each action at each step
-    drawn: list[Actions] = []
+    drawn: list[Array] = []
     scored: list[list[float]] = [[]]  # round by round
 
-    def returns(plans: Actions) -> Floats:
+    def returns(plans: Array) -> Array:
         total = np.take_along_axis(points, plans, axis=1).sum(axis=0)
         return np.asarray(lowest + (highest - lowest) * total / (1000 * length), np.float32)
 
-    def draw(elites: Actions | None = None) -> Actions:
+    def draw(elites: Array | None = None) -> Array:
         plans = rng.integers(choices, size=(length, ROWS))
         if elites is not None:
             if returns(elites).max() < max(scored[-1][-ROWS:], default=lowest):
@@ -235,7 +231,7 @@ def _judge_planner(part: Part, lowest: float, highest: float, best_at: int, roun
         drawn.append(np.roll(plans, best_at - returns(plans).argmax(), axis=1))
         return drawn[-1].copy()
 
-    def score(plans: Actions) -> Floats:
+    def score(plans: Array) -> Array:
         scored[-1] += returns(plans).tolist()
         return returns(plans)
 

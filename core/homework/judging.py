@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 
 from ..errors import InputError
 
-ROWS = 37  # of a batch: no other size is this one, so a square of it can only come from broadcasting
+ROWS = 37  # in a batch; no other axis has this length, so two such axes can only come from broadcasting
 BROADCAST = (
     f"A column ({ROWS}, 1) was broadcast against a vector ({ROWS},), which makes a square ({ROWS}, {ROWS}): "
     "every row is compared with every other. Give both the same shape."

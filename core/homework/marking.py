@@ -48,7 +48,7 @@ def mark(exercise: str, answer: Callable[..., Any] | None) -> Mark:
 
 @contextmanager
 def _time_limit(seconds: float) -> Iterator[None]:
-    """By an interrupt, which an endless loop's `except Exception` cannot swallow."""
+    """It raises KeyboardInterrupt, which an endless loop's `except Exception` cannot swallow."""
     late = Event()
 
     def interrupt() -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..rl.actions import ActionSpace, Continuous
-from ..rl.planning import Search
-from ..rl.rollout import Actions, Floats, Ints
+from ..rl.extensions.actions import ActionSpace, Continuous
+from ..rl.extensions.mpc import Search
+from ..rl.rollout import Array
 from ..settings import MAX_CANDIDATES, MAX_ROUNDS
 from .calling import Call
 from .loading import Part
@@ -20,8 +20,8 @@ MOST_SCORED = 2 * MAX_CANDIDATES * MAX_ROUNDS  # plans, for one decision
 
 
 def sampler(
-    part: Part, rng: np.random.Generator, terminal: Floats, batches: int, size: int, share: float | None
-) -> Ints:
+    part: Part, rng: np.random.Generator, terminal: Array, batches: int, size: int, share: float | None
+) -> Array:
     """Without a `share`, it is asked for the buffer's own."""
     share = float(terminal.mean()) if share is None else share
     given = {"rng": rng, "terminal": terminal.copy(), "batches": batches, "size": size, "share": share}
@@ -32,7 +32,7 @@ def sampler(
     return rows.astype(np.int64)
 
 
-def model_step(part: Part, states: Floats, outputs: Floats, mean: Floats, std: Floats) -> tuple[Floats, Floats, Floats]:
+def model_step(part: Part, states: Array, outputs: Array, mean: Array, std: Array) -> tuple[Array, Array, Array]:
     """An ensemble's members are laid end to end, so that it always sees one batch."""
     shape, size = outputs.shape[:-1], states.shape[-1]
     rows = np.empty((*shape, size), states.dtype)
@@ -51,13 +51,13 @@ def model_step(part: Part, states: Floats, outputs: Floats, mean: Floats, std: F
 
 def advantage(
     part: Part,
-    rewards: Floats,
-    values: Floats,
-    terminated: Floats,
-    truncated: Floats,
+    rewards: Array,
+    values: Array,
+    terminated: Array,
+    truncated: Array,
     discount: float,
     gae_lambda: float,
-) -> Floats:
+) -> Array:
     arrays = {"rewards": rewards, "values": values, "terminated": terminated, "truncated": truncated}
     given = {name: array.copy() for name, array in arrays.items()} | {"discount": discount, "gae_lambda": gae_lambda}
     call = Call(part, given, {"advantages": rewards.shape})
@@ -69,12 +69,12 @@ def advantage(
 
 
 def planner(part: Part, space: ActionSpace) -> Search:
-    def search(draw: Callable[..., Actions], score: Callable[[Actions], Floats], rounds: int) -> Actions:
+    def search(draw: Callable[..., Array], score: Callable[[Array], Array], rounds: int) -> Array:
         unused = draw()  # it shows a plan's shape, and is kept for their first draw
         waiting, scored = [unused], 0
         length, _, *action = unused.shape
 
-        def checked(plans: Any, doing: str) -> Actions:
+        def checked(plans: Any, doing: str) -> Array:
             plans = np.array(plans)
             if plans.ndim != unused.ndim or (len(plans), *plans.shape[2:]) != (length, *action) or not plans.size:
                 wanted = ", ".join(map(str, [length, "any number", *action]))
@@ -87,10 +87,10 @@ def planner(part: Part, space: ActionSpace) -> Search:
                 raise ValueError(f"{doing} expected actions that are whole numbers from 0 to {space.size - 1}")
             return np.asarray(plans, np.int64)
 
-        def their_draw(elites: Any = None) -> Actions:
+        def their_draw(elites: Any = None) -> Array:
             return draw(checked(elites, "draw")) if elites is not None else waiting.pop() if waiting else draw()
 
-        def their_score(plans: Any) -> Floats:
+        def their_score(plans: Any) -> Array:
             nonlocal scored
             plans = checked(plans, "score")
             if (scored := scored + plans.shape[1]) > MOST_SCORED:

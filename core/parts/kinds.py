@@ -20,13 +20,13 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "model": Kind("Model", "networks", "MLP"),
+    "model": Kind("Model", "model_fitting", "mlp"),
     "sampler": Kind("sampler", "buffer", "balanced_sample"),
-    "model_loss": Kind("model_loss", "losses", "model_loss"),
+    "model_loss": Kind("model_loss", "model_fitting", "model_loss"),
     "model_step": Kind("model_step", "world_model", "model_step"),
-    "advantage": Kind("advantage", "advantages", "advantage"),
-    "a2c_loss": Kind("a2c_loss", "losses", "a2c_loss"),
-    "planner": Kind("planner", "planning", "cem"),
+    "advantage": Kind("advantage", "a2c", "advantage"),
+    "a2c_loss": Kind("a2c_loss", "a2c", "a2c_loss"),
+    "planner": Kind("planner", "extensions.mpc", "cem"),
 }
 
 

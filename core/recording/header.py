@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..parts.kinds import DIGEST, KINDS
-from ..settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, Settings
+from ..settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, RETIRED, Settings
 from ..tasks.task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT
-from .layers import Networks
 from .status import Status
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_LINE, MAX_RETURN = 500, 1e30
 Count = Annotated[int, Field(ge=0, le=10**12)]
 PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
 Line = Annotated[str, Field(max_length=MAX_LINE, pattern=PRINTABLE)]
+Name = Annotated[str, Field(pattern=r"^[\w.:<>-]{1,200}$")]
 Return = Annotated[float, Field(ge=-MAX_RETURN, le=MAX_RETURN)]
 Bound = Annotated[float, Field(ge=-1e12, le=1e12)]
 
@@ -48,6 +48,7 @@ class StageEntry(Strict):
     after: Count
     settings: Settings  # all of them, so that a later change to a recipe cannot change an old run
     physics: dict[str, float]
+    retired: dict[Name, bool | int | float | Name] = Field({}, max_length=len(RETIRED))  # settings that no longer exist
 
 
 Stages = Annotated[list[StageEntry], Field(min_length=1, max_length=MAX_FORKS + 1)]
@@ -59,20 +60,22 @@ class OriginEntry(Strict):
 
 
 class PhaseEntry(Strict):
-    """The numbers of any kind of phase."""
+    """All of a `RecordedPhase` but its arrays."""
 
-    kind: str
+    kind: Name
     episode: Count
     seconds: float = Field(ge=0, le=1e9)
-    networks: Networks | None = None
-    explored: bool = False
-    soft: bool = False
-    batch_terminals: Count = 0
-    example: Count = 0
-    episodes: Count = 0
-    steps: Count = 0
-    updates: Count = 0
-    mean_return: Return = 0
+    measures: dict[Name, Count | Return] = {}
+    seeds: dict[Name, Annotated[int, Field(ge=0, lt=2**64)]] = {}
+    functions: list[Name] = Field([], max_length=100)
+    layouts: dict[Name, list[tuple[Name, Annotated[list[Count], Field(max_length=8)]]]] = {}
+    episodes: dict[Name, Literal["hard", "soft"]] = {}  # which arrays make up episodes, and with what kind of endings
+    checksum: int | None = None  # of its arrays; the earlier formats had none
+
+
+class ResumeEntry(Strict):
+    episode: Count
+    checksum: int
 
 
 class Header(Strict):
@@ -83,6 +86,7 @@ class Header(Strict):
     stages: Stages
     parts: dict[str, Annotated[str, Field(pattern=f"^{DIGEST}$")]] | None = Field(None, max_length=len(KINDS))
     origin: OriginEntry | None = None
+    resume: ResumeEntry | None = None
     status: Status
     ending: Line
-    phases: list[PhaseEntry] = Field(max_length=4 * MAX_EPISODES + 1)
+    phases: list[PhaseEntry]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..rl.rollout import Episodes, Floats, RealWorld, rollout
+from ..rl.rollout import Array, Episodes, RealWorld, rollout
 from ..tasks.environment import real_world
 from ..tasks.shapes import Physics
 from ..tasks.task import Task
@@ -115,7 +115,7 @@ def _difference(task: Task, episode: Recorded, now: Episodes, budget: int) -> st
     return f"at {f'step {step}' if step else 'the start'} of episode {episode.number} {words}"
 
 
-def _apart(now: Floats, recorded: Floats) -> Floats:
+def _apart(now: Array, recorded: Array) -> Array:
     """Which numbers differ by more than another processor's rounding could explain."""
     was = recorded[: len(now)]
     return np.asarray(np.abs(now - was) > 1e-5 * (np.abs(was) + np.abs(recorded).mean(axis=0)))

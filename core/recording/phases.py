@@ -1,127 +1,75 @@
-"""What the loop records: one of these for each phase."""
+"""What a run keeps of each phase that its algorithm reports."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..rl.agent import Units
-from ..rl.rollout import Episodes, Floats, Ints
-from ..rl.world_model import Scales
-from .layers import Networks
+from ..rl.rollout import Array, Episodes
+
+Layout = Sequence[tuple[str, Sequence[int]]]  # the name and shape of each entry of a `state_dict`
 
 
-@dataclass(kw_only=True, repr=False)
-class Phase:
-    kind: ClassVar[str]
+@dataclass(repr=False)
+class RecordedPhase:
+    """Each of its arrays and measures is also an attribute, as in `phase.mean_return`."""
+
+    kind: str
     episode: int  # the real episode that it belongs to, counted from 1
+    arrays: dict[str, Any]  # arrays or `Episodes`, and the state of each part that changed. "real" is a real episode.
+    measures: dict[str, Any] = field(default_factory=dict)  # those that a `Tally` names are added up
+    seeds: dict[str, int] = field(default_factory=dict)
+    functions: Sequence[str] = ()  # that did the work, as "rl.a2c:A2C.update" or "own:sampler"
+    layouts: Mapping[str, Layout] = field(default_factory=dict)  # in a run's first phase: one for each part
     seconds: float = 0
 
+    def __getattr__(self, name: str) -> Any:
+        for named in (vars(self).get("arrays", {}), vars(self).get("measures", {})):
+            if name in named:
+                return named[name]
+        raise AttributeError(f"This phase has no {name}.")
+
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of real episode {self.episode}, with {', '.join(vars(self))}>"
+        return f"<{self.kind} of real episode {self.episode}, with {', '.join(self.arrays | self.measures)}>"
 
 
-@dataclass(kw_only=True, repr=False)
-class Start(Phase):
-    """Random weights, before episode 1."""
+class ResumePoint(NamedTuple):
+    """The parts that phases leave out, such as optimisers, as they were at the end of a real episode."""
 
-    kind = "start"
-    networks: Networks
-    bounds: Floats
-    agent: Floats
-    model: Floats
-    scales: Floats
+    episode: int
+    arrays: Mapping[str, Array]
 
 
-@dataclass(kw_only=True, repr=False)
-class Act(Phase):
-    """One real episode."""
-
-    kind = "act"
-    real: Episodes
-    explored: bool  # random held actions, not the policy's
-    episodes: int = 0  # imagined in choosing its actions
-    steps: int = 0
-
-
-@dataclass(kw_only=True, repr=False)
-class Learn(Phase):
-    """One A2C update on that episode."""
-
-    kind = "learn"
-    agent: Floats
-    units: Floats | None = None  # where the agent's units are measured: those that this update used
-
-
-@dataclass(kw_only=True, repr=False)
-class Fit(Phase):
-    """Some model updates on the replay buffer."""
-
-    kind = "fit"
-    model: Floats
-    scales: Floats
-    losses: Floats  # (updates, 3): state, reward, terminal
-    batch_terminals: int  # in the last batch
-    example: int  # a row of the buffer that was in the last batch
-    # Files of format version 1 have none of the following.
-    batch: Ints | None = None  # all the last batch's rows
-    early_models: Floats | None = None  # of a run's first fit: the weights part of the way through
-    early_updates: Ints | None = None  # how many updates each of those had had
-    reward_bounds: Floats | None = None  # the last of the model's `Scales`
-
-
-@dataclass(kw_only=True, repr=False)
-class Plan(Phase):
-    """A planning round: A2C updates on imagined episodes."""
-
-    kind = "plan"
-    agent: Floats
-    sample: Episodes  # some of the episodes that the agent trained on, in order
-    episodes: int
-    steps: int
-    updates: int
-    mean_return: float
-
-
-PHASES: dict[str, type[Phase]] = {phase.kind: phase for phase in (Start, Act, Learn, Fit, Plan)}
-
-
-def rng_of(seed: int, episode: int, phase: type[Phase]) -> np.random.Generator:
-    """Each phase of a run has luck of its own, so a fork that changes one leaves the others' alone."""
-    return np.random.default_rng([seed, episode, list(PHASES).index(phase.kind)])
-
-
-def reset_seed(seed: int, episode: int) -> int:
-    """What a real episode's `reset` was given: the first draw of `Dyna.act`."""
-    return int(rng_of(seed, episode, Act).integers(2**32))
-
-
-def arrays_of(record: Phase | Episodes) -> dict[str, Any]:
-    """Every array in a phase, by dotted name."""
-    found: dict[str, Any] = {}
-    for name, value in vars(record).items():
+def arrays_of(phase: RecordedPhase) -> dict[str, Array]:
+    """Every array, with those of episodes under dotted names."""
+    found: dict[str, Array] = {}
+    for name, value in sorted(phase.arrays.items()):
         if isinstance(value, Episodes):
-            found |= {f"{name}.{inner}": array for inner, array in arrays_of(value).items()}
-        elif isinstance(value, np.ndarray):
+            found |= {f"{name}.{inner}": array for inner, array in vars(value).items()}
+        else:
             found[name] = value
     return found
 
 
-def packed(scales: Scales) -> Floats:
-    """(6, S + 1). The state's mean and spread have no column for the reward, so they get a 0 and a 1."""
-    return np.array([np.append(scales.state_mean, 0), np.append(scales.state_std, 1), *scales[2:6]], np.float32)
+def layout_of(state: Mapping[str, Any]) -> Layout:
+    return [(name, tuple(array.shape)) for name, array in state.items()]
 
 
-def scales_of(phase: Start | Fit) -> Scales:
-    rows, bounds = phase.scales, phase.reward_bounds if isinstance(phase, Fit) else None
-    return Scales(rows[0, :-1], rows[1, :-1], rows[2], rows[3], rows[4], rows[5], bounds)
+def size_of(layout: Layout) -> int:
+    return sum(math.prod(shape) for _, shape in layout)
 
 
-def packed_units(units: Units) -> Floats:
-    """(2, S + 1): centres and scales, with the value's last."""
-    centres, scales = np.append(units.state_centre, units.value_centre), np.append(units.state_scale, units.value_scale)
-    return np.array([centres, scales], np.float32)
+def flatten(state: Mapping[str, Any], dtype: type = np.float32) -> Array:
+    """A `state_dict` as one array. A matrix goes in column by column."""
+    arrays = map(np.asarray, state.values())
+    return np.concatenate([array.ravel("F" if array.ndim == 2 else "C") for array in arrays]).astype(dtype, copy=False)
 
 
-def unpacked_units(rows: Floats) -> Units:
-    return Units(rows[0, :-1], rows[1, :-1], float(rows[0, -1]), float(rows[1, -1]), measured=True)
+def unflatten(layout: Layout, flat: Array) -> dict[str, Array]:
+    state, rest = {}, flat.astype(np.float32)
+    for name, shape in layout:
+        size = math.prod(shape)
+        state[name], rest = rest[:size].reshape(shape, order="F" if len(shape) == 2 else "C"), rest[size:]
+    return state

@@ -1,82 +1,105 @@
-"""Advantage actor-critic (A2C). It cannot tell real episodes from imagined ones."""
+"""Advantage actor-critic (A2C; Mnih et al., 2016). It cannot tell real episodes from imagined ones.
+
+The actor gives each action a probability. The critic gives each state a value: the discounted sum of rewards to expect
+from there on. An action's advantage is how much better it turned out than that value promised.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.distributions import Categorical, Distribution
 
-from .advantages import advantage, advantages
-from .agent import Agent, Units
 from .config import Config
-from .distributions import distribution
-from .losses import a2c_loss
-from .rollout import Episodes, Floats
-from .units import keeping_values
+from .model_fitting import mlp
+from .rollout import Array, Choose, Episodes
+from .world_model import Normaliser
 
 
-class AgentTrainer(Protocol):
-    def update(self, episodes: Episodes) -> None: ...
+class Agent(nn.Module):
+    def __init__(self, observation_space: Any, actions: int, config: Config, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.actor = mlp(observation_space.shape[0], config.agent_width, actions, nn.Tanh, rng)
+        self.critic = mlp(observation_space.shape[0], config.agent_width, 1, nn.Tanh, rng)
+        for weights in [*self.actor[-1].parameters(), *self.critic[-1].parameters()]:
+            weights.data *= 0.1  # so that the agent starts undecided
+
+        # Each number that has bounds is moved to lie between -2 and 2, so that a small angle counts too.
+        bounds = np.array([observation_space.low, observation_space.high], np.float64)
+        low, high = np.where((np.abs(bounds) < 1e6).all(axis=0), bounds, [[-2], [2]]).astype(np.float32)
+        self.input_normaliser = Normaliser((low + high) / 2, (high - low) / 4)
+        self.value_normaliser = Normaliser(np.zeros(1, np.float32), np.full(1, config.value_scale, np.float32))
+
+    def policy(self, states: Array) -> Distribution:
+        return Categorical(logits=self.actor(torch.from_numpy(self.input_normaliser(states))), validate_args=False)
+
+    def values(self, states: Array) -> Tensor:
+        outputs: Tensor = self.critic(torch.from_numpy(self.input_normaliser(states)))
+        return outputs[..., 0] * float(self.value_normaliser.std[0]) + float(self.value_normaliser.mean[0])
+
+    def chooser(self, rng: np.random.Generator, _horizon: int, _count: int = 1, /) -> Choose:
+        """The function that picks a rollout's actions. Other policies look ahead; this one needs only the states."""
+        torch.manual_seed(int(rng.integers(2**32)))
+        return lambda _t, _going, states: self.policy(states).sample().numpy()
+
+
+def advantage(
+    rewards: Array, values: Array, terminated: Array, truncated: Array, discount: float, gae_lambda: float
+) -> Array:
+    """Generalised advantage estimates (T, N), given values (T + 1, N). Schulman et al. (2016), section 3.
+
+        td_error[t]  = reward[t] + discount * value[t + 1] - value[t]
+        advantage[t] = td_error[t] + discount * gae_lambda * advantage[t + 1]
+
+    Either kind of ending stops that sum. A terminal also has no next value. A truncated episode could have gone on,
+    so there the critic's value stands in for the steps that were not taken.
+    """
+    td_errors = rewards + discount * (1 - terminated) * values[1:] - values[:-1]
+    carried = gae_lambda * (discount * ((1 - terminated) * (1 - truncated)))
+    advantages = td_errors.astype(np.float32)
+    for t in reversed(range(len(advantages) - 1)):
+        advantages[t] += carried[t] * advantages[t + 1]
+    return np.asarray(advantages)
+
+
+def a2c_loss(
+    log_probabilities: Tensor, advantages: Tensor, values: Tensor, returns: Tensor, weights: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The actor's loss and the critic's, as means over steps. All are (T, N), and the weights add up to 1.
+
+    Lowering the first makes an action likelier if it had an advantage. Lowering the second moves each value towards
+    the return that followed. Advantages and returns are targets, so no gradient may flow through them.
+    """
+    actor_loss = -(weights * log_probabilities * advantages.detach()).sum()
+    critic_loss = (weights * (values - returns.detach()) ** 2).sum()
+    return actor_loss, critic_loss
 
 
 @dataclass
 class A2C:
-    agent: Agent  # acts with the same two networks
-    actor: nn.Module
-    critic: nn.Module
+    agent: Agent
     optimizer: torch.optim.Optimizer
     config: Config
-    advantage: Callable[..., Floats] = advantage
-    loss: Callable[..., tuple[torch.Tensor, torch.Tensor]] = a2c_loss
+    advantage: Callable[..., Array] = advantage
+    loss: Callable[..., tuple[Tensor, Tensor]] = a2c_loss
 
     def update(self, episodes: Episodes) -> None:
         """One gradient step for the actor and the critic."""
-        config = self.config
-        inputs = torch.from_numpy(self.agent.inputs(episodes.states))  # (T + 1, N, S)
-        survival = torch.from_numpy(episodes.survival)
-        weights = survival / survival.sum()  # for a mean over steps that ignores the padding
-
-        # The advantage is what really followed, less the critic's value. So what followed is value + advantage.
-        values = self.agent.to_values(self.critic(inputs))  # (T + 1, N)
-        advantage = torch.from_numpy(
-            advantages(episodes, values.detach().numpy(), config.discount, config.gae_lambda, self.advantage)
-        )
-        values = values[:-1]  # no action was taken in the last state
-        returns = values.detach() + advantage
-
-        if config.centre_advantages and len(episodes) > 1:
-            # Extra. While the critic lags, every action looks good, or every action bad. Only differences matter.
-            advantage = advantage - (weights * advantage).sum()
-        scale = self.agent.units.value_scale
-        if config.measure_units:  # Extra. Neither loss should depend on the size of the rewards.
-            advantage = advantage / ((weights * advantage**2).sum().sqrt() + scale / 1000)
-
-        # The actor moves towards the actions that had an advantage, and the critic towards what followed.
-        policy = distribution(self.agent.actions, self.actor(inputs[:-1]))
-        actor_loss, critic_loss = self.loss(
-            policy.log_probability(episodes.actions), advantage, values, returns, weights
-        )
-        if config.measure_units:  # Extra
-            critic_loss = critic_loss / scale**2
-        if config.entropy:  # Extra
-            actor_loss = actor_loss - config.entropy * (weights * policy.entropy()).sum()
-        if config.openness:  # Extra
-            actor_loss = actor_loss - config.openness * (weights * policy.openness()).sum()
-
-        loss = actor_loss + critic_loss
-        if config.weigh_episodes and len(episodes) < config.episodes_per_update:
-            # Extra. One real episode is noisy, and should not undo what a whole batch of imagined ones has taught.
-            loss = loss * len(episodes) / config.episodes_per_update
+        policy = self.agent.policy(episodes.states[:-1])  # no action was taken in the last state
         self.optimizer.zero_grad()
-        loss.backward()
+        self.total_loss(episodes, policy, self.agent.values(episodes.states)).backward()
         self.optimizer.step()
 
-    @torch.no_grad()
-    def change_units(self, new: Units) -> None:
-        """Extra. The critic's last layer is adjusted so that its outputs keep their meaning."""
-        factor, shift = keeping_values(self.agent.units, new)
-        *_, weight, bias = self.critic.parameters()
-        weight.mul_(factor)
-        bias.mul_(factor).add_(shift)
-        self.agent.units = new
+    def total_loss(self, episodes: Episodes, policy: Distribution, values: Tensor) -> Tensor:
+        endings, discounts = (episodes.terminated, episodes.truncated), (self.config.discount, self.config.gae_lambda)
+        advantages = torch.from_numpy(self.advantage(episodes.rewards, values.detach().numpy(), *endings, *discounts))
+        returns = values[:-1].detach() + advantages  # an advantage is the return less the value
+        weights = torch.from_numpy(episodes.weights)  # 0 in the padding
+        log_probabilities = policy.log_prob(torch.from_numpy(episodes.actions))
+        actor_loss, critic_loss = self.loss(
+            log_probabilities, advantages, values[:-1], returns, weights / weights.sum()
+        )
+        return actor_loss + critic_loss

@@ -3,189 +3,130 @@
 "Planning" here means training the agent on imagined episodes, by the same update as on real ones.
 """
 
+import runpy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
-from statistics import fmean
+from typing import Any
 
-import gymnasium
 import numpy as np
 import torch
-from torch import nn
 
-from .a2c import A2C, AgentTrainer
-from .actions import actions_of
-from .agent import Agent, Policy, Units, bounds_of
-from .buffer import ReplayBuffer, Sampler, balanced_sample, uniform_sample
+from .a2c import A2C, Agent
+from .buffer import ReplayBuffer, balanced_sample
 from .config import Config
-from .events import Acted, EpisodeBegins, Event, Fitted, Imagined, Initialised, Learned, ModelUpdated, Planned
-from .losses import model_loss
-from .model_fitting import ModelTrainer, SupervisedTrainer
-from .networks import MLP, as_function, ensemble, initialise
-from .rollout import Episodes, Floats, RealWorld, World, rollout
-from .world_model import WorldModel, output_count
+from .model_fitting import SupervisedTrainer, mlp
+from .rollout import Array, Episodes, RealWorld, World, rollout
+from .world_model import Normaliser, WorldModel
+
+
+@dataclass
+class Phase:
+    """A report of one step of the loop, for whoever prints or records it."""
+
+    kind: str
+    functions: list[Callable[..., Any]]  # that did the work
+    trained: tuple[str, ...] = ()  # whose weights changed
+    arrays: dict[str, Any] = field(default_factory=dict)
+    measures: dict[str, float] = field(default_factory=dict)
+    seeds: dict[str, int] = field(default_factory=dict)
+
+
+def imagine_episodes(dyna: "Dyna", rng: np.random.Generator) -> Iterator[Episodes]:
+    """n episodes, each from a remembered start. It is the same `rollout` and policy as in `act`, in another world."""
+    remembered, limit = dyna.buffer.episodes, dyna.reality.time_limit
+    for _ in range(dyna.config.n):
+        start = remembered[rng.integers(len(remembered))].states[0]
+        yield rollout(dyna.imagination, dyna.policy.chooser(rng, limit, 1), start, limit)
 
 
 @dataclass
 class Dyna:
-    """The loop and its parts. `build`, below, makes the usual ones; replace any of them with your own."""
+    """The loop and its parts. `build` makes the usual ones, and anything with the same method can replace each."""
 
     config: Config
-    reality: RealWorld  # the Gymnasium environment
-    imagination: World  # the world model, which is stepped just as reality is
-    policy: Policy  # chooses actions
-    agent_trainer: AgentTrainer  # improves the policy, from episodes
-    model_trainer: ModelTrainer  # improves the world model, from batches of remembered steps
-    sample: Sampler  # picks those batches
-    act_rng: np.random.Generator  # one generator for each phase, so that changing one leaves the others' luck alone
-    fit_rng: np.random.Generator
-    plan_rng: np.random.Generator
+    seed: int
+    reality: RealWorld
+    imagination: World  # the world model
+    policy: Any  # its `chooser` picks actions, as `Agent` does
+    agent_trainer: Any  # its `update` improves the policy, as `A2C` does
+    model_trainer: Any  # its `fit` improves the world model, as `SupervisedTrainer` does
+    sample: Callable[..., Array] = balanced_sample
+    imagine: Callable[["Dyna", np.random.Generator], Iterator[Episodes]] = imagine_episodes
     buffer: ReplayBuffer = field(default_factory=ReplayBuffer)
-    fitted: bool = False
+    fitted_after: set[int] = field(default_factory=set)  # the episodes after which the model has been trained
 
-    def run(self) -> Iterator[Event]:
-        """Trains for as long as you keep asking for events."""
-        config = self.config
-
+    def run(self) -> Iterator[Phase]:
         # 1. The agent and the world model start with random weights.
-        yield Initialised()
+        yield Phase("start", [Agent.__init__, mlp], trained=("agent", "model"))
 
-        for episode in count(len(self.buffer.episodes) + 1):
-            yield EpisodeBegins(episode)
+        # 5. Repeat steps 2 to 4, for as long as the caller asks for more.
+        for episode in count(1):
+            yield from self.iterate(episode)
 
-            # 2. Run the policy in the real environment, and remember each transition.
-            yield self.act()
+    def iterate(self, episode: int) -> Iterator[Phase]:
+        # 2. Run the policy in the real environment, and remember each transition.
+        yield self.act(episode)
 
-            # 3. Train on that experience: first the agent, then, after a warm-up of k episodes, the world model.
-            yield self.learn()
-            if episode > config.k:
-                yield from self.fit()
+        # 3. Train on that experience: first the agent, then, after a warm-up of k episodes, the world model.
+        yield self.learn()
+        if episode > self.config.k:
+            yield from self.fit(episode)
 
-                # 4. Plan: every d real episodes, train the agent on n imagined ones.
-                if episode % config.d == 0 and config.n > 0:
-                    yield from self.plan()
+            # 4. Plan: every d real episodes, train the agent on n imagined ones.
+            if episode % self.config.d == 0 and self.config.n > 0:
+                yield self.plan(episode)
 
-            # 5. Repeat.
+    def rng(self, episode: int, stream: int) -> np.random.Generator:
+        """Each phase has random numbers of its own, so that changing one phase leaves the others as they were."""
+        return np.random.default_rng([self.seed, episode, stream])
 
-    def act(self) -> Acted:
-        limit = self.reality.time_limit
-        start = self.reality.reset(seed=int(self.act_rng.integers(2**32)))
-        real = rollout(self.reality, self.policy.chooser(self.act_rng, limit), start, limit)
+    def act(self, episode: int) -> Phase:
+        rng, limit = self.rng(episode, 1), self.reality.time_limit
+        seed = int(rng.integers(2**32))
+        real = rollout(self.reality, self.policy.chooser(rng, limit, 1), self.reality.reset(seed), limit)
         self.buffer.episodes.append(real)
-        return Acted(real)
+        return Phase("act", [self.act, self.policy.chooser], arrays={"real": real}, seeds={"reset": seed})
 
-    def learn(self) -> Learned:
+    def learn(self) -> Phase:
         self.agent_trainer.update(self.buffer.episodes[-1])
-        return Learned()
+        return Phase("learn", [self.agent_trainer.update], ("agent",), measures={"agent_updates": 1})
 
-    def fit(self) -> Iterator[Event]:
+    def fit(self, episode: int) -> Iterator[Phase]:
         config = self.config
-        updates = config.fit_updates
-        if not self.fitted and config.first_fit_updates:
-            updates = config.first_fit_updates  # from random weights there is more to learn
+        updates = config.fit_updates if self.fitted_after else config.first_fit_updates or config.fit_updates
         if updates:
             seen = self.buffer.transitions
-            batches = self.sample(
-                self.fit_rng, seen.terminal, updates * config.ensemble, config.batch_size
-            )  # row numbers
-            if config.ensemble > 1:  # Extra: each member has batches of its own
-                batches = batches.reshape(updates, config.ensemble, -1)
-            for update, losses in enumerate(self.model_trainer.fit(seen, batches)):
-                yield ModelUpdated(batches[update], losses)
-            self.fitted = True
-            yield Fitted()
+            batches = self.sample(self.rng(episode, 3), seen.terminal, updates, config.batch_size)
+            arrays = {"losses": np.array(list(self.model_trainer.fit(seen, batches))), "batch": batches[-1]}
+            self.fitted_after.add(episode)
+            yield Phase("fit", [self.model_trainer.fit, self.sample], ("model",), arrays, {"model_updates": updates})
 
-    def plan(self) -> Iterator[Event]:
-        n, together = self.config.n, self.config.episodes_per_update
-        for done in range(0, n, together):
-            episodes = self.imagine(min(together, n - done))
-            self.agent_trainer.update(episodes)
-            yield Imagined(episodes)
-        yield Planned()
-
-    def imagine(self, count: int) -> Episodes:
-        """The same `rollout` and the same policy as in `act`. Only the world differs."""
-        starts = self.buffer.starts(self.plan_rng, count, self.config.start_anywhere)
-        horizon = self.config.horizon or self.reality.time_limit
-        choose = self.policy.chooser(self.plan_rng, horizon, count)
-        return rollout(self.imagination, choose, starts, horizon, self.config.soft_endings)
+    def plan(self, episode: int) -> Phase:
+        for imagined in self.imagine(self, self.rng(episode, 4)):
+            self.agent_trainer.update(imagined)
+        return Phase("plan", [self.plan, self.imagine, self.imagination.step, self.agent_trainer.update], ("agent",))
 
 
-def build(
-    reality: RealWorld,
-    config: Config,
-    rng: np.random.Generator,
-    adam: Callable[..., torch.optim.Optimizer] = torch.optim.Adam,
-    function: Callable[[nn.Module], Callable[[Floats], Floats]] = as_function,
-    own_network: nn.Module | None = None,
-) -> Dyna:
-    """The usual parts, for an environment whose states are vectors.
-
-    `own_network` replaces the world model's.
-    Ignore `adam` and `function`: through them the app passes quicker equivalents.
-    """
-    bounds, actions = bounds_of(reality.env.observation_space), actions_of(reality.env.action_space)
-    state_size = bounds.shape[1]
-
-    actor = MLP(state_size, config.agent_width, actions.actor_outputs, nn.Tanh)
-    critic = MLP(state_size, config.agent_width, 1, nn.Tanh)
-    model_sizes = state_size + actions.size, config.model_width, output_count(state_size, config)
-    network: nn.Module = MLP(*model_sizes, nn.ReLU)
-    initialise(actor, rng, output_scale=0.1)  # start undecided
-    initialise(critic, rng, output_scale=0.1)
-    initialise(network, rng)
-    if config.ensemble > 1:  # Extra
-        network = ensemble(config.ensemble, *model_sizes, rng)
-    next(network.parameters()).detach().mul_(config.first_layer_scale)  # Extra
-    if own_network is not None:
-        network = own_network
-
-    agent = Agent(function(actor), function(critic), actions, Units.declared(bounds, config.value_scale))
-    model = WorldModel(function(network), state_size, actions, config)
-    groups = [
-        {"params": actor.parameters(), "lr": config.actor_rate},
-        {"params": critic.parameters(), "lr": config.critic_rate},
+def build(reality: RealWorld, config: Config, rng: np.random.Generator) -> Dyna:
+    """The paper's parts, for an environment with a vector of observations and a choice of actions."""
+    size, actions = reality.env.observation_space.shape[0], int(reality.env.action_space.n)
+    agent = Agent(reality.env.observation_space, actions, config, rng)
+    rates = [
+        {"params": agent.actor.parameters(), "lr": config.actor_rate},
+        {"params": agent.critic.parameters(), "lr": config.critic_rate},
     ]
-    loss = partial(model_loss, robust_beyond=config.robust_beyond, gaussian=config.gaussian)
-    act_rng, fit_rng, plan_rng = rng.spawn(3)
-    return Dyna(
-        config=config,
-        reality=reality,
-        imagination=model,
-        policy=agent,
-        agent_trainer=A2C(agent, actor, critic, adam(groups), config),
-        model_trainer=SupervisedTrainer(model, network, adam(network.parameters(), lr=config.model_rate), loss),
-        sample=partial(balanced_sample, share=config.terminal_share) if config.balance else uniform_sample,
-        act_rng=act_rng,
-        fit_rng=fit_rng,
-        plan_rng=plan_rng,
+    network = mlp(size + actions, config.model_width, size + 2, torch.nn.ReLU, rng)
+    model = WorldModel(
+        network=lambda inputs: network(torch.from_numpy(inputs)).detach().numpy(),
+        encode=lambda chosen: np.eye(actions, dtype=np.float32)[chosen],
+        input_normaliser=Normaliser(np.zeros(size), np.ones(size)),
+        target_normaliser=Normaliser(np.zeros(size + 1), np.ones(size + 1)),
     )
-
-
-def main() -> None:
-    """Solve CartPole: a mean return of 195 over 50 episodes in a row, of at most 200 steps each.
-
-    This agent learns so quickly that planning adds little. Divide both of its rates by 7, then compare with n=0.
-    """
-    torch.set_num_threads(1)  # the networks are tiny, and more threads only wait for one another
-    reality = RealWorld(gymnasium.make("CartPole-v1"), time_limit=200)
-    returns: list[float] = []
-    for event in build(reality, Config(), np.random.default_rng(0)).run():
-        if isinstance(event, Planned):
-            print("             planned in imagination")
-        if isinstance(event, Acted):
-            returns.append(event.real.returns[0])
-            print(
-                f"episode {len(returns):3}  return {returns[-1]:3.0f}  mean of the last 50 {fmean(returns[-50:]):5.1f}"
-            )
-            if len(returns) >= 50 and fmean(returns[-50:]) >= 195:
-                print(f"Solved in {len(returns)} real episodes.")
-                break
-            if len(returns) == 600:
-                print("Not solved.")
-                break
+    model_trainer = SupervisedTrainer(model, network, torch.optim.Adam(network.parameters(), config.model_rate))
+    agent_trainer = A2C(agent, torch.optim.Adam(rates), config)
+    return Dyna(config, int(rng.integers(2**32)), reality, model, agent, agent_trainer, model_trainer)
 
 
 if __name__ == "__main__":
-    main()
+    runpy.run_module(f"{__package__}.example", run_name="__main__")

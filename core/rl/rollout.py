@@ -1,60 +1,59 @@
-"""Playing episodes. The real world and the imagined one answer the same call, so one function plays both."""
+"""Playing episodes. The real world and the imagined one answer the same call, so one function plays both.
+
+In shapes, T counts steps, N episodes played side by side, B rows of a batch, and S the numbers in a state.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
-Flags = NDArray[np.bool_]
-Actions = NDArray[Any]  # whole numbers; or, if they are continuous, floats with one more axis
-
-ENDS_ABOVE = 0.5  # the terminal probability at which an episode ends
-SOFT_ENDS_ABOVE = 0.99  # Extra: the same, with soft endings
+Array = np.ndarray[Any, Any]
+ENDS_ABOVE = 0.5  # an episode ends once its terminal probability is higher than this
 
 
 class Step(NamedTuple):
     """What a world answers, for N episodes at once."""
 
-    next_states: Floats  # (N, S)
-    rewards: Floats  # (N,)
-    terminal: Floats  # (N,): the probability that the episode ends here; 0 or 1 in reality
-    truncated: Flags | None = None  # (N,): stopped without ending, as by a time limit
+    next_states: Array  # (N, S)
+    rewards: Array  # (N,)
+    terminal: Array  # (N,): the probability that the episode ends here, as by a fall. In reality it is 0 or 1.
+    truncated: Array | bool = False  # (N,): cut off although it could have gone on, as by a time limit
+    memory: tuple[Array, ...] = ()  # any state that the world keeps hidden. It gets this back with the next step.
 
 
 class World(Protocol):
-    def step(self, states: Floats, actions: Actions) -> Step: ...
+    """Anything that has this method."""
+
+    def step(self, states: Array, actions: Array) -> Step: ...
 
 
+@dataclass
 class RealWorld:
-    """A Gymnasium environment as a `World`. It plays one episode at a time, so N is 1."""
+    """A Gymnasium environment as a `World`. It plays one episode at a time, and knows its own state."""
 
-    def __init__(self, env: Any, time_limit: int) -> None:
-        self.env, self.time_limit = env, time_limit
+    env: Any
+    time_limit: int
 
-    def reset(self, seed: int) -> Floats:
+    def reset(self, seed: int) -> Array:
         state, _ = self.env.reset(seed=seed)
         return np.array([state], np.float32)
 
-    def step(self, states: Floats, actions: Actions) -> Step:  # noqa: ARG002 - it knows its own state
+    def step(self, _states: Array, actions: Array, /) -> Step:
         state, reward, terminated, truncated, _ = self.env.step(actions[0])
-        rewards, terminal = np.array([reward], np.float32), np.array([terminated], np.float32)
-        return Step(np.array([state], np.float32), rewards, terminal, np.array([True]) if truncated else None)
+        return Step(np.array([state], np.float32), np.array([reward]), np.array([terminated]), bool(truncated))
 
 
 @dataclass(frozen=True)
 class Episodes:
     """N episodes side by side, real or imagined. Those shorter than T steps are padded with zeros."""
 
-    states: Floats  # (T + 1, N, S)
-    actions: Actions  # (T, N)
-    rewards: Floats  # (T, N)
-    terminal: Floats  # (T, N)
-    lengths: Ints  # (N,)
-    soft: bool = False
+    states: Array  # (T + 1, N, S)
+    actions: Array  # (T, N)
+    rewards: Array  # (T, N)
+    terminal: Array  # (T, N)
+    lengths: Array  # (N,)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -64,86 +63,59 @@ class Episodes:
         return int(self.lengths.sum())
 
     @property
-    def taken(self) -> Flags:
-        """(T, N): false in the padding."""
+    def taken(self) -> Array:
+        """(T, N): true for a step that was taken, and false in the padding."""
         return np.arange(len(self.actions))[:, None] < self.lengths
 
     @property
-    def terminated(self) -> Floats:
-        """(T, N): 1 at a terminal, else 0. Extra: with soft endings, the probability itself."""
-        return self.terminal if self.soft else (self.terminal > ENDS_ABOVE).astype(np.float32)
+    def weights(self) -> Array:
+        """(T, N): how much each step counts in a sum."""
+        return self.taken.astype(np.float32)
 
     @property
-    def truncated(self) -> Floats:
-        """(T, N): 1 at the last step of an episode that was cut off before it ended, else 0."""
+    def terminated(self) -> Array:
+        """(T, N): 1 at a step that ended its episode, and 0 elsewhere."""
+        return (self.terminal > ENDS_ABOVE).astype(np.float32)
+
+    @property
+    def truncated(self) -> Array:
+        """(T, N): 1 at the last step of an episode that was cut off, and 0 elsewhere."""
         last = np.arange(len(self.actions))[:, None] == self.lengths - 1
         return np.asarray(last & (self.terminated < 1), np.float32)
 
     @property
-    def continues(self) -> Floats:
-        return 1 - self.terminated
-
-    @property
-    def survival(self) -> Floats:
-        """(T, N): `taken`, as numbers. Extra: with soft endings, the probability of having got that far."""
-        survival = self.taken.astype(np.float32)
-        if self.soft:
-            survival[1:] *= np.cumprod(self.continues[:-1], axis=0)
-        return survival
-
-    @property
-    def returns(self) -> Floats:
+    def returns(self) -> Array:
         """(N,): each episode's sum of rewards."""
-        return np.asarray((self.rewards * self.survival).sum(axis=0, dtype=np.float64))
+        return np.asarray((self.rewards * self.weights).sum(axis=0, dtype=np.float64))
 
 
-# choose(t, which of the N episodes are still going, their states) -> their actions
-Choose = Callable[[int, Ints, Floats], Actions]
+# choose(the step's number, which of the N episodes are still going, their states) -> their actions
+Choose = Callable[[int, Array, Array], Array]
 
 
-def rollout(world: World, choose: Choose, starts: Floats, horizon: int, soft: bool = False) -> Episodes:
-    """Play one episode from each of `starts` (N, S), all in step, for at most `horizon` steps."""
-    count = len(starts)
+def rollout(world: World, choose: Choose, starts: Array, horizon: int, ends_above: float = ENDS_ABOVE) -> Episodes:
+    """Play one episode from each of `starts` (N, S), all together, for at most `horizon` steps."""
     states = np.zeros((horizon + 1, *starts.shape), starts.dtype)
-    rewards, terminal = np.zeros((2, horizon, count), np.float32)
-    lengths = np.full(count, horizon, np.int32)
-    going = np.arange(count)  # the numbers of the episodes that have not ended
+    rewards, terminal = np.zeros((2, horizon, len(starts)), np.float32)
+    lengths = np.full(len(starts), horizon, np.int32)
+    going = np.arange(len(starts))  # the numbers of the episodes that have not ended
+    memory: tuple[Array, ...] = ()
     states[0] = now = starts
     for t in range(horizon):
         chosen = choose(t, going, now)
-        step = world.step(now, chosen)
-        now = step.next_states
+        step = world.step(now, chosen, *memory)
+        now, memory = step.next_states, step.memory
 
         if t == 0:  # only now is the shape of an action known
             actions = np.zeros((horizon, *chosen.shape), chosen.dtype)
-        actions[t][going] = chosen
-        states[t + 1][going] = now
-        rewards[t][going] = step.rewards
-        terminal[t][going] = step.terminal
+        actions[t][going], states[t + 1][going] = chosen, now
+        rewards[t][going], terminal[t][going] = step.rewards, step.terminal
 
-        over = step.terminal > (SOFT_ENDS_ABOVE if soft else ENDS_ABOVE)
-        if step.truncated is not None:
-            over |= step.truncated
+        over = (step.terminal > ends_above) | step.truncated
         if np.count_nonzero(over):
             lengths[going[over]] = t + 1
-            going, now = going[~over], now[~over]
+            going, now, memory = going[~over], now[~over], tuple(array[~over] for array in memory)
             if not len(going):
                 break
     longest = lengths.max()
-    return Episodes(states[: longest + 1], actions[:longest], rewards[:longest], terminal[:longest], lengths, soft)
-
-
-def replaying(actions: Actions) -> Choose:
-    """Takes these (T, N) actions whatever it sees."""
-    return lambda t, going, _: actions[t, going]
-
-
-@dataclass
-class Endless:
-    """A world that goes on whatever its terminal output says."""
-
-    world: World
-
-    def step(self, states: Floats, actions: Actions) -> Step:
-        step = self.world.step(states, actions)
-        return Step(step.next_states, step.rewards, np.zeros_like(step.terminal))
+    return Episodes(states[: longest + 1], actions[:longest], rewards[:longest], terminal[:longest], lengths)

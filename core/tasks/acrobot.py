@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..rl.rollout import Floats
+from ..rl.rollout import Array
 from .shapes import Physics, Scene, Shape, circle, label, line, rod, torque_arrow, turned
 from .task import DEGREES, Constant, Task, Variable
 
@@ -22,7 +22,7 @@ def draw(state: Sequence[float], action: int | None, _: Physics) -> list[Shape]:
     ]
 
 
-def ahead(values: Floats, _share: Floats, _: Physics) -> tuple[Floats, Floats]:
+def ahead(values: Array, _share: Array, _: Physics) -> tuple[Array, Array]:
     """The path of the chain's tip."""
     upper, lower = values[..., 0], values[..., 0] + values[..., 1]
     return np.sin(upper) + np.sin(lower), -np.cos(upper) - np.cos(lower)

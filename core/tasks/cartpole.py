@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..rl.rollout import Flags, Floats, Ints
+from ..rl.rollout import Array
 from .shapes import Box, Physics, Scene, Shape, arrow, circle, label, line, polygon, rod, turned
 from .task import DEGREES, Constant, StepMany, Task, Variable
 
@@ -60,7 +60,7 @@ def draw(state: Sequence[float], action: int | None, physics: Physics) -> list[S
     return shapes
 
 
-def ahead(values: Floats, share: Floats, physics: Physics) -> tuple[Floats, Floats]:  # noqa: ARG001
+def ahead(values: Array, share: Array, physics: Physics) -> tuple[Array, Array]:  # noqa: ARG001
     """The cart's position, with time running down the picture."""
     return values[..., 0], -CART_HALF_HEIGHT - FUTURE_DEPTH * share
 
@@ -94,7 +94,7 @@ def many_at_once(physics: Physics) -> StepMany:
         derive(env)
         return env
 
-    def step(states: Floats, actions: Ints) -> tuple[Floats, Floats, Flags]:
+    def step(states: Array, actions: Array) -> tuple[Array, Array, Array]:
         # Making an environment costs more than a step, so batches are padded to a few sizes.
         count = len(states)
         env = sized(1 << (count - 1).bit_length())

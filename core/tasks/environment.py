@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, flatdim, flatten, flatten_space
 
 from ..errors import pick, quoted
-from ..rl.rollout import Floats, RealWorld
+from ..rl.rollout import Array, RealWorld
 from .faults import TaskError, blamed, their_code
 from .shapes import Physics
 from .snapshot import Program
@@ -70,7 +70,7 @@ class Environment:
         if task.wrap:
             self.wrapped = task.wrap(self.wrapped, physics)
 
-    def reset(self, seed: int) -> tuple[Floats, None]:
+    def reset(self, seed: int) -> tuple[Array, None]:
         try:
             answer = self.wrapped.reset(seed=seed)
         except Exception as error:  # their code can raise anything
@@ -81,7 +81,7 @@ class Environment:
             raise TaskError(f"The environment's reset must return (observation, info). {OLD_GYM}")
         return self._observed(answer[0]), None
 
-    def step(self, action: Any) -> tuple[Floats, float, bool, bool, None]:
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, None]:
         try:
             answer = self.wrapped.step(self._command(action))
         except Exception as error:  # their code can raise anything
@@ -102,7 +102,7 @@ class Environment:
             raise TaskError(f"The environment gave a reward of {reward}. It must be finite, and below {LARGEST:g}.")
         return self._observed(observation), reward, terminated, truncated, None
 
-    def _observed(self, observation: Any) -> Floats:
+    def _observed(self, observation: Any) -> Array:
         try:
             state = np.asarray(observation if self._nested is None else flatten(self._nested, observation), np.float32)
         except (TypeError, ValueError, LookupError):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..rl.rollout import Floats
+from ..rl.rollout import Array
 from .shapes import Physics, Scene, Shape, Taken, arrow, circle, label, line, polygon, turned
 from .task import Constant, Task, Variable
 
@@ -35,7 +35,7 @@ def draw(state: Sequence[float], action: Taken, _: Physics) -> list[Shape]:
     return shapes
 
 
-def ahead(values: Floats, share: Floats, _: Physics) -> tuple[Floats, Floats]:
+def ahead(values: Array, share: Array, _: Physics) -> tuple[Array, Array]:
     """The car's position, with time running up from the road."""
     return values[..., 0], height(values[..., 0]) + 0.1 + 0.5 * share
 

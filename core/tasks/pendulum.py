@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..rl.rollout import Floats
+from ..rl.rollout import Array
 from .shapes import Physics, Scene, Shape, Taken, circle, label, line, rod, torque_arrow
 from .task import DEGREES, Constant, Task, Variable
 
@@ -19,7 +19,7 @@ def draw(state: Sequence[float], action: Taken, _: Physics) -> list[Shape]:
     return shapes + torque_arrow((0, 0), torque / 2)
 
 
-def ahead(values: Floats, share: Floats, _: Physics) -> tuple[Floats, Floats]:
+def ahead(values: Array, share: Array, _: Physics) -> tuple[Array, Array]:
     """The arm's angle, with time running outwards."""
     return -(1 + share) * np.sin(values[..., 0]), (1 + share) * np.cos(values[..., 0])
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..rl.actions import ActionSpace, Continuous, Discrete
-from ..rl.rollout import Actions, Flags, Floats
+from ..rl.extensions.actions import ActionSpace, Continuous, Discrete
+from ..rl.rollout import Array
 from .shapes import Physics, Scene
 from .snapshot import Program
 
@@ -19,7 +19,7 @@ MAX_STATE_SIZE, MAX_ACTIONS, MAX_TIME_LIMIT = 512, 64, 2000
 NOT_LOADED = "The environment is not loaded (see --task)"
 
 # (states, actions) -> (next states, rewards, terminated)
-StepMany = Callable[[Floats, Actions], tuple[Floats, Floats, Flags]]
+StepMany = Callable[[Array, Array], tuple[Array, Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class Variable:
     def columns(self) -> int:
         return round(self.high - self.low) + 1 if self.one_hot else 1 + self.circular
 
-    def read(self, columns: Floats) -> Floats:
+    def read(self, columns: Array) -> Array:
         if self.one_hot:
             return np.asarray(columns.argmax(axis=-1) + self.low, columns.dtype)
         # atan2 ignores the radius, so an imagined cosine and sine may leave the unit circle.
         return np.arctan2(columns[..., 1], columns[..., 0]) if self.circular else columns[..., 0]
 
-    def observe(self, values: Floats) -> Floats:
+    def observe(self, values: Array) -> Array:
         if self.one_hot or self.whole:
             values = values.round().clip(self.low, self.high)
         if self.one_hot:
@@ -76,11 +76,11 @@ class Constant(NamedTuple):
     meaning: str
 
 
-def write_state(env: Any, values: Floats) -> None:
+def write_state(env: Any, values: Array) -> None:
     env.state = values
 
 
-def read_state(env: Any) -> Floats:
+def read_state(env: Any) -> Array:
     return np.asarray(env.state, dtype=np.float64)
 
 
@@ -94,8 +94,8 @@ class Task:
     solve_return: float | None  # solved once the last `solve_window` returns average this
     solve_window: int
     scene: Scene | None = None
-    set_state: Callable[[Any, Floats], None] | None = write_state
-    get_state: Callable[[Any], Floats] = read_state
+    set_state: Callable[[Any, Array], None] | None = write_state
+    get_state: Callable[[Any], Array] = read_state
     ending: str = "terminal"  # what a terminal is called
     steps_per_second: float = 30
     featured: int = 0  # the variable that a screen shows first
@@ -143,37 +143,37 @@ class Task:
     def has_ranges(self) -> bool:
         return all(math.isfinite(variable.high - variable.low) for variable in self.variables)
 
-    def ending_at(self, state: Floats) -> str:
+    def ending_at(self, state: Array) -> str:
         """What to call the terminal that left an episode in this state. It is for screens, never for the learner."""
         return (self.name_ending and self.name_ending(self.read(state).tolist())) or self.ending
 
     def physics(self, changes: Physics) -> dict[str, float]:
         return {name: changes.get(name, constant.default) for name, constant in self.constants.items()}
 
-    def read(self, states: Floats) -> Floats:
+    def read(self, states: Array) -> Array:
         """Observations (..., state size) as variables (..., variables)."""
         return np.stack([variable.read(states[..., at]) for variable, at in self._columns], axis=-1)
 
-    def observe(self, values: Floats) -> Floats:
+    def observe(self, values: Array) -> Array:
         """The inverse of `read`."""
         return np.concatenate([v.observe(values[..., index]) for index, v in enumerate(self.variables)], axis=-1)
 
-    def spreads(self, of_states: Floats) -> Floats:
+    def spreads(self, of_states: Array) -> Array:
         """Spreads of observations as spreads of variables. An angle takes the root mean square of its two."""
         return np.stack([np.sqrt((of_states[..., at] ** 2).mean(axis=-1)) for _, at in self._columns], axis=-1)
 
-    def make_valid(self, states: Floats) -> None:
+    def make_valid(self, states: Array) -> None:
         """Move each discrete variable to its nearest possible value. That follows from the observation space alone."""
         for variable, at in self._discrete_columns:
             states[..., at] = variable.observe(variable.read(states[..., at]))
 
-    def error(self, predicted: Floats, true: Floats) -> Floats:
+    def error(self, predicted: Array, true: Array) -> Array:
         """Signed error per variable, angles going the short way round."""
         gap = self.read(predicted) - self.read(true)
         circular = [variable.circular for variable in self.variables]
         return np.where(circular, (gap + math.pi) % math.tau - math.pi, gap)
 
-    def parted(self, predicted: Floats, true: Floats) -> Flags:
+    def parted(self, predicted: Array, true: Array) -> Array:
         """(..., variables): which are off by more than their tolerance."""
         tolerances = [variable.tolerance for variable in self.variables]
         return np.asarray(~(np.abs(self.error(predicted, true)) <= tolerances))

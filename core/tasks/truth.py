@@ -7,10 +7,11 @@ import numpy as np
 from gymnasium import Wrapper
 from gymnasium.wrappers import TimeLimit
 
-from ..episodes import side_by_side
 from ..errors import InputError
 from ..rl.buffer import Transitions
-from ..rl.rollout import Actions, Choose, Episodes, Floats, Step, World, replaying, rollout
+from ..rl.extensions.batches import side_by_side
+from ..rl.rollout import Array, Choose, Episodes, Step, World, rollout
+from ..worlds import replaying
 from .environment import Environment, real_world
 from .faults import TaskError, their_code
 from .shapes import Physics
@@ -44,18 +45,18 @@ class Truth:
         bounds = np.array([space.low, space.high], np.float64)
         self._low, self._high = np.where((np.abs(bounds) < UNBOUNDED) & (not task.sound_anywhere), bounds, wide)
 
-    def start(self, seed: int) -> Floats:
+    def start(self, seed: int) -> Array:
         """Where `reset(seed=seed)` begins, at full precision."""
         self._env.reset(seed=seed)
         return self._task.observe(np.asarray(self._task.get_state(self._inner), np.float64))
 
-    def step(self, states: Floats, actions: Actions) -> Step:
+    def step(self, states: Array, actions: Array) -> Step:
         if self._step_many and len(states) >= LARGE_BATCH:
             next_states, rewards, terminated = self._step_many(self._possible(states), actions)
             return Step(next_states, rewards, terminated.astype(np.float32))
         return self.step_singly(states, actions)
 
-    def step_singly(self, states: Floats, actions: Actions) -> Step:
+    def step_singly(self, states: Array, actions: Array) -> Step:
         values = self._task.read(self._possible(states)).astype(np.float64)
         rewards, terminal, truncated = np.zeros((3, len(states)), np.float32)
         for row, action in enumerate(actions):
@@ -64,9 +65,9 @@ class Truth:
             values[row] = self._task.get_state(self._inner)
             if terminal[row] or truncated[row]:
                 self._env.reset(seed=0)  # Gymnasium needs a reset after an ending.
-        return Step(self._task.observe(values), rewards, terminal, truncated > 0 if truncated.any() else None)
+        return Step(self._task.observe(values), rewards, terminal, truncated > 0)
 
-    def _possible(self, states: Floats) -> Floats:
+    def _possible(self, states: Array) -> Array:
         """A model or a file can give a state that hangs an environment. It gets the nearest that it was written for."""
         if ((states < self._low) | (states > self._high) | np.isnan(states)).any():
             return self._task.observe(self._task.read(np.nan_to_num(states))).clip(self._low, self._high)
@@ -106,7 +107,7 @@ def obstacle(task: Task, physics: Physics, recorded: Sequence[Episodes] = ()) ->
         return str(error).rstrip(".")
 
     margin = 0.01 * np.abs(seen.next_states - seen.states).mean(axis=0) + 1e-5 * np.abs(seen.next_states).max(axis=0)
-    truncated = np.zeros(len(rows), bool) if found.truncated is None else found.truncated
+    truncated = found.truncated
     differences = {
         "next states": ~(np.abs(found.next_states - asked.next_states) <= margin),
         "rewards": ~(np.abs(found.rewards - asked.rewards) <= 1e-3 * np.abs(seen.rewards).max()),
@@ -135,12 +136,13 @@ class Swapped:
     truth: World
     outputs: frozenset[str]
 
-    def step(self, states: Floats, actions: Actions) -> Step:
-        imagined, true = self.model.step(states, actions), self.truth.step(states, actions)
+    def step(self, states: Array, actions: Array, *memory: Array) -> Step:
+        imagined, true = self.model.step(states, actions, *memory), self.truth.step(states, actions)
         dynamics = true if "dynamics" in self.outputs else imagined
         return Step(
             dynamics.next_states,
             (true if "reward" in self.outputs else imagined).rewards,
             (true if "termination" in self.outputs else imagined).terminal,
             dynamics.truncated,
+            imagined.memory,
         )

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from core.algorithms.recorded import model_at
 from core.analysis.audit import Audit, audited, imagined_rounds
 from core.analysis.calibration import calibrate
 from core.analysis.checkpoint import Checkpoint
@@ -13,9 +14,10 @@ from core.analysis.horizon import error_by_horizon
 from core.analysis.pairing import Mode, pair
 from core.analysis.surprise import one_step_errors
 from core.analysis.trust_map import MOST_STEPS, Grid
-from core.rl.rollout import Step, replaying, rollout
+from core.rl.rollout import Step, rollout
 from core.settings import OUTPUTS
 from core.storage import encode
+from core.worlds import replaying
 from visualizer import bundled
 
 DRIFT = 0.03  # metres a step. Position does not affect the physics, so this simply adds up.
@@ -85,7 +87,7 @@ def test_the_truth_is_perfectly_calibrated(paper):
     found = calibrate(posing(paper, 5))
     assert found.caught == found.expected_endings == found.endings == 100
     assert found.false_alarms == 0
-    said, happened, _ = found.reliability()
+    said, happened = found.reliability()
     assert said.tolist() == happened.tolist() == [0, 1]
     assert found.predicted_survival == pytest.approx(found.true_survival)
 
@@ -128,7 +130,7 @@ def test_a_perfect_model_audits_clean_under_every_recipe(name):
     for moment in imagined_rounds(run)[:3]:
         audit = Audit.at(run, moment)
         perfect = replace(audit, checkpoint=replace(audit.checkpoint, model=audit.checkpoint.reality.truth))
-        assert audit.checkpoint.model.__class__ is run.model_at(moment).__class__  # nothing is wrapped around it
+        assert audit.checkpoint.model.__class__ is model_at(run, moment).__class__  # nothing is wrapped around it
         assert perfect.returns()[0] == pytest.approx(audit.returns()[1])
 
 
@@ -144,7 +146,7 @@ def test_trust_map(paper):
 
 
 def test_one_step_error_on_remembered_transitions(paper):
-    errors = one_step_errors(paper.task, posing(paper, drift=DRIFT).model, paper.buffer_at(20).transitions)
+    errors = one_step_errors(paper.task, posing(paper, drift=DRIFT).model, paper.transitions_at(20))
     assert errors.mean(axis=0) == pytest.approx([DRIFT, 0, 0, 0], abs=1e-6)
 
 

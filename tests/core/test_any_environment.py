@@ -7,17 +7,17 @@ from statistics import fmean, median
 import numpy as np
 import pytest
 import torch
+from core.rl.distributions import distribution
+from core.rl.exploration import has_signal
 from torch.distributions import Normal
 
+from core.algorithms.recorded import agent_at, model_at
 from core.analysis.checkpoint import Checkpoint
 from core.analysis.pairing import pair
 from core.errors import InputError
-from core.recording.phases import Learn, Plan
 from core.rl import units
-from core.rl.actions import Continuous
 from core.rl.buffer import Transitions
-from core.rl.distributions import distribution
-from core.rl.exploration import has_signal
+from core.rl.extensions.actions import Continuous
 from core.rl.rollout import Episodes
 from core.run import Run
 from core.spec import Spec
@@ -51,7 +51,7 @@ def test_it_balances_with_offsets_a_huge_constant_or_only_punishment(task):
 
 def test_an_imagined_constant_stays_what_it_is():
     run = fast("Far", max_episodes=3, n=64)
-    sample = list(run.moments(Plan).values())[-1].sample
+    sample = list(run.moments("plan").values())[-1].sample
     assert set(sample.states[:-1][sample.taken][:, 4].tolist()) == {6.4e6}
     assert sample.lengths.max() > 3
 
@@ -88,11 +88,11 @@ def test_returns_to_go_carry_on_past_a_time_limit_but_not_past_a_terminal():
 
 def test_new_units_leave_the_critics_meaning_alone_and_views_see_what_the_update_saw():
     run = fast("cartpole", max_episodes=3, n=64, critic_rate=1e-12)
-    for moment in run.moments(Learn):
+    for moment in run.moments("learn"):
         states = run.acts[0].real.states[:, 0]
-        before, after = run.agent_before(moment).values(states), run.agent_at(moment).values(states)
+        before, after = run.agent_before(moment).values(states), agent_at(run, moment).values(states)
         assert before == pytest.approx(after, rel=1e-4)
-    assert len({phase.units.tobytes() for phase in run.moments(Learn).values()}) == 3
+    assert len({phase.units.tobytes() for phase in run.moments("learn").values()}) == 3
 
 
 @pytest.mark.parametrize("task", ["cartpole", "Pendulum-v1", "mountaincar"])
@@ -153,8 +153,8 @@ def test_an_imagined_discrete_value_is_a_valid_one(tiny, monkeypatch, name, load
     if not loaded:
         monkeypatch.delitem(TASKS, name)
         run = decode(encode(run))
-    imagined = [run.model_at(len(run.phases) - 1).step(real.states[:-1, 0], real.actions[:, 0]).next_states]
-    imagined += [plan.sample.states[1:][plan.sample.taken] for plan in run.moments(Plan).values()]
+    imagined = [model_at(run, len(run.phases) - 1).step(real.states[:-1, 0], real.actions[:, 0]).next_states]
+    imagined += [plan.sample.states[1:][plan.sample.taken] for plan in run.moments("plan").values()]
     if loaded:
         imagined.append(pair(Checkpoint.at(run, 0), "own-actions", 0).imagined.states[:, 0])
     discrete = sum(v.columns for v in task.variables if v.whole or v.one_hot)
@@ -166,7 +166,7 @@ def test_an_imagined_discrete_value_is_a_valid_one(tiny, monkeypatch, name, load
 def test_an_imagined_ending_earns_what_real_endings_did():
     run = fast("Punished", max_episodes=3, n=0)
     real = run.acts[0].real
-    step = run.model_at(len(run.phases) - 1).step(real.states[:-1, 0], real.actions[:, 0])
+    step = model_at(run, len(run.phases) - 1).step(real.states[:-1, 0], real.actions[:, 0])
     assert step.rewards == pytest.approx(-step.terminal)
     assert step.terminal.max() > 0.05
 

@@ -11,7 +11,8 @@ import torch
 from IPython import InteractiveShell
 from torch import nn
 
-from core.analysis.deliberation import planner_at, planner_seed
+from core.algorithms.recorded import agent_at, model_at
+from core.analysis.deliberation import planner_at
 from core.errors import InputError
 from core.experiments.comparison import parse_methods, trials
 from core.experiments.methods import by_method
@@ -19,21 +20,22 @@ from core.experiments.results import Result
 from core.parts import loading
 from core.parts.kinds import KINDS
 from core.parts.loading import load_parts
-from core.recording.phases import Act, Fit, Learn
 from core.recording.status import Status
 from core.run import Run
 from core.spec import Spec
-from core.storage import decode, encode
+from core.storage import decode, encode, load
 from core.tasks import TASKS
 from core.tasks.source import object_label
 from core.training import trained
 from dreampole import compare
 from tests.answers import ALL, HEADER, edited
 from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.paths import ROOT
 from visualizer.player.payload import payload
 from visualizer.terminal.layout import screen_part
 from visualizer.views.place import Inspection, Place
 
+DATA = ROOT / "tests" / "data"
 SMALL = {"max_episodes": 3, "first_fit_updates": 20, "fit_updates": 4}
 FAST, MPC = SMALL | {"n": 32}, SMALL | {"candidates": 8, "lookahead": 8, "hold": 2}
 TANH = """
@@ -117,8 +119,8 @@ def test_our_own_functions_given_as_parts_train_the_very_same_run(recipe):
     del parts["model"], parts["model_loss" if recipe == "fast" else "a2c_loss"]  # fast's loss is the robust one
     ours, theirs = run_of(None, recipe), run_of(parts, recipe)
     assert theirs.returns == ours.returns
-    assert theirs.last_fit(-1).model == pytest.approx(ours.last_fit(-1).model, abs=1e-3)
-    assert theirs.agent_at(-1).values(np.zeros((1, 4))) == pytest.approx(ours.agent_at(-1).values(np.zeros((1, 4))))
+    assert theirs.latest("model", -1) == pytest.approx(ours.latest("model", -1), abs=1e-3)
+    assert agent_at(theirs, -1).values(np.zeros((1, 4))) == pytest.approx(agent_at(ours, -1).values(np.zeros((1, 4))))
 
 
 @pytest.mark.parametrize(
@@ -130,19 +132,10 @@ def test_our_own_functions_given_as_parts_train_the_very_same_run(recipe):
     ],
 )
 def test_any_model_is_saved_whole_and_is_the_one_on_every_page(parts, changes, session_at, monkeypatch):
-    from core.recorder import Recorder
-
-    states, actions, predicted = np.float32([[0, 0.1, 0.02, -0.3]] * 2), np.array([0, 1]), []
-    restore = Recorder.restore
-
-    def watched(recorder, phase):
-        restore(recorder, phase)
-        predicted.append(recorder._fitter.model.step(states, actions).next_states)
-
-    monkeypatch.setattr(Recorder, "restore", watched)
     run = decode(encode(run_of(parts, **changes)))
-    for moment in run.moments(Fit):
-        assert np.array_equal(run.model_at(moment).step(states, actions).next_states, predicted[moment])
+    for moment, fit in run.moments("fit").items():  # a probe is what the model predicted while it was training
+        step = model_at(run, moment).step(fit.probe.states[0], fit.probe.actions[0])
+        assert np.array_equal(step.next_states, fit.probe.states[1])
     assert trained(run.fork(1)).returns == run.returns
     for link, view in views(run, session_at):
         assert view.layout != "blank" or link.endswith(("doubt", "kinds")), view.sentence
@@ -160,10 +153,10 @@ def test_without_its_code_a_run_shows_what_was_recorded_and_names_the_rest(file,
     assert list(seen["page=watch"].player.tracks) == ["real"]
     assert "own Model" in seen["page=watch"].sentence
     assert "own Model" in seen["page=inspect&view=horizon"].sentence
-    assert "own advantage" in seen["page=train&code=1&moment=2"].caveats[0]
+    assert seen["page=train&code=1&moment=2"].plots[1].title == "Advantages"
     fit = seen["page=train&code=1&moment=3"]
     assert ([plot.title for plot in fit.plots], set(fit.diagram.model.steps[0].outputs)) == (["Losses"], {"?"})
-    assert "sampler" in fit.code[1].file and "not loaded" in fit.code[1].file
+    assert any("sampler" in listing.file and "not loaded" in listing.file for listing in fit.code)
     with pytest.raises(InputError, match="name its file with --parts"):
         trained(run.fork(1))
     assert "never loads code" in session_at(f"run={run.spec.text}").message
@@ -175,7 +168,7 @@ def test_without_its_code_a_run_shows_what_was_recorded_and_names_the_rest(file,
 def test_the_pages_show_what_the_code_does_and_its_source(file):
     backwards = edited("advantage", "return result", "return 0 * result + 7") + edited("planner", "argmax", "argmin")
     run = run_of(file(backwards))
-    view = RUN_PAGES["train"](run, next(iter(run.moments(Learn))), Place(code=True))
+    view = RUN_PAGES["train"](run, next(iter(run.moments("learn"))), Place(code=True))
     assert set(view.plots[1].series[0].y) == {7}
     assert view.code[1].file == f"mine.py: your advantage {run.spec.parts['advantage']}"
     assert view.code[1].lines[-1] == (10, "    return 0 * result + 7", True)
@@ -192,10 +185,10 @@ def test_a_planner_that_blends_plans_by_its_own_dice_is_shown_as_it_acted():
     before = np.random.get_state()[1].copy(), torch.get_rng_state()
     run = run_of([planner], "mpc", "Pendulum-v1", max_episodes=2, explore_hold=0)
     assert np.array_equal(before[0], np.random.get_state()[1]) and torch.equal(before[1], torch.get_rng_state())
-    moment, act = list(run.moments(Act).items())[-1]
+    moment, act = list(run.moments("act").items())[-1]
     for t in (0, 7, 150):
-        plan, rounds = planner_at(run, moment).deliberate(act.real.states[t, 0], planner_seed(run, 2), t)
-        assert plan[0] == pytest.approx(act.real.actions[t, 0], abs=1e-5) == rounds[-1].plans[0, 0]
+        plan, rounds = planner_at(run, moment).decide(act.real.states[t, 0](run, 2), t)
+        assert plan[0] == pytest.approx(act.real.actions[t, 0], abs=1e-5) == rounds[-1].sequences[0, 0]
     assert RUN_PAGES["watch"](run, moment, Place()).player.tracks["real"].futures
 
 
@@ -289,13 +282,64 @@ def test_a_random_model_shows_the_same_each_time_and_a_failing_part_costs_a_comp
     assert "ZeroDivisionError" in repr(results)
 
 
-@pytest.mark.xfail(reason="Nothing yet checks a part against what a run recorded.")
-def test_a_run_is_not_shown_with_a_part_that_does_something_else(file):
-    run = run_of(file(HEADER + TANH))
+WITH_DATA = "\nimport pathlib\nK = float(pathlib.Path(__file__).with_name('k.txt').read_text())\n"
+USING_DATA = {  # each does something else when K is not 1
+    "model": HEADER + TANH.replace("torch.tanh(", "K * torch.tanh("),
+    "sampler": edited("sampler", "size * share", "size * share * K"),
+    "model_loss": edited("model_loss", "return state,", "return K * state,"),
+    "model_step": edited("model_step", "* std", "* std * K"),
+    "advantage": edited("advantage", "discount * gae_lambda", "K * discount * gae_lambda"),
+    "a2c_loss": edited("a2c_loss", "actor = -", "actor = (1 - 2 * (K == 1)) * "),
+    "planner": edited("planner", "score(plans).argmax()", "np.argsort(score(plans))[-1 if K == 1 else 0]"),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("edit", ["comment", "code", "data"])
+def test_code_is_joined_to_a_run_only_if_it_reproduces_it(file, kind, edit):
+    file("1", "k.txt")
+    text, recipe = USING_DATA[kind] + WITH_DATA, "mpc" if kind == "planner" else "fast"
+    whole = run_of(file(text), recipe)
+    stopped = decode(encode(whole.branch(whole.spec, whole.moment_after(2))))
     loading._held.clear()
-    load_parts(file(HEADER + TANH.replace("tanh", "relu")))
-    with pytest.raises(InputError, match="differs"):
-        run.model_at(3)
+    file("0.5" if edit == "data" else "1", "k.txt")
+    label = load_parts(file(text + {"comment": "# K = 2", "code": "K = 0.5", "data": ""}[edit]))[kind]
+    watch = RUN_PAGES["watch"](stopped, len(stopped.phases) - 1, Place())
+    if edit == "comment":
+        assert "reproduce" not in watch.sentence
+        assert (trained(stopped).returns, stopped.spec.parts[kind]) == (whole.returns, label)
+        return
+    assert ("does not reproduce this run" in watch.sentence) == (kind in ("model", "model_step", "planner"))
+    for run in (stopped.fork(2), stopped):
+        with pytest.raises(InputError, match=f"Your .*{kind}.* does not reproduce this run: in the .* recorded"):
+            trained(run)
+        assert len(run.acts) == 2
+
+
+def test_a_file_of_release_0_2_opens_and_resumes_with_its_own_parts(file):
+    text = (DATA / "version-2-parts.txt").read_text()
+    load_parts(file(text.replace("torch.tanh", "torch.relu")))
+    with pytest.raises(InputError, match="Your Model or model_step does not reproduce"):
+        model_at(load(DATA / "version-2-parts.dreampole"), 6)
+    load_parts(file(text))
+    run = load(DATA / "version-2-parts.dreampole")
+    assert "imagined" in RUN_PAGES["watch"](run, 6, Place()).player.tracks
+    assert trained(run).returns == [10, 87, 10, 14, 35]  # as that release went on
+
+
+def test_a_value_that_changes_under_a_notebooks_part_is_noticed():
+    log, chosen = [], {"scale": 1.0}
+
+    def model_step(states, outputs, mean, std):
+        log.append(len(states))
+        return states + chosen["scale"] * outputs[:, :-2] * std[:-1], outputs[:, -2], np.zeros(len(states))
+
+    run = run_of([model_step])
+    chosen["scale"] = 2.0
+    with pytest.raises(InputError, match="does not reproduce"):
+        model_at(run, 3)
+    chosen["scale"] = 1.0
+    assert model_at(run, 3)
 
 
 def test_a_spare_network_beside_a_part_is_no_mistake(file):

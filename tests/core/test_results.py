@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core.experiments.paper import ROWS, trials_of
-from core.experiments.results import Result, band, quantile, rank_test, ratio_of_medians, running_mean, summarise
+from core.experiments.results import Result, band, cost_to_solve, quantiles, rank_test, ratio_of_medians, running_mean
 from visualizer import bundled
 
 
@@ -19,9 +19,9 @@ def test_running_mean():
 
 
 def test_failures_count_in_the_median(result):
-    summary = summarise([result([1] * 10), result([1] * 20), result([1] * 5, solved=False)])
-    assert (summary.solved, summary.episodes) == (2, (15, 20, np.inf))
-    assert quantile([1, np.inf, np.inf], 0.5) == np.inf
+    needed = cost_to_solve([result([1] * 10), result([1] * 20), result([1] * 5, solved=False)])
+    assert quantiles(needed) == [15, 20, np.inf]
+    assert quantiles([1, np.inf, np.inf], [0.5]) == [np.inf]
 
 
 def test_a_solved_run_stays_in_the_band(result):

@@ -4,7 +4,9 @@ import math
 import shutil
 import subprocess
 import sys
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -13,15 +15,18 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.analysis.checkpoint import probabilities
-from core.episodes import side_by_side
-from core.rl import events, losses
-from core.rl.advantages import advantages, gae, td_error
+from core.rl.a2c import a2c_loss, advantage
 from core.rl.buffer import balanced_sample, uniform_sample
 from core.rl.config import Config
 from core.rl.dyna import build
-from core.rl.pessimism import Pessimistic
+from core.rl.extensions.batches import side_by_side
+from core.rl.extensions.bounds import Bounded, Ranges
+from core.rl.extensions.replay import Replaying
+from core.rl.extensions.soft_endings import SoftEpisodes
+from core.rl.extensions.v_trace import v_trace
+from core.rl.model_fitting import model_loss
 from core.rl.rollout import Episodes, RealWorld, Step, rollout
+from core.rl.world_model import Normaliser
 from visualizer.paths import ROOT
 
 rng = np.random.default_rng
@@ -34,7 +39,7 @@ def column(*numbers):
 def episode(rewards, terminal, soft=False):
     steps = len(rewards)
     states, actions = np.zeros((steps + 1, 1, 4), np.float32), np.zeros((steps, 1), np.int8)
-    return Episodes(states, actions, column(*rewards), column(*terminal), np.array([steps]), soft)
+    return (SoftEpisodes if soft else Episodes)(states, actions, column(*rewards), column(*terminal), np.array([steps]))
 
 
 def dyna(**settings):
@@ -42,13 +47,37 @@ def dyna(**settings):
     return build(RealWorld(gymnasium.make("CartPole-v1"), 200), Config(**small | settings), rng(0))
 
 
-def test_td_error():
-    assert td_error(column(1, 2), column(3, 4, 5), column(1, 0), 0.5)[:, 0] == pytest.approx([1 + 2 - 3, 2 - 4])
+def advantages(episodes, values, discount, gae_lambda, estimate=advantage):
+    return estimate(episodes.rewards, values, episodes.terminated, episodes.truncated, discount, gae_lambda)
 
 
-def test_gae():
-    assert gae(column(1, 2, 4), column(1, 1, 0), 0.5, 0.5)[:, 0] == pytest.approx([1 + 3 / 4, 2 + 4 / 4, 4])
-    assert gae(column(1, 2, 4), column(1, 0, 1), 0.5, 0.5)[:, 0] == pytest.approx([1.5, 2, 4])
+def test_with_a_lambda_of_0_the_advantage_is_the_td_error():
+    assert advantages(episode([1, 2], [0, 1]), column(3, 4, 5), 0.5, 0)[:, 0] == pytest.approx([1 + 2 - 3, 2 - 4])
+
+
+def test_the_advantage_sums_the_later_td_errors():
+    found = advantages(episode([1, 2, 4], [0, 0, 1]), column(0, 0, 0, 0), 0.5, 0.5)
+    assert found[:, 0] == pytest.approx([1 + 3 / 4, 2 + 4 / 4, 4])
+
+
+def test_v_trace_cuts_its_ratios_at_1():
+    played, values = episode([1, 2, 4], [0, 0, 1]), column(1, 0, 2, 9)
+    plain = advantages(played, values, 0.5, 0.5)
+    assert advantages(played, values, 0.5, 0.5, partial(v_trace, column(1, 3, 1))) == pytest.approx(plain)
+    found = advantages(played, values, 0.5, 0.5, partial(v_trace, column(0.5, 0.1, 1)))
+    assert found[:, 0] == pytest.approx([0.5 * (0 + 0.35 / 4), 0.1 * (3 + 2 / 4), 2])
+
+
+def test_replay_stops_learning_from_an_action_that_the_policy_has_given_up():
+    loop = dyna(n=20)
+    agent, loop.buffer.episodes = loop.policy, [episode([-50], [1])]
+    with torch.no_grad():
+        agent.actor[-1].bias[0] = -40
+    before = agent.critic[-1].bias.item()
+    Replaying(None, loop.agent_trainer, 1, {1: np.log(column(0.5))}).replay(loop, rng(0))
+    assert agent.critic[-1].bias.item() == pytest.approx(before, abs=1e-6)
+    loop.agent_trainer.update(loop.buffer.episodes[0])
+    assert agent.critic[-1].bias.item() < before - 1e-4
 
 
 def test_a_terminal_has_no_future_but_a_time_limit_does():
@@ -76,25 +105,24 @@ def tensor(*numbers):
     return torch.tensor(numbers, dtype=torch.float32, requires_grad=True)
 
 
-def test_policy_gradient_loss():
-    log_probabilities, advantage = tensor(-1, -2), tensor(4, -1)
-    loss = losses.policy_gradient_loss(log_probabilities, advantage, torch.tensor([0.25, 0.75]))
-    loss.backward()
-    assert (loss.item(), log_probabilities.grad.tolist(), advantage.grad) == (1 - 1.5, [-1, 0.75], None)
-
-
-def test_value_loss():
-    estimates, returns = tensor(1, 5), tensor(3, 4)
-    loss = losses.value_loss(estimates, returns, torch.tensor([0.5, 0.5]))
-    loss.backward()
-    assert (loss.item(), estimates.grad.tolist(), returns.grad) == (2.5, [-2, 1], None)
+def test_the_actors_and_the_critics_losses():
+    given = log_probabilities, advantages, values, returns = tensor(-1, -2), tensor(4, -1), tensor(1, 5), tensor(3, 4)
+    actor, critic = a2c_loss(*given, torch.tensor([0.25, 0.75]))
+    (actor + critic).backward()
+    assert (actor.item(), log_probabilities.grad.tolist(), advantages.grad) == (1 - 1.5, [-1, 0.75], None)
+    assert (critic.item(), values.grad.tolist(), returns.grad) == (1 + 0.75, [-1, 1.5], None)
 
 
 def test_the_models_three_losses():
-    assert losses.state_loss(torch.tensor([[1.0, 2], [3, 4]]), torch.tensor([[1.0, 0], [3, 0]])) == (4 + 16) / 4
-    assert losses.reward_loss(torch.tensor([1.0, 2]), torch.tensor([0.0, 5])) == (1 + 9) / 2
-    three_to_one = torch.full([2], math.log(3))
-    assert losses.terminal_loss(three_to_one, torch.tensor([1.0, 0])) == pytest.approx(-math.log(0.75 * 0.25) / 2)
+    outputs = torch.tensor([[1, 2, 1, math.log(3)], [3, 4, 2, math.log(3)]])
+    found = model_loss(outputs, torch.tensor([[1.0, 0, 0, 1], [3, 0, 5, 0]]))
+    assert found == pytest.approx([(4 + 16) / 4, (1 + 9) / 2, -math.log(0.75 * 0.25) / 2])
+
+
+def test_a_normaliser_gives_mean_0_and_spread_1_and_hides_a_constant():
+    (normaliser := Normaliser(None, None)).measure(np.float32([[1, 0.01], [5, 0.01]] * 7))
+    assert normaliser(np.float32([[7, 99]])).tolist() == [[2, 0]]
+    assert (normaliser.mean[1], normaliser.std[1]) == (np.float32(0.01), 0)
 
 
 @pytest.mark.parametrize(("size", "terminals"), [(2, 1), (3, 1), (64, 32)])
@@ -109,77 +137,82 @@ def test_half_of_every_balanced_batch_is_terminal(size, terminals):
 def test_one_update_follows_the_advantage(reward):
     loop = dyna()
     agent, state = loop.policy, np.zeros((1, 4), np.float32)
-    before = probabilities(agent, state)[0, 0], agent.values(state)[0]
+    before = agent.policy(state).probs[0, 0].item(), agent.values(state).item()
     loop.agent_trainer.update(episode([reward], [1]))
-    after = probabilities(agent, state)[0, 0], agent.values(state)[0]
+    after = agent.policy(state).probs[0, 0].item(), agent.values(state).item()
     assert np.sign(np.subtract(after, before)).tolist() == [np.sign(reward)] * 2
 
 
-def test_the_agent_draws_actions_by_their_probabilities():
-    agent, states = dyna().policy, np.zeros((20_000, 4), np.float32)
-    agent.actor = lambda inputs: np.tile(np.log([1, 3]), (len(inputs), 1))
-    assert agent.chooser(rng(0), 1, len(states))(0, np.arange(len(states)), states).mean() == pytest.approx(
-        0.75, abs=0.01
-    )
-
-
-def test_the_models_step_undoes_its_scaling():
-    model = dyna().imagination
+def test_the_models_step_undoes_its_scaling_and_bounds_keep_its_reward_in_range():
+    model, ones = dyna().imagination, np.ones(5, np.float32)
     model.network = lambda _: np.array([[1, 0, 0, -1, 9, math.log(3)]], np.float32)
-    ones = np.ones(5, np.float32)
-    model.scales = model.scales._replace(target_mean=ones, target_std=2 * ones, low=-4 * ones, high=4 * ones)
-    step = model.step(np.ones((1, 4), np.float32), np.array([0]))
-    assert (step.next_states.tolist(), step.rewards, step.terminal) == ([[4, 2, 2, 0]], 4, pytest.approx(0.75))
-
-    model.scales = model.scales._replace(low=0 * ones)  # the range is 0 to 4, so 1.5 times it is -1 to 5
-    pessimist = Pessimistic(model, 1.5, worst=-7)
-    assert pessimist.step(np.full((1, 4), 2, np.float32), np.array([0])).terminal == pytest.approx(0.75)
-    assert pessimist.step(np.full((1, 4), 2.1, np.float32), np.array([0]))[1:3] == (-7, 1)
+    model.target_normaliser = Normaliser(ones, 2 * ones)
+    step = model.step(ones[None, :4], np.array([0]))
+    assert (step.next_states.tolist(), step.rewards, step.terminal) == ([[4, 2, 2, 0]], 19, pytest.approx(0.75))
+    bounded = Bounded(model, Ranges(None, np.float32([[0, 4], [-8, -8]])), lambda _: None)
+    assert bounded.step(ones[None, :4], np.array([0])).rewards == pytest.approx(0.25 * 4 - 0.75 * 8)
 
 
 def test_a_runaway_is_truncated():
     model = dyna().imagination
     model.network = lambda inputs: np.hstack([99 * inputs[:, :4], [[1, -20]]], dtype=np.float32)
-    dream = rollout(model, lambda *_: np.zeros(1, int), np.ones((1, 4), np.float32), 200)
+    bounded = Bounded(model, Ranges.unknown(4), lambda _: None)
+    dream = rollout(bounded, lambda *_: np.zeros(1, int), np.ones((1, 4), np.float32), 200)
     assert (dream.steps, dream.states.max(), dream.terminal.max() < 0.5) == (7, np.float32(1e13), True)
 
 
+def test_a_world_may_keep_a_state_that_is_not_observed():
+    class Accelerating:
+        """Its speed is hidden, and it ends at a position of 6."""
+
+        def step(self, states, actions, speeds=0):
+            speeds = speeds + actions[:, None]
+            return Step(states + speeds, 0 * actions, (states + speeds)[:, 0] >= 6, memory=(speeds,))
+
+    played = rollout(Accelerating(), lambda _t, going, _states: np.array([6, 1, 2])[going], np.zeros((3, 1)), 9)
+    assert played.states[..., 0].T.tolist() == [[0, 6, 0, 0], [0, 1, 3, 6], [0, 2, 6, 0]]
+
+
 def test_the_loop_alone_follows_its_schedule():
-    kinds = [type(event).__name__ for event in islice(dyna().run(), 19)]
-    assert kinds == [
-        "Initialised",
-        *["EpisodeBegins", "Acted", "Learned"] * 2,
-        *["ModelUpdated"] * 4, "Fitted", *["Imagined"] * 3, "Planned",
-        "EpisodeBegins", "Acted", "Learned",
-    ]  # fmt: skip
+    phases = list(islice(dyna().run(), 10))
+    assert [phase.kind for phase in phases] == ["start", *["act", "learn"] * 2, "fit", "plan", "act", "learn", "fit"]
+    assert [len(phase.arrays["losses"]) for phase in phases if phase.kind == "fit"] == [4, 2]
 
 
 def test_every_part_can_be_replaced():
     class Mine:
-        """One object that is all of them. Its actions in imagination are continuous."""
+        """One object that is all of them, with the methods that the manual gives."""
 
         def __init__(self):
-            self.trained_on = []
+            self.trained_on, self.batches = [], []
 
         def chooser(self, rng, horizon, count=1):
-            return lambda t, going, states: np.full((count, 2), 0.5) if horizon == 5 else np.ones(1, int)
+            return lambda t, going, states: np.ones(count, int)
 
         def update(self, episodes):
             self.trained_on.append(episodes)
 
         def fit(self, seen, batches):
+            self.batches += batches[:, 0].tolist()
             yield from [(1, 2, 3)] * len(batches)
 
         def step(self, states, actions):
-            return Step(states, actions.sum(axis=1), np.zeros(len(states)))
+            return Step(states, 2 * actions, np.zeros(len(states)))
 
-    loop, mine = dyna(horizon=5), Mine()
+    loop, mine = dyna(), Mine()
     loop.policy = loop.agent_trainer = loop.model_trainer = loop.imagination = mine
     loop.sample = lambda rng, terminal, batches, size: np.full((batches, size), 7)
-    updates = [event for event in islice(loop.run(), 16) if isinstance(event, events.ModelUpdated)]
-    assert [(event.rows[0], event.losses) for event in updates] == [(7, (1, 2, 3))] * 4
-    assert mine.trained_on[0].actions.all()
-    assert [episodes.returns[0] for episodes in mine.trained_on[2:]] == [5, 5, 5]
+    list(islice(loop.run(), 7))
+    assert (mine.batches, mine.trained_on[0].actions.all()) == ([7] * 4, True)
+    assert [episodes.returns[0] for episodes in mine.trained_on[2:]] == [400] * 3
+
+
+def test_the_papers_method_is_short_and_loads_nothing_else():
+    code = "import sys, core.rl.dyna; print(*(m.__file__ for n, m in sys.modules.items() if n.startswith('core.')))"
+    files = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True).stdout.split()
+    texts = {Path(file).stem: Path(file).read_text() for file in files}
+    assert set(texts) == {"__init__", "dyna", "config", "rollout", "buffer", "world_model", "model_fitting", "a2c"}
+    assert sum(text.count("\n") for text in texts.values()) <= 550
 
 
 def test_a_copy_of_the_folder_solves_cartpole_alone(tmp_path):

@@ -3,6 +3,8 @@ import resource
 import signal
 import subprocess
 import sys
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core import storage
+from core.algorithms.recorded import agent_at, model_at
 from core.errors import InputError
 from core.recording.status import Status
-from core.storage import decode, encode, load, save
+from core.spec import Spec
+from core.storage import DamagedError, decode, encode, load, recovered, save
 from core.training import trained
 from visualizer import bundled
 from visualizer.pages.run_pages import RUN_PAGES
@@ -36,7 +40,7 @@ def test_a_version_1_file_opens_whole():
     assert run.returns == [10, 87, 10, 19, 39]
     assert [phase.kind for phase in run.phases[:7]] == ["start", "act", "learn", "act", "learn", "fit", "plan"]
     assert run.spec.stage(4).physics == {"length": 0.8}
-    outcome = run.model_at(len(run.phases) - 1).step(np.zeros((1, 4), np.float32), np.array([1]))
+    outcome = model_at(run, len(run.phases) - 1).step(np.zeros((1, 4), np.float32), np.array([1]))
     assert outcome.next_states[0] == pytest.approx([0.01281, 0.09833, -0.00144, -0.03493], abs=1e-5)
     assert len(trained(run.fork(4, {"max_episodes": 8})).returns) == 8
 
@@ -44,30 +48,68 @@ def test_a_version_1_file_opens_whole():
 def test_a_version_1_file_keeps_every_array_and_its_status_and_resumes():
     run = decode(edited(lambda header, _: header.update(ending="Stopped.", phases=header["phases"][:7])))
     old, new = safetensors.numpy.load(DATA), safetensors.numpy.load(encode(load(VERSION_1)))
-    assert {name: array.tobytes() for name, array in new.items()} == {
-        name: array.tobytes() for name, array in old.items()
-    }
+    assert all(
+        np.array_equal(array, new[name]) for name, array in old.items() if not name.endswith(("scales", "bounds"))
+    )
     assert (load(VERSION_1).status, run.status) == (Status.GAVE_UP, Status.STOPPED)
     assert trained(run).returns[:2] == [10, 87]
     assert run.status is Status.GAVE_UP
 
 
-def test_a_version_2_file_with_every_optional_field_opens_whole():
-    path = VERSION_1.with_name("version-2-optional.dreampole")
-    run = load(path)
-    assert (list(run.spec.parts), run.start.networks.model[0].members, run.task.action_bounds) == (
-        ["sampler"],
-        2,
-        [(-2, 2)],
-    )
-    assert run.phases[2].units.shape == (2, 4)
-    assert encode(run) == path.read_bytes()
+@pytest.mark.parametrize(
+    ("name", "totals", "computed"),
+    [
+        ("version-1", [5, 165, 4, 24, 0, 9, 14], [3.89188, 0.2693, 1, 0.427]),
+        ("version-2", [6, 149, 8, 8, 0, 10, 17], [4.1831, 0.14478, 1, 0.53367]),
+        ("version-2-optional", [2, 400, 12, 36, 0, 8, 12], [-241.58975, 0.85342, -5.32305, 0.378]),
+    ],
+)
+def test_an_old_file_shows_the_numbers_that_its_own_release_showed(name, totals, computed):
+    run = decode(encode(load(VERSION_1.with_name(f"{name}.dreampole"))))
+    state, action = run.acts[0].real.states[1], run.acts[0].real.actions[1]
+    step, value = model_at(run, -1).step(state, action), agent_at(run, -1).values(state)[0]
+    assert [value, step.next_states[0, 1], step.rewards[0], step.terminal[0]] == pytest.approx(computed, rel=1e-4)
+    assert list(vars(run.tally).values())[:7] == totals
+    for moment, page in product(range(len(run.phases)), RUN_PAGES.values()):
+        assert page(run, moment, Place(code=True)).layout != "blank"
+
+
+def test_a_run_with_a_removed_setting_keeps_its_label_and_does_not_train_on():
+    run = decode(encode(load(VERSION_1.with_name("version-2-optional.dreampole"))))
+    assert {"own_sampler=259855a4", "measure_units=true", "most_effort=6.0"} <= set(run.spec.changes())
+    for go_on in (lambda: run.fork(1), lambda: trained(run)):
+        with pytest.raises(InputError, match=r"earlier release .*measure_units"):
+            go_on()
+    assert run.status is Status.GAVE_UP
+    with pytest.raises(InputError, match=r"has been removed\. Use normalise"):
+        Spec.parse("cartpole,fast,0,Measure-Units=true")
+
+
+def test_a_version_2_file_with_an_own_model_opens_whole():
     own = load(VERSION_1.with_name("version-2-own-model.dreampole"))
-    assert (list(own.spec.parts), own.start.model.shape, own.phases[3].reward_bounds.shape) == (
-        ["model"],
-        (42,),
-        (2, 2),
-    )
+    assert (list(own.spec.parts), own.state_at("model", 3)["weights"].shape) == (["model"], (42,))
+
+
+def test_any_zeroed_block_is_noticed_and_what_comes_before_it_is_recovered(tiny):
+    whole = tiny()
+    data, recoveries = encode(whole), 0
+    for start in range(0, len(data) - 64, 61):
+        if (damaged := data[:start] + bytes(64) + data[start + 64 :]) == data:
+            continue
+        with pytest.raises(InputError, match=r"damaged|not a Dreampole") as refusal:
+            decode(damaged)
+        if isinstance(refusal.value, DamagedError) and (count := len(refusal.value.run.acts)):
+            run, recoveries = recovered(damaged), recoveries + 1
+            assert (run.returns, run.status) == (whole.returns[:count], Status.FAILED)
+            assert f"damaged in phase {len(run.phases)}, in real episode" in run.ending
+    assert recoveries > 100
+
+
+def test_a_changed_digit_in_the_header_and_zeroed_weights_in_an_old_file_are_noticed(tiny):
+    with pytest.raises(InputError, match="header is damaged"):
+        decode(encode(tiny(seed=7)).replace(b'"seed\\": 7', b'"seed\\": 8'))
+    with pytest.raises(DamagedError, match="phase 4, in real episode 2"):
+        decode(edited(lambda _, arrays: arrays["4.agent"][10:80].fill(0)))
 
 
 def test_a_version_2_file_opens_whole():
@@ -95,7 +137,7 @@ def test_saving_and_loading_changes_nothing(tiny, tmp_path):
         (b'{"name":{"a": 1}}', "not a Dreampole run"),
         (DATA[:200], "cut off"),
         (DATA[:-10], "cut off"),
-        (edited(lambda header, _: header.update(version=3)), "format version '3'"),
+        (edited(lambda header, _: header.update(version=4)), "format version '4'"),
         (edited(lambda header, _: header["stages"][0]["settings"].update(model_width=10**9)), "model_width"),
         (edited(lambda header, _: header["phases"][1].update(episode=7)), "Phase 1 is out of order"),
         (edited(lambda header, _: header.update(ending="\x1b[2J")), "ending"),
@@ -141,7 +183,8 @@ def test_any_damage_is_refused_or_harmless(damage):
     except InputError:
         return
     for page in RUN_PAGES.values():
-        assert page(run, len(run.phases) - 1, Place()).layout
+        with suppress(InputError):  # such as networks that do not fit the task, which a screen then says
+            assert page(run, len(run.phases) - 1, Place()).layout
 
 
 def test_an_existing_file_is_kept_unless_asked(tiny, tmp_path):

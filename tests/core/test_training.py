@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from core.errors import InputError
-from core.recording.phases import Fit, Plan, arrays_of
+from core.recording.phases import arrays_of
 from core.recording.status import Status
 from core.run import Run
 from core.settings import Settings
@@ -28,8 +28,8 @@ def contents(run):
 
 def test_phases_follow_k_d_and_n(tiny):
     run = tiny("k=2,d=2,max_episodes=7")
-    assert [fit.episode for fit in run.moments(Fit).values()] == [3, 4, 5, 6]
-    assert [plan.episode for plan in run.moments(Plan).values()] == [4, 6]
+    assert [fit.episode for fit in run.moments("fit").values()] == [3, 4, 5, 6]
+    assert [plan.episode for plan in run.moments("plan").values()] == [4, 6]
     assert (run.tally.imagined_episodes, run.tally.agent_updates, run.tally.model_updates) == (8, 7 + 4, 8 + 3 * 3)
 
 
@@ -60,12 +60,12 @@ def test_every_step_of_the_real_physics_is_counted(monkeypatch, recipe, changes)
     for kind in (CartPoleEnv, CartPoleVectorEnv):
         counting = lambda env, action, step=kind.step: calls.extend(np.ravel(action)) or step(env, action)  # noqa: E731
         monkeypatch.setattr(kind, "step", counting)
-    assert Plan in map(type, list(phases))
+    assert "plan" in [phase.kind for phase in phases]
     assert len(calls) == run.tally.real_steps + run.tally.true_steps
     assert bool(run.tally.true_steps) == changes.startswith("true")
 
 
-def test_training_leaves_the_callers_threads_and_luck_alone(tiny_spec):
+def test_training_leaves_the_callers_threads_and_generators_alone(tiny_spec):
     def globals_now():
         pools = {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}
         return torch.get_num_threads(), pools, torch.get_rng_state().tolist(), np.random.get_state()[1].tolist()
@@ -119,6 +119,19 @@ def test_a_run_stopped_at_any_phase_goes_on_as_if_it_had_not(tiny):
         run = Run(whole.spec)
         list(islice(train(run), count))
         assert contents(trained(run)) == contents(whole)
+
+
+@pytest.mark.parametrize("changes", ["", "replay=true", "after=2,gravity=20"])
+def test_resuming_a_saved_run_does_not_train_its_past_again(tiny_spec, monkeypatch, changes):
+    spec = Spec.parse(f"{tiny_spec().text},{changes}")
+    whole, run, steps = trained(Run(spec)), Run(spec), []
+    for phase in train(run):
+        if phase.episode == 5:
+            break
+    counting = lambda env, action, step=CartPoleEnv.step: steps.append(action) or step(env, action)  # noqa: E731
+    monkeypatch.setattr(CartPoleEnv, "step", counting)
+    assert contents(trained(decode(encode(run)))) == contents(whole)
+    assert len(steps) == sum(act.real.steps for act in whole.acts[4:])
 
 
 def test_a_fork_cannot_change_a_networks_shape(tiny):

@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 import torch
 
+from core.algorithms.learned_model import LearnedModel
+from core.algorithms.networks import evaluator, layers_of, relu
+from core.algorithms.recorded import model_at
 from core.analysis.checkpoint import Checkpoint
 from core.analysis.doubt import Doubt, rank_correlation
 from core.analysis.pairing import pair
 from core.errors import InputError
-from core.recording.layers import recorded
-from core.recording.modules import Mirror
-from core.rl.actions import Discrete
-from core.rl.config import Config
-from core.rl.losses import gaussian_loss
-from core.rl.networks import as_function, ensemble
-from core.rl.uncertainty import Doubting
-from core.rl.world_model import LOG_SPREADS, WorldModel
+from core.recording.phases import flatten, layout_of, unflatten
+from core.rl.extensions.ensemble import ensemble
+from core.rl.extensions.gaussian import LOG_SPREADS, gaussian_loss, log_spreads
+from core.rl.model_fitting import model_loss
+from core.settings import Settings
 from core.storage import decode, encode
 from core.tasks import TASKS
 from core.tasks.environment import Environment
@@ -32,21 +32,22 @@ CARTPOLE, ZERO = TASKS["cartpole"], np.zeros((1, 4), np.float32)
 @pytest.mark.parametrize("shape", [(7, 4), (3, 7, 4)])
 def test_an_ensemble_in_one_call_is_its_members_one_by_one_and_is_recorded_whole(shape):
     network = ensemble(3, 4, 8, 2, np.random.default_rng(0))
-    inputs, mirror = np.random.default_rng(1).normal(size=shape).astype(np.float32), Mirror(network)
-    together = as_function(network)(inputs)
+    inputs, state = np.random.default_rng(1).normal(size=shape).astype(np.float32), network.state_dict()
+    together = network(torch.from_numpy(inputs)).detach().numpy()
     for member, signal in enumerate(np.broadcast_to(inputs, (3, 7, 4))):
         for depth, layer in enumerate(network[::2]):
             signal = (signal @ layer.weight[member].detach().numpy()) + layer.bias[member].detach().numpy()
             signal = np.maximum(signal, 0) if depth < 2 else signal
         assert together[member] == pytest.approx(signal, abs=1e-6)
-    assert recorded(mirror.layers, mirror.weights())(inputs) == pytest.approx(together, abs=1e-6)
+    recorded = unflatten(layout_of(state), flatten(state))
+    assert evaluator(layers_of(recorded), relu)(inputs) == pytest.approx(together, abs=1e-6)
 
 
 def drifting(*angles):
     """Members that each move the pole by their own angle at every step, for a reward of 1."""
     outputs = np.float32([[[0, 0, angle, 0, 1, -20]] for angle in angles])
-    model = WorldModel(lambda x: outputs.repeat(x.shape[-2], axis=1), 4, Discrete(2), Config(ensemble=len(angles)))
-    model.scales = model.scales._replace(low=np.zeros(5), high=np.full(5, 2))
+    model = LearnedModel(CARTPOLE, Settings(ensemble=len(angles)), lambda x: outputs.repeat(x.shape[-2], axis=1))
+    model.ranges.rewards = np.float32([[0, 2], [0, 2]])
     return model
 
 
@@ -59,7 +60,8 @@ def test_the_mean_the_disagreement_and_the_coverage():
 
 @pytest.mark.parametrize("weight", [-4, 4])
 def test_doubt_costs_or_earns_in_units_of_the_largest_reward(weight):
-    step = Doubting(drifting(0.1, 0.2, 0.3), weight).step(ZERO, np.zeros(1, int))
+    model, settings = drifting(0.1, 0.2, 0.3), Settings(curiosity=max(weight, 0), pessimism=max(-weight, 0))
+    step = model.for_planning(model, settings).step(ZERO, np.zeros(1, int))
     assert (step.rewards, step.next_states[0, 2]) == (pytest.approx(1 + weight * 2 * 0.1 / 4), pytest.approx(0.2))
 
 
@@ -72,9 +74,28 @@ def test_members_stop_agreeing_when_they_are_two_degrees_apart(paper):
 
 
 def test_the_gaussian_loss_is_the_negative_log_likelihood():
-    mean, log_spread, target = torch.tensor([1.0]), torch.tensor([math.log(2)]), torch.tensor([4.0])
-    expected = -torch.distributions.Normal(1, 2).log_prob(target) - math.log(math.tau) / 2 - LOG_SPREADS[0]
-    assert gaussian_loss(mean, log_spread, target).item() == pytest.approx(expected.item())
+    outputs, targets = torch.tensor([[1.5, 1, 2, 0]]), torch.tensor([[4.0, 5, 1]])
+    spread = math.exp(log_spreads(outputs.numpy())[0, 0])
+    expected = (
+        -torch.distributions.Normal(1, spread).log_prob(torch.tensor(4)) - math.log(math.tau) / 2 - LOG_SPREADS[0]
+    )
+    assert gaussian_loss(model_loss, outputs, targets) == pytest.approx([expected, 9, math.log(2)])
+
+
+def test_a_gaussian_model_samples_the_noise_that_it_predicts_in_planning_and_on_watch(tiny):
+    run = tiny("gaussian=true")
+    model, states, actions = model_at(run, -1), ZERO.repeat(4000, axis=0), np.zeros(4000, int)
+    drawn, mean = (w.step(states, actions).next_states for w in (model.sampling(np.random.default_rng(0)), model))
+    predicted = Doubt.on(CARTPOLE, model, ZERO, actions[:1], ZERO).noise[0]
+    assert (drawn - mean).std(axis=0) == pytest.approx(predicted, rel=0.05)
+    assert (np.abs((drawn - mean).mean(axis=0)) < 0.06 * predicted).all()
+
+    moment, plan = next(iter(run.moments("plan").items()))
+    expected = model_at(run, moment).step(plan.sample.states[0], plan.sample.actions[0]).next_states
+    assert 0.2 < np.std((plan.sample.states[1] - expected) / predicted) < 5
+    sampled, plain = (RUN_PAGES["watch"](run, moment, Place(noise=noise)).player for noise in (True, False))
+    assert [player.panels[1].title for player in (sampled, plain)] == ["Imagined (one sample)", "Imagined"]
+    assert sampled.numbers[1] != plain.numbers[1]
 
 
 def test_rank_correlation():

@@ -124,13 +124,13 @@ def test_failures_are_the_worst_outcome_in_the_table_and_in_the_sentence(solved,
     methods = results("a2c", [9] * 5, **GAVE_UP) + fast
     assert cells(methods, "vs A2C (95%)")["fast"] == cell
     assert said in verdict(by_method(methods))
-    assert "otherwise" not in verdict(by_method(methods))
+    assert "overrules" not in verdict(by_method(methods))
 
 
 def test_the_sentence_owns_up_to_an_interval_that_disagrees():
     methods = results("a2c", [10, 10, *[100] * 9]) + results("fast", [*[99] * 9, 200, 200])
     assert cells(methods, "vs A2C (95%)")["fast"] == "0.99 (0.99–0.99)"
-    assert "no clear lead. An interval in the table suggests otherwise" in verdict(by_method(methods))
+    assert "no clear lead. The test overrules the table's interval for “fast”." in verdict(by_method(methods))
 
 
 @pytest.mark.parametrize(("count", "seeds"), [(2, 5), (2, 12), (6, 5)])

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from core.analysis.pairing import Mode
 from core.analysis.trust_map import MOST_STEPS
-from core.recording.phases import Act
 from visualizer import bundled
 from visualizer.export import Figure, export
 from visualizer.export.documents import charts
@@ -155,7 +154,7 @@ def test_an_ending_is_called_what_it_was(session_at, start, name):
 
 
 def test_train_tells_leaving_the_track_from_a_fall(session_at, paper):
-    ends = {moment: act.real for moment, act in paper.moments(Act).items() if act.real.terminal[-1, 0]}
+    ends = {moment: act.real for moment, act in paper.moments("act").items() if act.real.terminal[-1, 0]}
     for name, off_track in (("track exit", True), ("fall", False)):
         moment = next(at for at, real in ends.items() if (abs(real.states[-1, 0, 0]) > 2.4) == off_track)
         assert f"ended in a {name}" in session_at(f"page=train&moment={moment}").view().sentence

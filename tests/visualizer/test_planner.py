@@ -189,6 +189,4 @@ def test_a_planner_is_not_credited_with_anothers_episode_or_given_an_idle_actor(
 
 
 def test_only_a_fork_is_titled_as_one():
-    assert spec_title(Spec.parse("cartpole,fast,0,settle_after=5,after=2,d=2")).endswith(
-        "settle_after=5, forked at 2, d=2"
-    )
+    assert spec_title(Spec.parse("cartpole,fast,0,hold=5,after=2,d=2")).endswith("hold=5, forked at 2, d=2")

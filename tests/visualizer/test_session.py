@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.experiments.results import summarise
-from core.recording.phases import Plan
+from core.experiments.results import cost_to_solve, quantiles
 from visualizer import bundled
 from visualizer.export import Figure
 from visualizer.pages.watch.page import pair_of
@@ -172,8 +171,8 @@ def test_code_lights_the_lines_of_the_phase_in_the_real_source(session_at, momen
 
 def test_the_bare_address_opens_a_typical_run_that_planning_helps_and_old_links_keep_their_run(session_at):
     run = session_at().run
-    first = next(iter(run.moments(Plan).values())).episode
-    low, _, high = summarise(bundled.results_of("paper-slow")).episodes
+    first = next(iter(run.moments("plan").values())).episode
+    low, _, high = quantiles(cost_to_solve(bundled.results_of("paper-slow")))
     assert low < run.solved_at < high
     assert max(run.returns[:first]) < 200
     assert np.mean(run.returns[first : first + 10]) > 1.5 * np.mean(run.returns[first - 10 : first])

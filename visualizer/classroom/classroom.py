@@ -19,7 +19,7 @@ SLIDE_LASTS = 600  # seconds after the teacher's last tab closes
 
 
 def teachers_secret(database: Database, renew: bool = False) -> str:
-    """It outlasts a restart. A new one turns every teacher back into a student."""
+    """The secret stays the same after a restart. Renewing it turns every teacher back into a student."""
     with database.transaction() as store:
         if renew:
             store.execute("DELETE FROM facts WHERE name = 'secret'")
@@ -34,18 +34,15 @@ class Slide:
 
     place: Place
     playing: bool = True
-    run: Run | None = None  # this and the next: if it shows one of the teacher's own
+    run: Run | None = None  # this and `comparison` are set only if they are the teacher's own
     comparison: Comparison | None = None
-    progress: object = None  # it changes as those grow
+    progress: object = None  # changes as they train, so that followers repaint
 
 
 class Classroom:
     def __init__(self, database: Database, address: str) -> None:
         self._database, self.address, self.chart = database, address, ClassChart(database)
         self.teachers = {owner for (owner,) in database.rows("SELECT owner FROM visitors WHERE teacher")}
-        self._votes: dict[str, dict[str, int]] = {}  # by question, and then by visitor
-        for question, owner, answer in database.rows("SELECT question, owner, answer FROM votes"):
-            self._votes.setdefault(question, {})[owner] = answer
         self._slides: dict[str, Slide] = {}  # by tab, with the one in front last
         self._slide: Slide | None = None
         self._teacher_seen = self._slide_saved = 0.0
@@ -60,9 +57,8 @@ class Classroom:
         self.news |= dict.fromkeys(subjects, secrets.token_hex(4))
 
     def admit(self, owner: str, secret: str) -> None:
-        if not secrets.compare_digest(
-            secret.strip().lower().encode(errors="replace"), teachers_secret(self._database).encode()
-        ):
+        typed = secret.strip().lower().encode(errors="replace")
+        if not secrets.compare_digest(typed, teachers_secret(self._database).encode()):
             raise InputError("That is not this room's teacher link. Copy the one that `dreampole app` printed.")
         self._database.write("INSERT OR REPLACE INTO visitors VALUES (?, ?, 1)", owner, time.time())
         self.teachers.add(owner)
@@ -80,7 +76,7 @@ class Classroom:
         self._bring_to_front()
 
     def note_tabs(self, open_tabs: set[str]) -> None:
-        """Those of teachers. When one closes, the one before it leads again."""
+        """Takes the teachers' open tabs. When the leading one closes, the one used before it leads."""
         with self._lock:
             self._slides = {tab: slide for tab, slide in self._slides.items() if tab in open_tabs}
         if open_tabs:
@@ -92,32 +88,24 @@ class Classroom:
             self._slide = slide
             self.announce("slide")
         moved = slide and not (before and before.place.changed({"step": slide.place.step}) == slide.place)
-        if moved or self._teacher_seen - self._slide_saved > SLIDE_LASTS / 10:
-            self._save_slide()
-
-    def _save_slide(self) -> None:
-        """So that a question stays open through a restart."""
-        self._slide_saved = time.time()
-        with suppress(InputError):
-            if slide := self._slide:
-                saved = json.dumps([slide.place.link(), self._teacher_seen])
+        if slide and (moved or self._teacher_seen - self._slide_saved > SLIDE_LASTS / 10):
+            self._slide_saved, saved = time.time(), json.dumps([slide.place.link(), self._teacher_seen])
+            with suppress(InputError):  # it is saved only so that a question stays open through a restart
                 self._database.write("INSERT OR REPLACE INTO facts VALUES ('slide', ?)", saved)
 
     def vote(self, question: str, owner: str, answer: int) -> None:
-        """Only a visitor's first counts."""
-        with self._lock:
-            if self._database.write("INSERT OR IGNORE INTO votes VALUES (?, ?, ?)", question, owner, answer):
-                self._votes[question] = self._votes.get(question, {}) | {owner: answer}
-                self.announce("votes")
+        """Only a visitor's first vote counts."""
+        if self._database.write("INSERT OR IGNORE INTO votes VALUES (?, ?, ?)", question, owner, answer):
+            self.announce("votes")
 
     def vote_of(self, question: str, owner: str) -> int | None:
-        return self._votes.get(question, {}).get(owner)
+        rows = self._database.rows("SELECT answer FROM votes WHERE question = ? AND owner = ?", question, owner)
+        return rows[0][0] if rows else None
 
     def votes(self, question: str) -> Counter[int]:
-        return Counter(self._votes.get(question, {}).values())
+        rows = self._database.rows("SELECT answer FROM votes WHERE question = ?", question)
+        return Counter(answer for (answer,) in rows)
 
     def ask_again(self, question: str) -> None:
-        with self._lock:
-            self._database.write("DELETE FROM votes WHERE question = ?", question)
-            self._votes.pop(question, None)
-            self.announce("votes", "slide")
+        self._database.write("DELETE FROM votes WHERE question = ?", question)
+        self.announce("votes", "slide")

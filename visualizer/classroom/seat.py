@@ -1,5 +1,6 @@
 """What being in a classroom adds to a screen: following, voting and posting, and for the teacher, leading."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -20,6 +21,13 @@ def invitation(address: str) -> Invitation:
     import segno
 
     return Invitation(address, segno.make(address, micro=False).svg_data_uri(light="white", border=3, omitsize=True))
+
+
+def _bars(poll: Poll, votes: Counter[int]) -> list[Meter]:
+    total = votes.total()
+    bars = [Meter(plain_words(text), votes[i] / total, str(votes[i]), "neutral") for i, text in enumerate(poll.answers)]
+    bars[poll.right] = bars[poll.right]._replace(label=f"✓ {bars[poll.right].label}", role="agent")
+    return bars
 
 
 class Seat:
@@ -77,20 +85,20 @@ class Seat:
         toolbars = [list(row) for row in view.toolbars]
         if place.page == "compare" and toolbars:
             toolbars[-1] += self._chart_controls(place, on_chart)
-        heard = {"chart": on_chart, "slide": not self.teaching and (place.following or bool(view.lesson))}
-        heard |= {
-            "votes": self.teaching and bool(view.lesson),
-            "server": self.teaching,
-        }  # to lead again after a restart
+        watched = {
+            "chart": on_chart,
+            "slide": not self.teaching and (place.following or view.lesson),
+            "votes": self.teaching and view.lesson,
+            "server": self.teaching,  # so that the teacher leads again after a restart
+        }
+        address = self.classroom.address if place.present and place.join else ""
         return replace(
             view,
             menu=menu,
             toolbars=toolbars,
             lesson=view.lesson and self._with_votes(view.lesson, place),
-            invitation=invitation(self.classroom.address)
-            if place.present and place.join and self.classroom.address
-            else None,
-            news={subject: news[subject] for subject, wanted in heard.items() if wanted},
+            invitation=invitation(address) if address else None,
+            news={subject: news[subject] for subject, wanted in watched.items() if wanted},
             leading=self.teaching,
         )
 
@@ -104,37 +112,18 @@ class Seat:
     def _with_votes(self, lesson: LessonText, place: Place) -> LessonText:
         if not (poll := lesson.poll):
             return lesson
-        votes, revealed, own = (
-            self.classroom.votes(poll.question),
-            self.teachers_answer(place.lesson),
-            self.own_vote(poll),
-        )
-        total = votes.total()
+        votes, revealed = self.classroom.votes(poll.question), self.teachers_answer(place.lesson)
         if place.answer is not None:
-            if not (total and (self.teaching or revealed)):
-                return lesson
-            meters = [
-                Meter(
-                    ("✓ " if i == poll.right else "") + plain_words(answer),
-                    votes[i] / total,
-                    str(votes[i]),
-                    "agent" if i == poll.right else "neutral",
-                )
-                for i, answer in enumerate(poll.answers)
-            ]
-            return replace(lesson, votes=meters)
+            return replace(lesson, votes=_bars(poll, votes)) if votes and (self.teaching or revealed) else lesson
         if self.teaching:
-            again = button(
-                "ask-again", "Ask again", Action(command=Command.ASK_AGAIN), weight="quiet", hint="Drop these votes."
-            )
-            return replace(
-                lesson,
-                tally=counted(total, "vote"),
-                moves=[*lesson.moves[:1], *[again] * bool(total), *lesson.moves[1:]],
-            )
+            ask = Action(command=Command.ASK_AGAIN)
+            again = [button("ask-again", "Ask again", ask, weight="quiet", hint="Drop these votes.")] if votes else []
+            moves = [*lesson.moves[:1], *again, *lesson.moves[1:]]
+            return replace(lesson, tally=counted(votes.total(), "vote"), moves=moves)
         if revealed is not False:
             return lesson
         # The teacher is asking this very question, so the answer waits for the teacher.
+        own = self.own_vote(poll)
         answers = [replace(a, value=i == own, disabled=own not in (None, i)) for i, a in enumerate(lesson.answers)]
         moves = [replace(move, disabled=move.disabled or move.id == "lesson-next") for move in lesson.moves]
         tally = "Choose one. You vote once." if own is None else "Your vote is in. Wait for the teacher's reveal."

@@ -9,6 +9,7 @@ from core.errors import InputError
 from core.files import check_writable, writing
 from core.parts.kinds import KINDS, Digests
 from core.recipes import RECIPES, recipe_settings
+from core.recording.status import Status
 from core.run import Run
 from core.settings import Settings
 from core.storage import require_phases
@@ -28,6 +29,7 @@ def open_run(name: str, loaded: Digests) -> Run:
     if not isinstance(run := locate(name).load(), Run):
         raise InputError(f"{name} is a comparison, not a run. Open it with `dreampole compare`.")
     require_phases(run)
+    remark(run.ending if run.status is Status.FAILED else "")
     if run.spec.truths:
         remark(f"{truth_label(run.spec.truths)} in planning.")
     remark(parts_label(run.spec))

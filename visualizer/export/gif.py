@@ -16,7 +16,7 @@ from core.tasks.shapes import Box, Point, Shape
 from visualizer.views.playback import Panel, Player, now
 from visualizer.views.theme import COLOURS, INK, PAPER, RULE, SCORE_COLOURS
 
-with redirect_stdout(None):  # it greets whoever imports it
+with redirect_stdout(None):  # importing pygame prints a banner
     import pygame
 
 Style = Literal["solid", "ghost", "pale", "hollow"]
@@ -38,10 +38,8 @@ def paint_shapes(
     across = width / (right - left) if wide else scale
 
     def at(point: Point) -> Point:
-        x, y = (
-            width / 2 + (point[0] - (left + right) / 2) * across,
-            height / 2 - (point[1] - (bottom + top) / 2) * scale,
-        )
+        x = width / 2 + (point[0] - (left + right) / 2) * across
+        y = height / 2 - (point[1] - (bottom + top) / 2) * scale
         return min(max(x, -3e4), 3e4), min(max(y, -3e4), 3e4)
 
     fill = pygame.Color(colour).lerp(PANEL, {"ghost": 0.6, "pale": 0.55}.get(style, 0))
@@ -49,14 +47,16 @@ def paint_shapes(
         solid, points = shape.part in ("body", "limb"), [at(point) for point in shape.points]
         if style == "ghost" and not solid:
             continue
-        ink = fill if solid else {"action": INK, "limit": COLOURS["danger"]}.get(shape.part, COLOURS["neutral"])
+        guide = {"action": INK, "limit": COLOURS["danger"]}.get(shape.part, COLOURS["neutral"])
+        ink = fill if solid else guide
         if shape.part in FUTURE_WIDTHS:
             scored = pygame.Color(SCORE_COLOURS[round(shape.radius * (len(SCORE_COLOURS) - 1))])
             tone = INK if shape.part == "plan" else scored.lerp(PANEL, 0.4 * (1 - shape.radius))
             pygame.draw.lines(surface, tone, False, [points[0], *points], FUTURE_WIDTHS[shape.part])
         elif shape.kind == "text":
-            if 8 * len(shape.text) < points[0][0] < width - 8 * len(shape.text):  # whole, or not at all
-                write(surface, shape.text, 20 * OVERSAMPLE, ink, center=points[0])
+            # A label that would be cut off is left out.
+            if 8 * len(shape.text) < points[0][0] < width - 8 * len(shape.text):
+                write(surface, shape.text, 20 * OVERSAMPLE, guide, center=points[0])
         elif shape.kind == "line":
             pygame.draw.lines(surface, ink, False, points, 2 if shape.part == "limit" else 4)
         elif shape.kind == "circle":
@@ -72,20 +72,19 @@ def dashed_outline(surface: pygame.Surface, colour: str, points: Sequence[Point]
     for start, end in pairwise(map(pygame.Vector2, [*points, points[0]])):
         dashes = min(math.ceil(start.distance_to(end) / (1.5 * DASH)), 100)
         for dash in range(dashes):
-            pygame.draw.line(
-                surface, colour, start.lerp(end, dash / dashes), start.lerp(end, (dash + 0.67) / dashes), 5
-            )
+            first, last = start.lerp(end, dash / dashes), start.lerp(end, (dash + 0.67) / dashes)
+            pygame.draw.line(surface, colour, first, last, 5)
 
 
 @lru_cache(maxsize=64)
-def lettering(text: str, size: int, colour: tuple[int, ...], width: int = 0) -> pygame.Surface:
+def lettering(text: str, size: int, colour: str, width: int = 0) -> pygame.Surface:
     """Set large and shrunk, because at small sizes the built-in font is spaced unevenly. It wraps at `width`."""
     large = pygame.font.Font(None, 3 * size).render(text or " ", True, colour, wraplength=3 * width)
     return pygame.transform.smoothscale_by(large, 1 / 3)
 
 
-def write(surface: pygame.Surface, text: str, size: int, colour: pygame.Color | str, **anchor: Point) -> pygame.Rect:
-    image = lettering(text, size, tuple(pygame.Color(colour)))
+def write(surface: pygame.Surface, text: str, size: int, colour: str, **anchor: Point) -> pygame.Rect:
+    image = lettering(text, size, colour)
     return surface.blit(image, image.get_rect(**anchor))
 
 
@@ -123,12 +122,9 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
         surface.blit(paint_world(player, panel, step, box, room.size), room)
     if close_ups and not panel.chart:
         surface.blit(paint_world(player, panel, step, player.box, (140, 46), small=True), (12, 38))
-    status = write(
-        surface, now((panel.chart or player.tracks[panel.role]).status, step), 22, INK, topright=(width - 12, 12)
-    )
-    title = lettering(
-        panel.title, 28 if len(panel.title) < 24 else 20, tuple(pygame.Color(COLOURS[panel.role])), status.left - 24
-    )
+    words = now((panel.chart or player.tracks[panel.role]).status, step)
+    status = write(surface, words, 22, INK, topright=(width - 12, 12))
+    title = lettering(panel.title, 28 if len(panel.title) < 24 else 20, COLOURS[panel.role], status.left - 24)
     surface.blit(title, (12, 10))
     if panel.gauge:
         (chance, reading), middle = now(panel.gauge, step), PANEL_HEIGHT - 16
@@ -141,11 +137,11 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
 
 def sentence_of(player: Player, step: int) -> pygame.Surface:
     text = player.sentences[step] if player.sentences else ""
-    return lettering(text, 24, tuple(pygame.Color(INK)), WIDTH - 2 * MARGIN - STEP_WIDTH)
+    return lettering(text, 24, INK, WIDTH - 2 * MARGIN - STEP_WIDTH)
 
 
 def paint_frame(player: Player, step: int, caption: str, sentence_height: int) -> Image.Image:
-    source = lettering(caption, 20, tuple(pygame.Color(COLOURS["neutral"])), WIDTH - 2 * MARGIN)
+    source = lettering(caption, 20, COLOURS["neutral"], WIDTH - 2 * MARGIN)
     beneath = MARGIN + PANEL_HEIGHT + 12
     size = WIDTH, beneath + sentence_height + 8 + source.get_height() + 10
     surface = pygame.Surface(size)
@@ -169,10 +165,8 @@ def gif(player: Player, caption: str) -> bytes:
         height = max(sentence_of(player, step).get_height() for step in longest)
         # One palette for all frames: no flicker, and only what moves is stored.
         palette = paint_frame(player, player.steps // 2, caption, height).quantize(128, Image.Quantize.MAXCOVERAGE)
-        frames = [
-            paint_frame(player, step, caption, height).quantize(palette=palette, dither=Image.Dither.NONE)
-            for step in steps
-        ]
+        painted = (paint_frame(player, step, caption, height) for step in steps)
+        frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in painted]
     milliseconds = max(1000 / player.steps_per_second, 60 if player.steps < 100 else 40) * stride
     durations = [600, *[milliseconds] * (len(frames) - 2), 1800]
     file = io.BytesIO()

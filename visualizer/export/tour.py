@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from core.errors import InputError
-from core.recording.phases import Fit, Plan
 from core.run import Run
 from visualizer import bundled
 from visualizer.pages.lessons.files import lesson_files, read_lesson
@@ -36,7 +35,7 @@ Exits = dict[str, dict[str, Place]]  # by control, and then by the value that it
 
 def walk(run: Run) -> list[int]:
     """The first two episodes, those of the first fit and the first planning round, the next, and the last."""
-    firsts = [next(iter(run.moments(kind).values())).episode for kind in (Fit, Plan)]
+    firsts = [next(iter(run.moments(kind).values())).episode for kind in ("fit", "plan")]
     episodes = {0, 1, 2, *firsts, firsts[1] + 1, len(run.acts)}
     return [moment for moment, phase in enumerate(run.phases) if phase.episode in episodes]
 
@@ -154,7 +153,7 @@ class Tour:
         if place.page == "train":
             moments = self._walk
         else:
-            fits = [fit.episode for fit in run.moments(Fit).values()] or [1]
+            fits = [fit.episode for fit in run.moments("fit").values()] or [1]
             spread = fits[0] - 1 + np.geomspace(1, len(run.acts) - fits[0] + 1, SLIDER_STOPS - 1).round().astype(int)
             own = len(run.phases) - 1 if home.moment is None else min(home.moment, len(run.phases) - 1)
             by_episode = {episode: run.moment_after(episode) for episode in [0, *spread.tolist()]}

@@ -9,7 +9,6 @@ import pandas as pd
 from core.errors import InputError, pick
 from core.experiments.results import Result
 from core.experiments.sweep import values_of
-from core.recording.phases import Fit
 from core.rl.buffer import Transitions
 from core.run import Run
 from visualizer.notebook.showing import Showable, opened
@@ -58,7 +57,7 @@ def _steps(run: Run) -> pd.DataFrame:
     if not run.acts:
         raise InputError("This run has no real episode yet.")
     task, lengths = run.task, [act.real.steps for act in run.acts]
-    seen: Transitions = run.buffer_at(len(run.phases) - 1).transitions
+    seen: Transitions = run.transitions_at(len(run.phases) - 1)
     names = [variable.name.replace(" ", "_") for variable in task.variables]
     actions = seen.actions.reshape(len(seen.actions), -1).T
     columns = [
@@ -74,7 +73,7 @@ def _steps(run: Run) -> pd.DataFrame:
 
 
 def _updates(run: Run) -> pd.DataFrame:
-    rows = [(fit.episode, *losses) for fit in run.moments(Fit).values() for losses in fit.losses.tolist()]
+    rows = [(fit.episode, *losses) for fit in run.moments("fit").values() for losses in fit.losses.tolist()]
     table = pd.DataFrame(rows, columns=["episode", "state_loss", "reward_loss", "terminal_loss"])
     table.insert(0, "update", range(1, len(rows) + 1))
     return table

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from core.parts.loading import NotLoadedError
-from core.run import Run
+from core.run import NoSuchPartError, Run
 from visualizer.pages.watch import page as watching
 from visualizer.views.place import Place
 from visualizer.views.view import View
@@ -13,7 +13,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
     run.join(quickly=True)
     try:
         return watching.watch(run, moment, place)
-    except NotLoadedError as missing:
+    except (NotLoadedError, NoSuchPartError) as missing:
         from visualizer.pages.train.phases import recorded_only
 
         return recorded_only(run, moment, place, str(missing))

@@ -8,6 +8,7 @@ from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
+from textual.reactive import reactive
 from textual.strip import Strip
 from textual.timer import Timer
 from textual.widget import Widget
@@ -23,9 +24,8 @@ from visualizer.views.view import Control
 
 SPEEDS = (0.1, 0.25, 0.5, 1, 2)
 REST_AT_END, AUTOPLAY_PAUSE = 1.4, 2.0  # seconds
-LATIN = str.maketrans(
-    "йцукенгшщзхъфывапролдячсмить", "qwertyuiop[]asdfghjklzxcvbnm"
-)  # the same keys, on a Cyrillic layout
+# The same keys work on a Cyrillic layout.
+LATIN = str.maketrans("йцукенгшщзхъфывапролдячсмить", "qwertyuiop[]asdfghjklzxcvbnm")
 SMALLEST = (60, 18)
 
 ABOUT = (
@@ -49,13 +49,7 @@ OWN_KEYS = {
 
 
 class Canvas(Widget, can_focus=False):
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines: Block = []
-
-    def show(self, lines: Block) -> None:
-        self.lines = lines
-        self.refresh()
+    lines: reactive[Block] = reactive(list, always_update=True)  # setting it repaints
 
     def render_line(self, y: int) -> Strip:
         line = self.lines[y] if y < len(self.lines) else Strip.blank(0)
@@ -84,7 +78,7 @@ class DreampoleApp(App[None]):
         self.set_interval(1 / 60, self._tick)
         self.set_interval(5, self.session.visitor.store.save_the_rest)
         self.set_timer(3, self.session.room.pool.warm_up)
-        self._ask_again()
+        self._schedule_refresh()
 
     def on_resize(self, event: events.Resize) -> None:
         self._lay_out(*event.size)
@@ -98,7 +92,7 @@ class DreampoleApp(App[None]):
 
     def _show(self, step: int) -> None:
         self.step = min(max(step, 0), self.view.player.steps if self.view.player else 0)
-        self.canvas.show(self._painter(self.step, self.playing))
+        self.canvas.lines = self._painter(self.step, self.playing)
 
     def _tick(self) -> None:
         player, now = self.view.player, monotonic()
@@ -139,9 +133,9 @@ class DreampoleApp(App[None]):
         elif player and before.player and self.playing and player.identity != before.player.identity:
             self.step = 0
         self._lay_out(*self.size)
-        self._ask_again()
+        self._schedule_refresh()
 
-    def _ask_again(self) -> None:
+    def _schedule_refresh(self) -> None:
         if self._refresher:
             self._refresher.stop()
         self._refresher = self.set_timer(self.view.refresh, self.update) if self.view.refresh else None
@@ -207,9 +201,8 @@ class DreampoleApp(App[None]):
             low, high, _ = control.span
             choices = [(f"{tenth * 10}% of the way", low + (high - low) * tenth / 10) for tenth in range(11)]
         if choices:
-            self.push_screen(
-                Picker(control.label, [(label, partial(self.use, control.id, value)) for label, value in choices])
-            )
+            entries = [(label, partial(self.use, control.id, value)) for label, value in choices]
+            self.push_screen(Picker(control.label, entries))
         else:
             self.use(control.id)
 

@@ -23,11 +23,8 @@ SHORT = {
 
 
 def block(content: RenderableType, width: int, height: int | None = None) -> Block:
-    width = max(width, 1)
-    return [
-        Strip(line, width)
-        for line in _console.render_lines(content, _console.options.update(width=width, height=height))
-    ]
+    options = _console.options.update(width=max(width, 1), height=height)
+    return [Strip(line, options.max_width) for line in _console.render_lines(content, options)]
 
 
 def row(text: Text, width: int) -> Strip:
@@ -45,10 +42,8 @@ def beside(blocks: Sequence[Block], gap: int = 1) -> Block:
     blocks = [lines for lines in blocks if lines]
     height = max(map(len, blocks), default=0)
     padded = [fit(lines, lines[0].cell_length, height) for lines in blocks]
-    return [
-        Strip.join([part for line in lines for part in (Strip.blank(gap), line)][1:])
-        for lines in zip(*padded, strict=True)
-    ]
+    rows = zip(*padded, strict=True)
+    return [Strip.join([part for line in lines for part in (Strip.blank(gap), line)][1:]) for lines in rows]
 
 
 def bar(share: float, width: int, role: Role) -> Text:
@@ -74,9 +69,8 @@ def table(described: Table, width: int) -> Block:
     first = min(first, width - sum(others) - gap * len(others))
 
     def line(cells: Sequence[str]) -> str:
-        return (" " * gap).join(
-            [cells[0][:first].ljust(first), *(c.rjust(w) for c, w in zip(cells[1:], others, strict=False))]
-        )
+        rest = (cell.rjust(room) for cell, room in zip(cells[1:], others, strict=False))
+        return (" " * gap).join([cells[0][:first].ljust(first), *rest])
 
     shown = [row(Text(line(cells), "" if index else "dim underline"), width) for index, cells in enumerate(lines)]
     header, *rest = ([cells[0], *cells[1 + len(others) :]] for cells in lines)

@@ -16,7 +16,7 @@ from visualizer.views.playback import Chart, Panel, Player, now
 from visualizer.views.theme import COLOURS
 
 STRETCH = 2  # a close-up is drawn this much wider than tall, or one degree of lean would be less than a dot
-LABEL_ROOM = (0.0775, 0.0493)  # of a close-up, below and above, is for labels, which braille leaves out
+LABEL_ROOM = (0.0775, 0.0493)  # the shares of a close-up, below and above, whose labels braille leaves out
 DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 
 # A character has one colour: that of its highest ink.
@@ -46,10 +46,8 @@ def dots(
     scale = height / (top - bottom) if stretch > 1 or filled else min(width / (right - left), height / (top - bottom))
 
     def at(point: Point) -> Point:
-        x, y = (
-            width / 2 + (point[0] - (left + right) / 2) * scale * stretch,
-            height / 2 - (point[1] - (bottom + top) / 2) * scale,
-        )
+        x = width / 2 + (point[0] - (left + right) / 2) * scale * stretch
+        y = height / 2 - (point[1] - (bottom + top) / 2) * scale
         return min(max(x, -3e4), 3e4), min(max(y, -3e4), 3e4)
 
     image = Image.new("L", (width, height))
@@ -85,13 +83,8 @@ def characters(inks: np.ndarray) -> Block:
 
 def chart_block(chart: Chart, title: str, step: int, width: int, height: int) -> Block:
     heading = Text.assemble((title.upper(), f"bold {COLOURS['imagined']}"), f" {now(chart.status, step)}")
-    inks = dots(
-        [(chart.backdrop, GUIDE), (now(chart.frames, step), IMAGINED)],
-        chart.box,
-        2 * width,
-        4 * max(height - 2, 1),
-        None,
-    )
+    layers = [(chart.backdrop, GUIDE), (now(chart.frames, step), IMAGINED)]
+    inks = dots(layers, chart.box, 2 * width, 4 * max(height - 2, 1), stretch=None)
     return [row(heading, width), *characters(inks), row(Text(chart.summary, "dim"), width)]
 
 
@@ -104,17 +97,15 @@ def panel_block(player: Player, panel: Panel, step: int, width: int, height: int
         title = Text(now(own.status, step), f"bold {COLOURS[panel.role]}") if len(panel.title) < 10 else title
     foot = Text()
     if panel.gauge:
-        foot = Text.assemble(
-            ("ends ", "dim"), bar(now(panel.gauge, step)[0], width - 12, "imagined"), f" {now(panel.gauge, step)[1]:>6}"
-        )
+        chance, reading = now(panel.gauge, step)
+        foot = Text.assemble(("ends ", "dim"), bar(chance, width - 12, "imagined"), f" {reading:>6}")
     elif own.close_ups and player.box:
         # The close-up follows the cart, so this line says where on the track it is.
         left, _, right, _ = player.box
         centre = (now(own.close_ups, step)[0] + now(own.close_ups, step)[2]) / 2
         spot = min(max(round((centre - left) / (right - left) * (width - 3)), 0), width - 3)
-        foot = Text.assemble(
-            (f"├{'─' * spot}", "dim"), ("■", COLOURS[panel.role]), (f"{'─' * (width - 3 - spot)}┤", "dim")
-        )
+        before, after = f"├{'─' * spot}", f"{'─' * (width - 3 - spot)}┤"
+        foot = Text.assemble((before, "dim"), ("■", COLOURS[panel.role]), (after, "dim"))
     if not player.box or height < 3:
         return [row(title, width), row(foot, width)]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from rich.console import Group
 from rich.text import Text
@@ -19,21 +20,16 @@ def lesson_block(lesson: LessonText, width: int) -> Block:
     from rich.markdown import Markdown
 
     answers = [f"{control.keys[0]}. {control.label}" for control in lesson.answers]
-    prose = (
-        [lesson.verdict, lesson.explanation, f"**Try:** {lesson.exercise}"]
-        if lesson.verdict
-        else [lesson.question, "\n".join(answers)]
-    )
+    explained = [lesson.verdict, lesson.explanation, f"**Try:** {lesson.exercise}"]
+    prose = explained if lesson.verdict else [lesson.question, "\n".join(answers)]
     text = re.sub(VERBATIM, lambda found: f"`{found[0].strip('$`')}`", "\n\n".join(prose))  # formulas, as typed
     terms = [Text.assemble((f"{term}: ", "italic"), (meaning, "dim")) for term, meaning in lesson.terms]
     return block(Group(Text(lesson.title, "bold"), Markdown(text, hyperlinks=False), Text(), *terms), width)
 
 
 def key_hint(keys: Sequence[str], label: str) -> Text:
-    return Text.assemble(
-        (" ".join(KEY_LABELS.get(key, key) for key in keys if key not in ("up", "down")), f"bold {COLOURS['sky']}"),
-        f" {label}",
-    )
+    names = " ".join(KEY_LABELS.get(key, key) for key in keys if key not in ("up", "down"))
+    return Text.assemble((names, f"bold {COLOURS['sky']}"), f" {label}")
 
 
 def control_hint(control: Control) -> Text:
@@ -56,9 +52,7 @@ def wrapped(hints: Sequence[Text], width: int) -> Block:
 
 def header(view: View, width: int) -> Block:
     pages, run = view.controls["page"], view.controls.get("run")
-    tabs = [
-        Text(f" {option.label} ", "bold reverse" if option.value == pages.value else "") for option in pages.options
-    ]
+    tabs = [Text(f" {page.label} ", "bold reverse" if page.value == pages.value else "") for page in pages.options]
     title = next((option.label for option in run.options if option.value == run.value), "") if run else ""
     lines = [row(Text.assemble(*tabs, "  ", (view.status or title, "dim")), width)]
     lines += block(Text(view.parts, COLOURS["sky"]), width)[:2] if view.parts else []
@@ -68,21 +62,14 @@ def header(view: View, width: int) -> Block:
 
 
 def screen_part(view: View, width: int, height: int, speed: float, flipped: bool, scroll: int) -> Part:
-    keyed = [
-        c
-        for row_ in [*view.toolbars, view.lesson.moves if view.lesson else []]
-        for c in row_
-        if c.keys and c.kind != "hidden" and not (c.disabled and c.weight == "quiet")
-    ]
-    hints = [control_hint(control) for control in keyed]
-    hints = (
-        [key_hint(["space"], "play"), key_hint(["left", "right"], "step")] if view.layout == "watch" else []
-    ) + hints
+    controls = chain(*view.toolbars, view.lesson.moves if view.lesson else [])
+    keyed = [c for c in controls if c.keys and c.kind != "hidden" and not (c.disabled and c.weight == "quiet")]
+    hints = [key_hint(["space"], "play"), key_hint(["left", "right"], "step")] if view.layout == "watch" else []
+    hints += map(control_hint, keyed)
     cramped = height < (36 if view.diagram else 14 + len(figures(view, width)))
     pictured = bool(view.lesson and view.layout != "blank")
-    if (pictured and width < ROOMY) or (
-        (view.table or view.outcomes[1:]) and view.plots and cramped and not view.lesson
-    ):
+    hides_figures = (view.table or view.outcomes[1:]) and view.plots and cramped and not view.lesson
+    if hides_figures or (pictured and width < ROOMY):
         hints.append(key_hint(["u"], "flip"))
     hints += [key_hint(["tab"], "page"), key_hint(["enter"], "more"), key_hint(["?"], "help"), key_hint(["q"], "quit")]
     top, bottom = header(view, width), wrapped(hints, width)

@@ -54,9 +54,8 @@ def strip_block(strip: Control, width: int) -> Block:
     def column(episode: float) -> int:
         return round(min(episode / max(episodes, 1), 1) * (width - 1))
 
-    cells = [
-        Text("━", COLOURS["real"]) if warm_up and at <= column(warm_up) else Text("─", "dim") for at in range(width)
-    ]
+    warm = column(warm_up) + 1 if warm_up else 0
+    cells = [Text("━", COLOURS["real"])] * warm + [Text("─", "dim")] * (width - warm)
     for episode in rounds:
         cells[column(episode)] = Text("┬", COLOURS["imagined"])
     cells[column(float(strip.value or 0))] = Text("●", "bold")
@@ -75,10 +74,8 @@ def code_block(listings: Sequence[Listing], width: int, height: int, scroll: int
             indent = min(len(code) - len(code.lstrip()), width // 2)
             style = "dim" if not lit else "italic" if code.lstrip().startswith("#") else ""
             wrapped = block(Text(code.lstrip(), style), width - 5 - indent)
-            gutters = [f"{number if not index else '':>3}" for index in range(len(wrapped))]
-            margin = [
-                row(Text.assemble((at, "dim"), ("▌" if lit else "", COLOURS["agent"])), 5 + indent) for at in gutters
-            ]
+            bar, gutters = ("▌" if lit else "", COLOURS["agent"]), [f"{number:>3}", *["   "] * (len(wrapped) - 1)]
+            margin = [row(Text.assemble((gutter, "dim"), bar), 5 + indent) for gutter in gutters]
             lines += beside([margin, wrapped], gap=0)
     top = max(lit_at[0] - height // 3, 0) + scroll
     return lines[max(min(top, len(lines) - height), 0) :]

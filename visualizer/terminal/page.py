@@ -48,9 +48,7 @@ def plots_part(plots: Sequence[Plot], width: int, height: int, frames: Sequence[
 
 def panels_part(player: Player, width: int, height: int) -> Part:
     each = (width + 1) // len(player.panels) - 1
-    return lambda step, _: beside(
-        [fit(panel_block(player, panel, step, each, height), each, height) for panel in player.panels]
-    )
+    return lambda at, _: beside([fit(panel_block(player, p, at, each, height), each, height) for p in player.panels])
 
 
 def transport_part(player: Player, width: int, speed: float) -> Part:
@@ -79,15 +77,10 @@ def watch_part(view: View, player: Player, width: int, height: int, speed: float
     def sentence(step: int, _: bool) -> Block:
         return block(Text(player.sentences[step]), width, rows)
 
-    plots = view.plots[-max(width // 36, 2) :]
-    return stacked(
-        abreast(panels_part(player, width - numbers - 1, top), numbers_part)
-        if player.numbers
-        else panels_part(player, width, top),
-        transport_part(player, width, speed),
-        sentence,
-        plots_part(plots, width, height - top - beneath),
-    )
+    panels = panels_part(player, width - numbers - 1 if player.numbers else width, top)
+    plots = plots_part(view.plots[-max(width // 36, 2) :], width, height - top - beneath)
+    worlds = abreast(panels, numbers_part) if player.numbers else panels
+    return stacked(worlds, transport_part(player, width, speed), sentence, plots)
 
 
 def figures(view: View, width: int) -> Block:
@@ -100,9 +93,8 @@ def picture_part(view: View, width: int, height: int, flipped: bool) -> Part:
     if listed and (not (view.plots or view.player) or (flipped and height - len(listed) < 9)):
         return still(fit(listed, width, height))
     if listed and height - len(listed) >= 9:
-        return stacked(
-            picture_part(replace(view, table=None, meters=()), width, height - len(listed), False), still(listed)
-        )
+        picture = picture_part(replace(view, table=None, meters=()), width, height - len(listed), False)
+        return stacked(picture, still(listed))
     if not (view.player and view.player.panels):
         return plots_part(view.plots, width, height, view.player.plots if view.player else ())
     if not view.plots:
@@ -115,9 +107,8 @@ def picture_part(view: View, width: int, height: int, flipped: bool) -> Part:
 def page_part(view: View, width: int, height: int, speed: float, flipped: bool, scroll: int = 0) -> Part:
     if view.caveats:
         caveats = block(Text(" ".join(view.caveats), "italic"), width)[:2]
-        return stacked(
-            still(caveats), page_part(replace(view, caveats=()), width, height - len(caveats), speed, flipped, scroll)
-        )
+        rest = page_part(replace(view, caveats=()), width, height - len(caveats), speed, flipped, scroll)
+        return stacked(still(caveats), rest)
     if view.layout == "watch" and view.player:
         return watch_part(view, view.player, width, height, speed)
     sentence = block(Text(view.sentence), width)[:3]
@@ -136,10 +127,5 @@ def page_part(view: View, width: int, height: int, speed: float, flipped: bool, 
     if len(view.outcomes) > 1 and room < 22 and not flipped:  # two futures need all the room that there is
         return stacked(loop, plots_part([view.curve], width, room), still(sentence), still(counts))
     curve = 0 if flipped and (view.table or len(view.outcomes) > 1) and room < 28 else round(room * 0.42)
-    return stacked(
-        loop,
-        picture_part(view, width, room - curve, flipped),
-        still(sentence),
-        plots_part([view.curve], width, curve),
-        still(counts),
-    )
+    picture = picture_part(view, width, room - curve, flipped)
+    return stacked(loop, picture, still(sentence), plots_part([view.curve], width, curve), still(counts))

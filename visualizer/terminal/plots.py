@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 import plotext
 from rich.color import Color
-from rich.color_triplet import ColorTriplet
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -30,14 +29,13 @@ MARKERS = {
     "horizontal": "┈",
 }
 SHADES = " ░▒▓█"
-PLAIN_MARKERS = dict(
-    zip(COLOURS, "Ri*#+soubvnz", strict=True)
-)  # one for each role, where colour cannot tell them apart
+POINTS = ("points", "crosses", "triangles")
+PLAIN_MARKERS = dict(zip(COLOURS, "Ri*#+soubvnz", strict=True))  # one for each role, for screens without colour
 CURSOR = Strip([Segment("┃", Style(bold=True))], 1)
 
 
-def rgb(role: Role) -> ColorTriplet:
-    return Color.parse(COLOURS[role]).get_truecolor()
+def rgb(role: Role) -> tuple[int, ...]:
+    return tuple(Color.parse(COLOURS[role]).get_truecolor())
 
 
 def marker_of(series: Series, plot: Plot) -> str:
@@ -79,10 +77,7 @@ class TextPlot:
         plotext.yticks(ys, [tick(10**y if plot.log_y else y) if plot.y_title else "" for y in ys])
         plotext.scatter([x_low], [y_low], marker=" ")  # without data it would draw no axes
         # A character has one colour, so solid lines go last, and nothing covers them.
-        for series in sorted(
-            plot.series,
-            key=lambda s: (s.mark != "cells", s.mark in ("points", "crosses", "triangles"), s.mark == "line"),
-        ):
+        for series in sorted(plot.series, key=lambda s: (s.mark != "cells", s.mark in POINTS, s.mark == "line")):
             self._draw(series)
         lines = Text.from_ansi(plotext.build()).split("\n")
         axis_row = next((index for index, line in enumerate(lines) if "└" in line.plain), 0)
@@ -93,19 +88,13 @@ class TextPlot:
     def _heading(self, usual_lines: int, most_lines: int) -> list[Text]:
         """The legend may take more lines than usual, and the axes' titles may not."""
         plot = self._plot
-        heading = Text(plot.title)
-        heading.stylize("bold")
-        parts = [
-            Text(
-                f"  {marker_of(s, plot).replace('braille', '⠄⠄' if s.mark == 'dashed' else '⠤⠤')} {s.name}",
-                COLOURS[s.role],
-            )
-            for s in plot.series
-            if s.in_legend
-        ]
+        parts = []
+        for series in (series for series in plot.series if series.in_legend):
+            sample = marker_of(series, plot).replace("braille", "⠄⠄" if series.mark == "dashed" else "⠤⠤")
+            parts.append(Text(f"  {sample} {series.name}", COLOURS[series.role]))
         if any(series.mark == "cells" for series in plot.series):
             parts.insert(0, Text(f"  {tick(plot.cell_range[0])} [{SHADES}] {tick(plot.cell_range[1])}"))
-        lines = [heading]
+        lines = [Text.assemble((plot.title, "bold"))]
         for part in parts:
             if len(lines[-1]) + len(part) > self._width:
                 lines.append(Text())
@@ -120,55 +109,42 @@ class TextPlot:
         return lines[:most_lines]
 
     def _draw(self, series: Series) -> None:
-        x_low, x_high, y_low, y_high = self._limits
-        x, y, colour = np.asarray(series.x, float), np.asarray(series.y, float), tuple(rgb(series.role))
+        x, y, colour = np.asarray(series.x, float), np.asarray(series.y, float), rgb(series.role)
         y = np.log10(np.maximum(y, 1e-30)) if self._plot.log_y else y
         x, marker = np.log10(x) if self._plot.log_x else x, marker_of(series, self._plot)
-        if series.mark == "vertical":
-            lines = [([at, at], [y_low, y_high]) for at in x[: self._width // 4]]
-        elif series.mark == "horizontal":
-            lines = [([x_low, x_high], [at, at]) for at in y]
-        elif series.mark in ("bars", "columns"):
-            lines = [
-                ([at, at], [max(y_low, bottom), top])
-                for at, bottom, top in list(zip(x, *series.ends, strict=True))[:: len(x) // self._width + 1]
-                if top != bottom
-            ]
-        elif series.mark in ("line", "dashed", "faint", "halo"):
-            slack = (y_high - y_low) / 10 if series.mark == "dashed" else 0  # a runaway leaves the chart
-            breaks = np.flatnonzero(np.diff(np.asarray(series.line, float))) + 1
-            y, stride = (
-                np.nan_to_num(y).clip(y_low - slack, y_high + slack),
-                len(x) // (4 * self._width * (len(breaks) + 1)) + 1,
-            )
-            lines = [
-                (x[a:b:stride].tolist(), y[a:b:stride].tolist()) for a, b in pairwise([0, *breaks, len(x)]) if b > a
-            ]
-        else:
-            lines = []
-        for xs, ys in lines:
-            if series.mark == "dashed":
-                if (dashes := self._dashes(xs, ys))[0]:
-                    plotext.scatter(*dashes, marker=marker, color=colour)
-            else:
-                plotext.plot(xs, ys, marker=marker, color=colour)
-
         if series.mark == "cells":
             self._shade(np.asarray(series.values, float).reshape(int(len(x) ** 0.5), -1))
-        elif (
-            series.mark in ("points", "crosses", "triangles", "specks")
-            and len(x)
-            and (series.legend or series.mark != "specks")
-        ):
+        elif len(x) and (series.mark in POINTS or (series.mark == "specks" and series.legend)):
             plotext.scatter(x.tolist(), y.tolist(), marker=marker, color=colour)
+        for xs, ys in self._strokes(series, x, y):
+            if series.mark != "dashed":
+                plotext.plot(xs, ys, marker=marker, color=colour)
+            elif (dashes := self._dashes(xs, ys))[0]:
+                plotext.scatter(*dashes, marker=marker, color=colour)
+
+    def _strokes(self, series: Series, x: np.ndarray, y: np.ndarray) -> list[tuple[list[float], list[float]]]:
+        """The lines that draw a series, with no more points than the width can show."""
+        x_low, x_high, y_low, y_high = self._limits
+        if series.mark == "vertical":
+            return [([at, at], [y_low, y_high]) for at in x[: self._width // 4]]
+        if series.mark == "horizontal":
+            return [([x_low, x_high], [at, at]) for at in y]
+        if series.mark in ("bars", "columns"):
+            bars = list(zip(x, *series.ends, strict=True))[:: len(x) // self._width + 1]
+            return [([at, at], [max(y_low, bottom), top]) for at, bottom, top in bars if top != bottom]
+        if series.mark not in ("line", "dashed", "faint", "halo"):
+            return []
+        slack = (y_high - y_low) / 10 if series.mark == "dashed" else 0  # so that a diverging line leaves the chart
+        y = np.nan_to_num(y).clip(y_low - slack, y_high + slack)
+        breaks = np.flatnonzero(np.diff(np.asarray(series.line, float))) + 1
+        stride = len(x) // (4 * self._width * (len(breaks) + 1)) + 1
+        return [(x[a:b:stride].tolist(), y[a:b:stride].tolist()) for a, b in pairwise([0, *breaks, len(x)]) if b > a]
 
     def _dashes(self, xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[float]]:
         """Points a dot apart along a line, with two of every five left out."""
         x_low, x_high, y_low, y_high = self._limits
-        across, up = (
-            np.diff(xs) * 2 * self._cells[0] / (x_high - x_low),
-            np.diff(ys) * 4 * self._cells[1] / (y_high - y_low),
-        )
+        across = np.diff(xs) * 2 * self._cells[0] / (x_high - x_low)
+        up = np.diff(ys) * 4 * self._cells[1] / (y_high - y_low)
         travelled = np.concatenate([[0], np.cumsum(np.hypot(across, up))])
         dots = np.arange(0, travelled[-1] + 1)
         dots = dots[(dots % 5 < 3) & (np.abs(np.interp(dots, travelled, ys) * 2 - y_low - y_high) <= y_high - y_low)]
@@ -186,7 +162,7 @@ class TextPlot:
         for level, shade in enumerate(SHADES):
             if (here := levels == level).any():
                 xs, ys = x_low + across[here] * (x_high - x_low), y_low + up[here] * (y_high - y_low)
-                plotext.scatter(xs.tolist(), ys.tolist(), marker=shade, color=tuple(rgb("agent")))
+                plotext.scatter(xs.tolist(), ys.tolist(), marker=shade, color=rgb("agent"))
 
     def at(self, step: int) -> Block:
         cursor, (low, high) = step if self._plot.cursor == "step" else self._plot.cursor, self._plot.ranges[0]

@@ -24,16 +24,13 @@ class Window(ModalScreen[None]):
     """
     closing = False
 
-    def close(self) -> bool:
+    def action_close(self) -> bool:
         """False if it was closing already: a quick second key can arrive before it has gone."""
         if self.closing or not self.is_active:
             return False
         self.closing = True
         self.dismiss()
         return True
-
-    def action_close(self) -> None:
-        self.close()
 
 
 class Help(Window):
@@ -66,7 +63,7 @@ class Picker(Window):
         yield options
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if self.close():
+        if self.action_close():
             self.app.call_later(self._entries[event.option_index][1])
 
 
@@ -91,4 +88,4 @@ class Prompt(Window):
         except InputError as error:
             self.query_one("#refusal", Static).update(Text(str(error), "bold"))
         else:
-            self.close()
+            self.action_close()

@@ -29,15 +29,11 @@ def choice(
 ) -> Control:
     """A control that sets the field `name` of the place."""
     listed = [Option(str(key), text) for key, text in options.items()] if isinstance(options, Mapping) else options
-    return Control(
-        name,
-        kind,
-        label,
-        lambda chosen, _: Action({name: chosen, **(also or {})}),
-        keys,
-        value=str(value),
-        options=listed,
-    )
+
+    def act(chosen: Any, _step: int) -> Action:
+        return Action({name: chosen, **(also or {})})
+
+    return Control(name, kind, label, act, keys, value=str(value), options=listed)
 
 
 def nearest_episode(run: Run, position: float) -> int:

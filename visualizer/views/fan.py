@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from core.rl.planning import Round
-from core.rl.rollout import ENDS_ABOVE, Floats
+from core.rl.extensions.mpc import Round
+from core.rl.rollout import ENDS_ABOVE, Array
 from core.tasks.shapes import Box, Part, Physics, Shape, label, line
 from core.tasks.task import Task
 from visualizer.views.playback import Chart
@@ -28,7 +28,7 @@ class Fan:
     elites: int  # how many of a round's first candidates are among the best
 
     @cached_property
-    def _values(self) -> Floats:
+    def _values(self) -> Array:
         """(real steps, candidates, points, variables)."""
         return self.task.read(np.array([rounds[self.shown].states for rounds in self.decisions]).swapaxes(1, 2))
 
@@ -85,7 +85,7 @@ class Fan:
         summary = f"{variable.title}, {ends[0]} to {ends[1]}, for {self.steps[-1]} steps"
         return Chart(BOX, backdrop, self._lines(np.stack([x, y], axis=-1).round().astype(int), 5), status, summary)
 
-    def _span(self, index: int, values: Floats) -> Range:
+    def _span(self, index: int, values: Array) -> Range:
         variable = self.task.variables[index]
         if variable.circular:
             return -2.5 * math.pi, 2.5 * math.pi

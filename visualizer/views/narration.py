@@ -23,6 +23,8 @@ def outlook(pair: Pair) -> str:
 
 
 def _agreement(pair: Pair) -> str:
+    if pair.sampled:
+        return "The thin lines are other draws of the noise that it predicts."
     if not pair.members or not any(np.isfinite(variable.tolerance) for variable in pair.task.variables):
         return ""
     models = f"The {len(pair.members)} models"
@@ -32,18 +34,18 @@ def _agreement(pair: Pair) -> str:
 
 
 def _parting(pair: Pair) -> str:
-    real, imagined = pair.real.steps, pair.imagined.steps
+    real, imagined, of_an_ensemble = pair.real.steps, pair.imagined.steps, pair.members and not pair.sampled
     if pair.parting:
         step, index = pair.parting
-        who = "Their mean parts from reality" if pair.members else "The two part"
+        who = "Their mean parts from reality" if of_an_ensemble else "The two part"
         return f"{who} at step {step}, in {pair.task.variables[index].name}."
     if pair.mode == "one-step":
         return "Corrected at every step, its errors cannot build up."
     judged = any(np.isfinite(variable.tolerance) for variable in pair.task.variables)
     if real == imagined:
-        return ("Their mean stays with reality." if pair.members else "The two stay together.") if judged else ""
+        return ("Their mean stays with reality." if of_an_ensemble else "The two stay together.") if judged else ""
     ending = f"{'real' if real < imagined else 'imagined'} episode ends at step {min(real, imagined)} of {pair.steps}"
-    return f"{'The worlds' if pair.members else 'They'} agree until the {ending}." if judged else f"The {ending}."
+    return f"{'The worlds' if of_an_ensemble else 'They'} agree until the {ending}." if judged else f"The {ending}."
 
 
 def _endings(pair: Pair) -> str:

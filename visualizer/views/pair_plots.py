@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from core.analysis.pairing import Pair
-from core.rl.rollout import Episodes, Floats
+from core.rl.rollout import Array, Episodes
 from core.tasks.task import Task, Variable
 from visualizer.views.plot import Mark, Plot, Range, Series, extent
 from visualizer.views.theme import Role
@@ -20,12 +20,16 @@ def trace(task: Task, episodes: Episodes, index: int, name: str, mark: Mark, rol
     return Series(name, mark, role, steps, values * variable.shown, line=np.cumsum(breaks))
 
 
-def sane_range(variable: Variable, trusted: Floats, doubtful: Floats) -> Range:
+def sane_range(variable: Variable, trusted: Array, doubtful: Array) -> Range:
     """All of `trusted`, and as much of `doubtful` as is plausible: a runaway must not flatten the rest."""
     low, high = extent([trusted], margin=2)
     if math.isfinite(variable.high):
         low, high = variable.low * variable.shown, variable.high * variable.shown
     return extent([trusted, np.clip(doubtful, low, high)])
+
+
+def _others(pair: Pair) -> str:
+    return "other draws" if pair.sampled else "models"
 
 
 def _along(pair: Pair, name: str, title: str, y_title: str, series: list[Series], y_range: Range | None = None) -> Plot:
@@ -40,7 +44,7 @@ def variable_plot(pair: Pair, index: int) -> Plot:
     series = [real, imagined]
     if pair.members:
         low, high = (np.asarray(imagined.y) + pair.member_range[..., index] * variable.shown).clip(*y_range)
-        series.insert(0, Series("models", "band", "imagined", imagined.x, low, upper=high))
+        series.insert(0, Series(_others(pair), "band", "imagined", imagined.x, low, upper=high))
     return _along(pair, "variable", variable.name.capitalize(), variable.unit_in_words, series, y_range)
 
 
@@ -58,22 +62,15 @@ def error_plot(pair: Pair, index: int) -> Plot:
 
 
 def terminal_plot(pair: Pair) -> Plot:
-    end = pair.real_ends_at
+    end, steps = [pair.real_ends_at] if pair.real_ends_at else [], np.arange(pair.imagined.steps) + 1
     series = [
-        Series(
-            "predicted",
-            "dashed",
-            "imagined",
-            np.arange(pair.imagined.steps) + 1,
-            pair.imagined.terminal[:, 0],
-            legend=False,
-        ),
-        Series(f"real {pair.endings[0]}", "vertical", "real", [end] if end else []),
-        Series("real", "points", "real", [end] if end else [], [1] if end else [], legend=False),
+        Series("predicted", "dashed", "imagined", steps, pair.imagined.terminal[:, 0], legend=False),
+        Series(f"real {pair.endings[0]}", "vertical", "real", end),
+        Series("real", "points", "real", end, np.ones(len(end)), legend=False),
     ]
     if pair.members:
-        risks, steps = pair.members.terminal, np.arange(pair.imagined.steps) + 1
-        series.insert(0, Series("models", "band", "imagined", steps, risks.min(axis=1), upper=risks.max(axis=1)))
+        risks = pair.members.terminal
+        series.insert(0, Series(_others(pair), "band", "imagined", steps, risks.min(axis=1), upper=risks.max(axis=1)))
     plot = _along(pair, "terminal", "Terminal probability", "risk per step", series, (-0.04, 1.06))
     plot.ranges = ((0, pair.steps * 1.02), plot.ranges[1])  # room to see a mark on the last step
     return plot

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.rl.rollout import Floats
+from core.rl.rollout import Array
 from core.tasks.shapes import Box, Shape, circle, label, line
 from core.tasks.task import Task, Variable
 from visualizer.views.plot import Range, extent
@@ -22,7 +22,7 @@ class Paths:
     ranges: Sequence[Range]
 
     @staticmethod
-    def around(task: Task, axes: tuple[int, int], states: Floats, steps: int) -> "Paths":
+    def around(task: Task, axes: tuple[int, int], states: Array, steps: int) -> "Paths":
         """A task's only variable is drawn against the step."""
         across, up = (extent([task.read(states)[:, index]], margin=0.05) for index in axes)
         return Paths(task, axes, [(0, steps) if axes[0] == axes[1] else across, up])
@@ -40,7 +40,7 @@ class Paths:
             shapes.append(label((-0.16, 0.04 + end * 0.92), number(self.ranges[1][end] * up.shown, 2)))
         return shapes
 
-    def frames(self, states: Floats) -> list[list[Shape]]:
+    def frames(self, states: Array) -> list[list[Shape]]:
         low, high = np.transpose(self.ranges)
         values = np.nan_to_num(self.task.read(states)[:, self.axes])
         if self.axes[0] == self.axes[1]:

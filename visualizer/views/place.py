@@ -42,6 +42,7 @@ class Place(BaseModel):
     seed: int = Field(0, ge=0, le=MAX_SEED)  # of the start state and the agent's luck
     variable: int | None = Field(None, ge=-1, lt=MAX_STATE_SIZE)  # None is the task's featured one; -1 is all
     overlay: bool = False
+    noise: bool = True  # a model that predicts noise draws from it, instead of giving its mean
     drive: bool = False
     start: str = Field("", pattern=rf"^({NUMBER}(,{NUMBER})*)?$", max_length=2000)
     forced: str = Field("", pattern=rf"^({FORCED}(,{FORCED})*)?$", max_length=MAX_FORCED)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from core.analysis.pairing import ends_at, meaningful
-from core.rl.rollout import Episodes, Floats
+from core.rl.rollout import Array, Episodes
 from core.tasks import sendable
 from core.tasks.faults import their_code
 from core.tasks.shapes import Box, Physics, Shape
@@ -38,13 +38,8 @@ def player(
     steps = max(episode.steps for episode in worlds.values())
     first, *others = (episode.states[:, 0] for episode in worlds.values())
     low, high = first.min(axis=0), first.max(axis=0)  # a runaway must not shrink the first world's path to a dot
-    picture = Picture(
-        task,
-        changes,
-        np.vstack([first, *(other.clip(2 * low - high, 2 * high - low) for other in others)]),
-        axes,
-        steps,
-    )
+    framed = np.vstack([first, *(other.clip(2 * low - high, 2 * high - low) for other in others)])
+    picture = Picture(task, changes, framed, axes, steps)
     tracks = {
         role: picture.track(e.states[:, 0], e.actions[:, 0].tolist(), closing(task, e, role, steps, unfinished))
         for role, e in worlds.items()
@@ -67,7 +62,7 @@ def shot(task: Task, physics: Physics, seed: int, real: Episodes) -> Callable[[]
     return described if task.gym_id and not task.scene else None
 
 
-def still(task: Task, changes: Physics, states: Floats, status: str) -> Player:
+def still(task: Task, changes: Physics, states: Array, status: str) -> Player:
     """The last of these states."""
     picture = Picture(task, changes, states)
     track = picture.track(states[-1:], [], status)
@@ -97,7 +92,7 @@ class Picture:
     """The task's own scene, or else paths in a frame that fits `states`."""
 
     def __init__(
-        self, task: Task, changes: Physics, states: Floats, axes: tuple[int, int] | None = None, steps: int = 1
+        self, task: Task, changes: Physics, states: Array, axes: tuple[int, int] | None = None, steps: int = 1
     ) -> None:
         self._task, self._physics = task, task.physics(changes)
         if task.scene:
@@ -107,7 +102,7 @@ class Picture:
             self._paths = Paths.around(task, axes or usual_axes(task, None, None), states, steps)
             self.box, self.backdrop = BOX, self._paths.backdrop()
 
-    def track(self, states: Floats, actions: Sequence[Any], last_words: str) -> Track:
+    def track(self, states: Array, actions: Sequence[Any], last_words: str) -> Track:
         finite = meaningful(states).tolist()
         frames, close_ups = self._frames(states, actions)
         words = [*(action_words(self._task, action) for action in actions), last_words]
@@ -117,7 +112,7 @@ class Picture:
         ]
         return Track(frames, status, close_ups)
 
-    def outlines(self, states: Floats) -> list[list[Shape]]:
+    def outlines(self, states: Array) -> list[list[Shape]]:
         """Only the limbs, as faint lines."""
         return [
             [
@@ -128,20 +123,14 @@ class Picture:
             for frame in self._frames(states, [None] * (len(states) - 1))[0]
         ]
 
-    def _frames(self, states: Floats, actions: Sequence[Any]) -> tuple[list[list[Shape]], list[Box]]:
-        if self._task.scene:
-            return self._drawn(states, actions, meaningful(states).tolist())
-        return self._paths.frames(states), []
-
-    def _drawn(
-        self, states: Floats, actions: Sequence[Any], finite: Sequence[bool]
-    ) -> tuple[list[list[Shape]], list[Box]]:
+    def _frames(self, states: Array, actions: Sequence[Any]) -> tuple[list[list[Shape]], list[Box]]:
+        """Each state's shapes, and its close-up if the scene has them."""
         scene, physics, frames, close_ups = self._task.scene, self._physics, [], []
-        assert scene
+        if not scene:
+            return self._paths.frames(states), []
+        steps = zip(self._task.read(states).tolist(), [*actions, None], meaningful(states).tolist(), strict=True)
         with their_code("The task's scene failed"):
-            for values, action, is_finite in zip(
-                self._task.read(states).tolist(), [*actions, None], finite, strict=True
-            ):
+            for values, action, is_finite in steps:
                 frames.append([rounded(shape) for shape in scene.draw(values, action, physics)] if is_finite else [])
                 if scene.close_up:
                     left, bottom, right, top = scene.close_up(values, physics) if is_finite else self.box

@@ -1,13 +1,10 @@
 """Methods over many seeds, in the table and the sentences that the page and the command line both print."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from core.experiments.methods import FEWEST_SEEDS, Method, baseline_of
-from core.experiments.results import Cost, cost_to_solve, ratio_of_medians, summarise
+from core.experiments.results import Cost, Result, cost_to_solve, quantiles, ratio_of_medians
 from core.recording.status import STOPPED, Status
 from visualizer.views.view import Table
 from visualizer.views.wording import counted, number
@@ -30,6 +27,7 @@ COSTS: dict[Cost, str] = {
     "updates": "updates",
     "seconds": "seconds",
 }
+UPDATES = ("agent_updates", "model_updates")
 ODD_OUTCOMES = {
     Status.DIVERGED: "diverged",
     Status.FAILED: "crashed",
@@ -43,7 +41,7 @@ def episodes(count: float) -> str:
 
 
 def ratio_text(method: Method, baseline: Method, among: Sequence[Method]) -> str:
-    """Failures can leave the ratio or its interval without bounds. Then the rank test speaks in its place."""
+    """Failures can leave the ratio or its interval without bounds. The rank test's result is then shown instead."""
     ratio, low, high = ratio_of_medians(method.results, baseline.results)
     if low > 0 and high < math.inf:
         return f"{ratio:.2f} ({low:.2f}–{high:.2f})"
@@ -59,37 +57,37 @@ def comparison_table(methods: Sequence[Method]) -> Table:
         reported = method.row.reported if method.row else None
         row = [f"{method.title} (uses the truth)" if truthful else method.title, str(reported or "")]
         if method.results:
-            summary, baseline = summarise(method.results), baseline_of(method, methods)
-            low, median, high = summary.episodes
-            row += [episodes(median), f"{episodes(low)}–{episodes(high)}", f"{summary.solved}/{summary.seeds}"]
+            baseline, needed = baseline_of(method, methods), cost_to_solve(method.results)
+            low, median, high = map(episodes, quantiles(needed))
+            row += [median, f"{low}–{high}", f"{sum(map(math.isfinite, needed))}/{len(needed)}"]
             row += [ratio_text(method, baseline, methods) if baseline else ""]
-            row += [f"{cost:,.0f}" for cost in (summary.real_steps, summary.imagined_episodes, summary.updates)]
-            row += [f"{summary.seconds:.1f}"]
+            row += [f"{method.median(*fields):,.0f}" for fields in (["real_steps"], ["imagined_episodes"], UPDATES)]
+            row += [f"{method.median('seconds'):.1f}"]
         rows.append([*row, *["–"] * (len(HEADER) - len(row))])
 
     # Two more columns, where they have something to say.
     extra = {}
     if not all(method.usually_solves for method in methods if method.results):
-        extra["final return"] = [number(method.final_return) if method.results else "–" for method in methods]
-    if any(odd := [_odd_outcomes(method.statuses) for method in methods]):
+        extra["final return"] = [number(m.median("final_return")) if m.results else "–" for m in methods]
+    if any(odd := [_odd_outcomes(method.runs) for method in methods]):
         extra["seeds that"] = odd
     return Table([*HEADER, *extra], [[*row, *more] for row, *more in zip(rows, *extra.values(), strict=True)])
 
 
-def _odd_outcomes(statuses: Counter[str]) -> str:
-    return ", ".join(f"{statuses[status]} {word}" for status, word in ODD_OUTCOMES.items() if statuses[status])
+def _odd_outcomes(runs: Sequence[Result]) -> str:
+    statuses = [run.status for run in runs]
+    return ", ".join(f"{statuses.count(status)} {word}" for status, word in ODD_OUTCOMES.items() if status in statuses)
 
 
 def incomplete(methods: Sequence[Method]) -> str:
-    """Empty if every run reached its own outcome."""
+    """Empty if every run finished."""
     runs = [run for method in methods for run in method.runs]
-    missing = [run for run in runs if not run.status.final]
-    if not missing:
+    if not (missing := [run for run in runs if not run.status.final]):
         return ""
     causes = [run.ending for run in missing if run.ending not in ("", STOPPED)]
     return (
         f"Incomplete: {len(runs) - len(missing)} of {counted(len(runs), 'run')} finished "
-        f"({_odd_outcomes(Counter(run.status for run in missing))}). "
+        f"({_odd_outcomes(missing)}). "
         "The figures leave out the rest, so no winner is named. " + "".join(causes[:1])
     ).strip()
 
@@ -107,37 +105,32 @@ def verdict(methods: Sequence[Method], cost: Cost = "episodes") -> str:
         sentences.append("Methods that differ in task, physics or pace are not ranked against each other.")
     elif not fair:
         needed = [count for count in cost_to_solve(methods[0].results) if math.isfinite(count)]
-        spread = (
-            f", in {' to '.join(map(episodes, sorted({min(needed), max(needed)})))} real episodes" if needed else ""
-        )
-        sentences.append(
-            f"“{methods[0].title}” solved on {len(needed)} of {counted(len(methods[0].results), 'seed')}{spread}."
-        )
+        span = " to ".join(map(episodes, sorted({min(needed, default=0), max(needed, default=0)})))
+        solved = f"“{methods[0].title}” solved on {len(needed)} of {counted(len(methods[0].results), 'seed')}"
+        sentences.append(f"{solved}, in {span} real episodes." if needed else f"{solved}.")
     return " ".join(dict.fromkeys(sentences))
 
 
 def _winner(rivals: Sequence[Method], cost: Cost) -> str:
     if min(len(method.results) for method in rivals) < FEWEST_SEEDS:
         return f"Fewer than {FEWEST_SEEDS} seeds of a method prove nothing, so no winner is named."
-    medians = {method: float(np.median(cost_to_solve(method.results, cost))) for method in rivals}
-    best = min(rivals, key=medians.__getitem__)
-    if not math.isfinite(medians[best]):
-        highest = max(method.final_return for method in rivals)
-        ahead = _listed([method for method in rivals if method.final_return == highest])
-        return (
-            f"No method solved on most of its seeds. The highest median final return is {number(highest)}, by {ahead}."
-        )
-    shown = episodes(medians[best]) if cost == "episodes" else number(medians[best], 2)
-    tied = [method for method in rivals if medians[method] == medians[best]]
+    medians = {method: quantiles(cost_to_solve(method.results, cost))[1] for method in rivals}
+    if math.isinf(least := min(medians.values())):
+        highest = max(method.median("final_return") for method in rivals)
+        top = _listed([method for method in rivals if method.median("final_return") == highest])
+        return f"No method solved on most of its seeds. The highest median final return is {number(highest)}, by {top}."
+    shown = episodes(least) if cost == "episodes" else number(least, 2)
+    tied = [method for method in rivals if medians[method] == least]
     others = [method for method in rivals if method not in tied]
     lead = f"{_listed(tied)} {'solve' if tied[1:] else 'solves'} in the fewest {COSTS[cost]}, a median of {shown}"
     beaten = [method for method in others if all(winner.beats(method, rivals, cost) for winner in tied)]
-    whom = (
-        _listed(beaten) if 0 < len(beaten) <= 2 else "the rest" if beaten == others else f"{len(beaten)} of the others"
-    )
-    ending = f": clearly fewer than {whom}, by a rank test." if beaten else ", but a rank test shows no clear lead."
-    disputed = cost == "episodes" and any(_interval_disagrees(method, tied, rivals) for method in rivals)
-    return lead + ending + (" An interval in the table suggests otherwise, but is less reliable." if disputed else "")
+    many = "the rest" if beaten == others else f"{len(beaten)} of the others"
+    if beaten:
+        lead += f": clearly fewer than {many if beaten[2:] else _listed(beaten)}, by a rank test."
+    else:
+        lead += ", but a rank test shows no clear lead."
+    disputed = [method for method in rivals if cost == "episodes" and _interval_disagrees(method, tied, rivals)]
+    return f"{lead} The test overrules the table's interval for {_listed(disputed)}." if disputed else lead
 
 
 def _interval_disagrees(method: Method, winners: Sequence[Method], rivals: Sequence[Method]) -> bool:

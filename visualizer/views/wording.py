@@ -10,7 +10,7 @@ from typing import Any
 from core.parts.kinds import KINDS, PREFIX, is_part_item
 from core.parts.loading import find
 from core.recipes import TITLES
-from core.rl.world_model import RUNAWAY
+from core.rl.extensions.bounds import RUNAWAY
 from core.settings import Value
 from core.spec import Spec, Stage
 from core.storage import SUFFIX

@@ -45,9 +45,8 @@ def class_results(session: Session) -> None:
     results = list(posts.values())
 
     def votes() -> bytes:
-        return votes_csv(
-            {name: (poll, classroom.votes(poll.question)) for name in files if (poll := poll_of(files, name))}
-        )
+        polls = {name: poll_of(files, name) for name in files}
+        return votes_csv({name: (poll, classroom.votes(poll.question)) for name, poll in polls.items() if poll})
 
     with st.container(horizontal=True):
         st.download_button("Runs (CSV)", partial(results_csv, results), "class-runs.csv", on_click="ignore")

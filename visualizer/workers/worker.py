@@ -12,7 +12,6 @@ import psutil
 
 from core.errors import InputError
 from core.parts.loading import load_snapshot
-from core.recording.phases import Act
 from core.recording.status import Status
 from core.run import Run
 from core.spec import Spec
@@ -39,7 +38,7 @@ def serve(pool: Connection, guard: DataGuard) -> None:
         run = decode(data)
         sent, reported_at = len(run.phases), 0.0
         for phase in train(run):
-            if perf_counter() - reported_at > REPORT_SECONDS or (isinstance(phase, Act) and phase.episode == 1):
+            if perf_counter() - reported_at > REPORT_SECONDS or (phase.kind == "act" and phase.episode == 1):
                 pool.send_bytes(encode(run, sent))
                 if pool.recv_bytes() == STOP:
                     return

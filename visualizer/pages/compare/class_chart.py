@@ -34,8 +34,7 @@ def class_chart(posts: Sequence[Result], place: Place) -> View:
     if 0 < len(judged) < len(shown):
         caveats.append(f"Methods with fewer than {FEWEST_SEEDS} seeds are shown, but not judged.")
     if others:
-        caveats.append(
-            f"Not shown: {counted(sum(len(m.runs) for m in others), 'post')} of {counted(len(others), 'rarer method')}."
-        )
+        posts_left_out = counted(sum(len(method.runs) for method in others), "post")
+        caveats.append(f"Not shown: {posts_left_out} of {counted(len(others), 'rarer method')}.")
     sentence = verdict(judged or shown, place.cost)
     return replace(view, toolbars=[*view.toolbars, [board]], sentence=sentence, caveats=caveats)

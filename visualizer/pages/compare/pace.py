@@ -7,7 +7,7 @@ import numpy as np
 
 from core.experiments.methods import by_method
 from core.experiments.paper import A2C, PACED, PACES, PAPER
-from core.experiments.results import Result, summarise
+from core.experiments.results import Result, cost_to_solve, quantiles
 from core.recipes import SLOW_PACE
 from visualizer.pages.compare.colours import colours
 from visualizer.views.plot import Plot, Series
@@ -19,7 +19,7 @@ from visualizer.views.wording import percent
 def pace(results: Sequence[Result]) -> View:
     found = {method.runs[0].method: method for method in by_method(results)}
     methods = {name: [found[row.method] for row in rows] for name, rows in PACED.items()}
-    quartiles = {name: np.array([summarise(m.results).episodes for m in row]).T for name, row in methods.items()}
+    quartiles = {name: np.array([quantiles(cost_to_solve(m.results)) for m in methods[name]]).T for name in PACED}
     top = 1.08 * max(table[np.isfinite(table)].max() for table in quartiles.values())
     series = [Series("the paper's pace", "vertical", "neutral", [SLOW_PACE])]
     a2c_colour, _, paper_colour = roles = colours(rows[PACES.index(1)].method for rows in PACED.values())

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.experiments.methods import Method, by_method
 from core.experiments.paper import CONTROLS, FAST, MPC, PACED, SLOW_CONTROLS, SLOW_TABLE, TABLE
-from core.experiments.results import Cost, Result, band, cost_to_solve, quantile, summarise
+from core.experiments.results import Cost, Result, band, cost_to_solve, quantiles
 from core.experiments.sweep import sweep_of
 from core.recording.status import Status
 from visualizer import bundled
@@ -18,7 +18,7 @@ from visualizer.views.actions import Action, Command, Dialog
 from visualizer.views.controls import BACKWARD, FORWARD, button, choice
 from visualizer.views.place import Group, Place
 from visualizer.views.plot import Mark, Plot, Series
-from visualizer.views.table import COSTS, comparison_table, episodes, verdict
+from visualizer.views.table import COSTS, UPDATES, comparison_table, episodes, verdict
 from visualizer.views.view import Option, View
 from visualizer.views.wording import number
 
@@ -73,7 +73,7 @@ def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
             points.append(Series(name, mark, role, costs[seeds], heights[seeds], legend=len(methods) <= 3 and not word))
         totals = [result.cost(cost)[-1] for result in results]
         # The curves are flat beyond this point, and the other chart shows the slowest seeds.
-        spent, right = spent + totals, max(right, 1.15 * quantile(totals, 0.75))
+        spent, right = spent + totals, max(right, 1.15 * quantiles(totals)[2])
     if not points:
         return []
     x_range, y_title = (0, 1.03 * max(spent) or 1), f"mean return of the last {window}"
@@ -92,14 +92,14 @@ def facts_of(methods: Sequence[Method]) -> dict[str, str]:
     """Numbers by a method's position: `median_1` is the first row's."""
     facts: dict[str, str] = {}
     for position, method in enumerate((method for method in methods if method.results), 1):
-        summary, needed = summarise(method.results), cost_to_solve(method.results)
+        needed = cost_to_solve(method.results)
         figures = {
-            "seeds": str(summary.seeds),
-            "median": episodes(summary.episodes[1]),
+            "seeds": str(len(needed)),
+            "median": episodes(quantiles(needed)[1]),
             "best": episodes(min(needed)),
             "worst": episodes(max(needed)),
-            "updates": f"{summary.updates:,.0f}",
-            "seconds": number(summary.seconds, 2),
+            "updates": f"{method.median(*UPDATES):,.0f}",
+            "seconds": number(method.median("seconds"), 2),
         }
         facts |= {f"{name}_{position}": value for name, value in figures.items()}
     return facts
@@ -109,9 +109,8 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
     groups = [*GROUPS, Option("class", "Class")] if classroom else GROUPS
     new = button("comparison", "New comparison…", Action(dialog=Dialog.COMPARISON), "c")
     if place.group == "pace":
-        return replace(
-            pace(results), toolbars=[[choice("group", "Methods", "pace", groups, "g", *FORWARD, *BACKWARD), new]]
-        )
+        tabs = choice("group", "Methods", "pace", groups, "g", *FORWARD, *BACKWARD)
+        return replace(pace(results), toolbars=[[tabs, new]])
 
     costs = {cost: title.capitalize() for cost, title in COSTS.items()}
     toolbar = [

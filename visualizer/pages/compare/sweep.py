@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.experiments.results import Cost, cost_to_solve, quantile
+from core.experiments.results import Cost, cost_to_solve, quantiles
 from core.experiments.sweep import Sweep
 from visualizer.pages.compare.colours import colours
 from visualizer.views.plot import Plot, Series, extent
@@ -22,7 +22,7 @@ def sweep_plot(sweep: Sweep, cost: Cost) -> Plot:
             if method.results
         }
         x = list(seeds)
-        low, median, high = ([quantile(found, share) for found in seeds.values()] for share in (0.25, 0.5, 0.75))
+        low, median, high = np.reshape([quantiles(found) for found in seeds.values()], (-1, 3)).T
         dots = np.array([(value, y) for value, found in seeds.items() for y in found if np.isfinite(y)]).reshape(-1, 2)
         upper = np.minimum(high, dots[:, 1].max(initial=-np.inf))
         series += [

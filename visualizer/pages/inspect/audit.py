@@ -7,7 +7,7 @@ import numpy as np
 from core.analysis.audit import FRESH_EPISODES, Audit, Replay, audited, imagined_rounds
 from core.analysis.pairing import Pair
 from core.analysis.remember import thinned
-from core.episodes import one_of
+from core.rl.extensions.batches import one_of
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, reality_caveats
 from visualizer.pages.watch.page import pair_player

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from core.algorithms.recorded import model_at
 from core.analysis.checkpoint import Checkpoint
 from core.analysis.doubt import INTERVAL, SPREADS_WIDE, Doubt, rank_correlation
 from core.analysis.remember import per_run, thinned
 from core.analysis.trust_map import Grid
 from core.errors import InputError
-from core.recording.phases import Fit
 from core.rl.buffer import Transitions
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, reality_caveats
@@ -33,7 +33,7 @@ def _fresh(checkpoint: Checkpoint) -> Transitions:
 
 
 def doubt_map(run: Run, moment: int, place: Place) -> View:
-    task, checkpoint, model = run.task, Checkpoint.at(run, moment), run.model_at(moment)
+    task, checkpoint, model = run.task, Checkpoint.at(run, moment), model_at(run, moment)
     if model.members < 2 or len(task.variables) < 2:
         raise InputError("This needs two state variables, and several models: train a run with ensemble=5.")
     across, up = axes(task, place.across, place.up)
@@ -46,8 +46,8 @@ def doubt_map(run: Run, moment: int, place: Place) -> View:
         )
     else:
         grid = Grid.over(checkpoint, across, up, seed=place.seed)
-        cells, states, actions = Map.over(grid, (across, up)), grid.states, grid.actions
-        mapped = Doubt.on(task, model, states, actions, checkpoint.reality.truth.step(states, actions).next_states)
+        cells, (actions, _, true) = Map.over(grid, (across, up)), grid.first_step()
+        mapped = Doubt.on(task, model, grid.states, actions, true.next_states)
         disagreement, error = mapped.disagreement[:, up], mapped.error[:, up]
         specks = [cells.specks(remembered_states(run, moment))]
     scale = brightness_range(np.concatenate([disagreement, error]) * second.shown)
@@ -92,14 +92,14 @@ def _test_steps(run: Run, moment: int) -> Transitions:
 
 
 def two_kinds(run: Run, moment: int, place: Place) -> View:
-    task, fits = run.task, list(run.moments(Fit))
+    task, fits = run.task, list(run.moments("fit"))
     index = axes(task, None, None)[1] if place.variable is None else variable_index(task, place.variable)
     variable, settings = task.variables[index], run.spec.stages[0].settings
     if not fits or not (settings.gaussian or settings.ensemble > 1):
         raise InputError("This needs a fitted model with ensemble=5, gaussian=true, or both.")
     now = max((at for at in fits if at <= moment), default=fits[0])
     shown, fresh = sorted({*thinned(fits, MOST_FITS), now, fits[-1]}), _test_steps(run, fits[-1])
-    doubts = [Doubt.about(task, run.model_at(at), fresh) for at in shown]
+    doubts = [Doubt.about(task, model_at(run, at), fresh) for at in shown]
     disagreement, noise, error = (
         np.array([np.sqrt(np.mean(getattr(doubt, name)[:, index].astype(float) ** 2)) for doubt in doubts])
         for name in ("disagreement", "noise", "error")
@@ -120,16 +120,8 @@ def two_kinds(run: Run, moment: int, place: Place) -> View:
             )
     facts |= {"error": amount(variable, error[at]), "coverage": percent(float(doubts[at].coverage[index]))}
     y_title, title = f"spread ({variable.unit_in_words})", f"One step of {variable.name}"
-    plot = Plot(
-        title,
-        "real steps trained on",
-        y_title,
-        series,
-        (0, 1.03 * steps[-1]),
-        log_y=True,
-        cursor=steps[at],
-        name="kinds",
-    )
+    x_title, x_range = "real steps trained on", (0, 1.03 * steps[-1])
+    plot = Plot(title, x_title, y_title, series, x_range, log_y=True, cursor=steps[at], name="kinds")
     opening = f"Going from {facts['first_steps']} to {facts['steps']} real steps took"
     opening = opening if at else f"After the first fit, on {facts['steps']} real steps,"
     first = [replace(one.until(steps[0]), mark="points") for one in series]

@@ -4,7 +4,6 @@ import numpy as np
 
 from core.analysis.calibration import calibrate
 from core.analysis.checkpoint import Checkpoint
-from core.recording.phases import Fit
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, reality_caveats
 from visualizer.views.place import Place
@@ -16,8 +15,8 @@ from visualizer.views.wording import counted, number, percent, plural
 def terminal_risk(run: Run, moment: int, _: Place) -> View:
     checkpoint, ending = Checkpoint.at(run, moment), run.task.ending
     found = calibrate(checkpoint)
-    said, happened, _counts = found.reliability()
-    total, endings = len(found.ended), found.endings
+    said, happened = found.reliability()
+    many, total, endings = plural(ending), len(found.ended), found.endings
     steps = np.arange(len(found.true_survival) + 1)
     reliability = [
         Series("calibrated", "faint", "neutral", [0, 1], [0, 1]),
@@ -48,48 +47,38 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
     if endings:
         facts["bias"] = number(found.expected_endings / endings, 2)
         sentence += f": {facts['bias']} times the truth"
-    balanced = run.stage_at(moment).settings.balance and run.tallies[moment].model_updates
-    balanced = balanced and not {"sampler", "model_loss", "model_step"} & set(
-        run.spec.parts
-    )  # or the cause may be there
+    settings = run.stage_at(moment).settings
+    own_code = {"sampler", "model_loss", "model_step"} & set(run.spec.parts)  # It could be the cause of a bias instead.
+    balanced = settings.balance and run.tallies[moment].model_updates and not own_code
     if balanced and found.expected_endings > 1.2 * endings > 0:
-        kind = "Half-terminal" if run.stage_at(moment).settings.terminal_share == 0.5 else "Terminal-rich"
+        kind = "Half-terminal" if settings.terminal_share == 0.5 else "Terminal-rich"
         sentence += f". {kind} batches teach it that a {ending} is commoner than it is"
     unit = (-0.03, 1.03)
     most = max(endings, found.expected_endings, 1)
-    last_fit = next((phase for phase in run.phases[moment::-1] if isinstance(phase, Fit)), None)
-    shares = [Meter(f"{plural(ending)} in fresh steps", endings / total, f"{endings:,} of {total:,}", "real")]
+    last_fit = next((phase for phase in run.phases[moment::-1] if phase.kind == "fit"), None)
+    shares = [Meter(f"{many} in fresh steps", endings / total, f"{endings:,} of {total:,}", "real")]
     if last_fit:
         drawn, size = last_fit.batch_terminals, run.spec.stage(last_fit.episode).settings.batch_size
-        shares.append(Meter(f"{plural(ending)} in a training batch", drawn / size, f"{drawn} of {size}", "danger"))
+        shares.append(Meter(f"{many} in a training batch", drawn / size, f"{drawn} of {size}", "danger"))
     return View(
         "inspect",
         meters=[
-            Meter(f"{plural(ending)} that happened", endings / most, facts["endings"], "real"),
+            Meter(f"{many} that happened", endings / most, facts["endings"], "real"),
             Meter(
-                f"{plural(ending)} that the model expects",
-                found.expected_endings / most,
-                facts["expected_endings"],
-                "imagined",
+                f"{many} that the model expects", found.expected_endings / most, facts["expected_endings"], "imagined"
             ),
-            Meter(f"{plural(ending)} that it catches", found.caught / most, facts["caught"], "imagined"),
+            Meter(f"{many} that it catches", found.caught / most, facts["caught"], "imagined"),
         ],
         caveats=model_caveats(run, moment) + reality_caveats(checkpoint.reality),
         before=lambda: View("evidence", meters=shares),
         plots=[
             Plot(
-                "Reliability",
-                "predicted probability",
-                "share that really ended",
-                reliability,
-                unit,
-                unit,
-                name="reliability",
+                "Reliability", "predicted probability", "share that ended", reliability, unit, unit, name="reliability"
             ),
             Plot("Survival", "step", "chance of lasting this long", survival, y_range=unit, name="survival"),
         ],
         table=Table(
-            ["predictor", f"{plural(ending)} caught", "false alarms", "steps right", f"{plural(ending)} expected"],
+            ["predictor", f"{many} caught", "false alarms", "steps right", f"{many} expected"],
             [
                 row("the model", found.caught, found.false_alarms, found.expected_endings),
                 row("“never ends”", 0, 0, 0),

@@ -9,7 +9,7 @@ from core.analysis.surprise import one_step_errors
 from core.analysis.trust_map import MOST_STEPS, Grid
 from core.errors import InputError
 from core.rl.buffer import Transitions
-from core.rl.rollout import ENDS_ABOVE, Floats
+from core.rl.rollout import ENDS_ABOVE, Array
 from core.run import Run
 from core.tasks.truth import refusal
 from visualizer.pages.caveats import model_caveats, reality_caveats
@@ -30,7 +30,7 @@ LAYERS: dict[Layer, str] = {
 TRUE_STEPS: dict[Layer, int] = {"error": 1, "parting": 8, "terminal": 1, "policy": 0, "value": 0}
 
 
-def boundary(flags: Floats) -> np.ndarray:
+def boundary(flags: Array) -> np.ndarray:
     """The cells of a square grid that are set and touch one that is not."""
     square = flags.reshape(int(len(flags) ** 0.5), -1) > 0
     padded = np.pad(square, 1, mode="edge")
@@ -91,7 +91,7 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         share = percent(float(np.mean(values < MOST_STEPS)))
         sentence = f"From {share} of starts the worlds part before step {MOST_STEPS}. Blank: an episode ends first."
     elif place.layer == "terminal":
-        values, ends = grid.terminal()
+        values, ends = (step.terminal for step in grid.first_step()[1:])
         title, cell_range, edge = "Predicted terminal probability", (0, 1), boundary(ends)
         share = percent(float(np.mean((values > ENDS_ABOVE) == ends)))
         sentence = f"In {share} of cells the model is right about whether the next step ends the episode."

@@ -59,12 +59,11 @@ def _moves(files: Mapping[str, Path], titles: Sequence[Option], place: Place, ar
 
     def neighbour(name: str, label: str, offset: int, keys: Sequence[str]) -> Control:
         exists = 0 <= index + offset < len(names)
-        return button(
-            name, label, go(lesson=names[index + offset], answer=None) if exists else go(), *keys, disabled=not exists
-        )
+        action = go(lesson=names[index + offset], answer=None) if exists else go()
+        return button(name, label, action, *keys, disabled=not exists)
 
     menu = Control(
-        "lesson", "menu", "Lesson", lambda name, _: go(lesson=name, answer=None), value=place.lesson, options=titles
+        "lesson", "menu", "Lesson", lambda to, _: go(lesson=to, answer=None), value=place.lesson, options=titles
     )
     if place.answer is None and index >= 0:
         back = neighbour("lesson-previous", "Back", -1, backward)
@@ -81,21 +80,15 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     moves = _moves(files, titles, place, arrows=True)
     try:
         if place.lesson not in files:
-            raise InputError(
-                f"The lesson {quoted(place.lesson)} has been renamed or removed. Choose one from the menu."
-            )
+            name = quoted(place.lesson)
+            raise InputError(f"The lesson {name} has been renamed or removed. Choose one from the menu.")
         lesson = read_lesson(files[place.lesson])
         facts, situation = prepared(lesson)
     except InputError as error:
         return View("blank", message=str(error), lesson=LessonText(title, "", moves=moves))
 
-    text = LessonText(
-        f"{list(files).index(place.lesson) + 1}. {lesson.title}",
-        filled(lesson.question, facts),
-        terms=terms_in(lesson.question),
-        poll=(poll := _poll(lesson)),
-        moves=moves,
-    )
+    title, poll = f"{list(files).index(place.lesson) + 1}. {lesson.title}", _poll(lesson)
+    text = LessonText(title, filled(lesson.question, facts), terms=terms_in(lesson.question), poll=poll, moves=moves)
     if place.answer is None:
         guesses = [
             button(f"answer{i}", answer, replace(revealing(files, place.lesson, i), command=Command.VOTE), str(i + 1))
@@ -118,16 +111,13 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         controls.insert(0, choice("run", "Run", place.run, runs, "r"))
     verdicts: dict[int, tuple[str, Role]] = {lesson.right: ("Right", "agent"), -1: ("The answer", "neutral")}
     opener, role = verdicts.get(place.answer, ("Not quite. The answer", "danger"))
-    return replace(
-        view,
-        toolbars=[controls],
-        lesson=replace(
-            text,
-            verdict=f"**{opener}:** {poll.answers[lesson.right]}",
-            verdict_role=role,
-            explanation=filled(lesson.explanation, facts),
-            exercise=filled(lesson.exercise, facts),
-            terms=terms_in(f"{lesson.explanation}\n{lesson.exercise}"),
-            moves=moves,
-        ),
+    text = replace(
+        text,
+        verdict=f"**{opener}:** {poll.answers[lesson.right]}",
+        verdict_role=role,
+        explanation=filled(lesson.explanation, facts),
+        exercise=filled(lesson.exercise, facts),
+        terms=terms_in(f"{lesson.explanation}\n{lesson.exercise}"),
+        moves=moves,
     )
+    return replace(view, toolbars=[controls], lesson=text)

@@ -1,54 +1,31 @@
-"""The source that a phase runs. It is read from the files themselves, so it cannot drift."""
+"""The source of the functions that a phase ran. It is read from the files themselves, so it cannot drift."""
 
 import ast
 from functools import cache
 
 from core.parts.kinds import KINDS, Digests
 from core.parts.loading import find
+from core.recording.phases import RecordedPhase
 from core.tasks.source import excerpts
 from visualizer.paths import ROOT
 from visualizer.views.diagram import Listing
 
-# For each kind of phase: the call in the loop that begins it, and the functions that do its work.
-WORK = {
-    "start": ("Initialised", [("dyna", "build")]),
-    "act": ("act", [("dyna", "Dyna.act"), ("agent", "Agent.chooser")]),
-    "mpc": ("act", [("planning", "Planner.deliberate"), ("planning", "Planner.evaluate")]),
-    "explore": ("act", [("exploration", "Explorer.chooser"), ("exploration", "Explorer.furthest")]),
-    "random": ("act", [("exploration", "Explorer.plan")]),
-    "idle": ("learn", []),
-    "replay": ("plan", [("dyna", "Dyna.plan")]),
-    "learn": ("learn", [("a2c", "A2C.update")]),
-    "fit": ("fit", [("model_fitting", "SupervisedTrainer.fit")]),
-    "plan": ("plan", [("dyna", "Dyna.plan"), ("dyna", "Dyna.imagine"), ("world_model", "WorldModel.step")]),
-}
+RL = ROOT / "core" / "rl"
 
 
-# The parts that each runs.
-MODEL = ("model_step", "model")
-PARTS = {
-    "start": ("model",),
-    "mpc": ("planner", *MODEL),
-    "explore": MODEL,
-    "replay": ("advantage", "a2c_loss"),
-    "learn": ("advantage", "a2c_loss"),
-    "fit": ("sampler", "model_loss", "model"),
-    "plan": (*MODEL, "advantage", "a2c_loss"),
-}
+def listings(phase: RecordedPhase, own: Digests, in_dyna: bool) -> list[Listing]:
+    """The line of the loop that began the phase, then any parts of the learner's own, and then our functions."""
+    named = [name.partition(":")[::2] for name in phase.functions]
+    theirs = [listing for module, kind in named if module == "own" and kind in own for listing in _own(kind, own[kind])]
+    ours = [listing for module, name in named if (listing := _whole(module, name))]
+    return [*([_loop(phase.kind)] if in_dyna else []), *theirs, *ours]
 
 
-def listings(kind: str, own: Digests) -> list[Listing]:
-    """The loop, then the learner's own parts, then the functions that call the parts, then the stock parts."""
-    loop, *callers = _around_the_parts(kind)
-    parts = PARTS.get(kind, ())
-    theirs = [listing for part in parts if part in own for listing in _own(part, own[part])]
-    return [loop, *theirs, *callers, *(_stock(part) for part in parts if part not in own and part != "model")]
-
-
-def _own(kind: str, digest: str) -> list[Listing]:
-    name = f"{KINDS[kind].defined_as} {digest}"
-    if not (part := find(kind, digest)):
-        return [Listing(f"This run's own {name} is not loaded, so it cannot be shown. See --parts.", [])]
+def _own(kind: str, label: str) -> list[Listing]:
+    name = KINDS[kind].defined_as
+    if not (part := find(kind, label)):
+        return [Listing(f"This run's own {name} {label} is not loaded, so it cannot be shown. See --parts.", [])]
+    name += f" {label}" if part.label == label else " as it is now, which may not be as it was in this run"
     return [
         Listing(f"{file}: your {name}", [(n, text, True) for n, text in enumerate(lines, first) if text])
         for file, first, lines in excerpts(part.code)
@@ -56,39 +33,36 @@ def _own(kind: str, digest: str) -> list[Listing]:
 
 
 @cache
-def _stock(kind: str) -> Listing:
-    return _listing(KINDS[kind].module, *_function(KINDS[kind].module, KINDS[kind].stock))
+def _loop(kind: str) -> Listing:
+    lines, loop = _definitions()["rl.dyna", "Dyna.run" if kind == "start" else "Dyna.iterate"]
+    body = range(loop.lineno + 1, (loop.end_lineno or 0) + 1)
+    call = next((n for n in body if f"self.{kind}(" in lines[n - 1] or f'"{kind}"' in lines[n - 1]), body[-1])
+    comment = max(number for number in body if number < call and lines[number - 1].lstrip().startswith("#"))
+    return _listing("rl.dyna", lines, loop, {comment, call})
+
+
+def _whole(module: str, name: str) -> Listing | None:
+    """A name comes from a file, so it is only looked up. One from another release may not be there."""
+    found = _definitions().get((module, name))
+    return found and _listing(module, *found)
 
 
 @cache
-def _around_the_parts(kind: str) -> list[Listing]:
-    call, functions = WORK[kind]
-    lines, loop = _function("dyna", "Dyna.run")
-    at = next(
-        node.lineno
-        for node in ast.walk(loop)
-        if isinstance(node, ast.Call) and ast.unparse(node.func).split(".")[-1] == call
-    )
-    step = max(number for number in range(loop.lineno, at) if lines[number - 1].lstrip().startswith("#"))
-    return [
-        _listing("dyna", lines, loop, {step, at}),
-        *(_listing(module, *_function(module, name)) for module, name in functions),
-    ]
-
-
-def _function(module: str, name: str) -> tuple[list[str], ast.stmt]:
-    source = (ROOT / "core" / "rl" / f"{module}.py").read_text(encoding="utf-8")
-    body = ast.parse(source).body
-    for part in name.split("."):
-        node = next(n for n in body if isinstance(n, ast.ClassDef | ast.FunctionDef) and n.name == part)
-        body = node.body
-    return source.splitlines(), node
+def _definitions() -> dict[tuple[str, str], tuple[list[str], ast.FunctionDef]]:
+    found: dict[tuple[str, str], tuple[list[str], ast.FunctionDef]] = {}
+    for path in RL.rglob("*.py"):
+        source, module = path.read_text(encoding="utf-8"), ".".join(path.with_suffix("").relative_to(RL.parent).parts)
+        for node in ast.parse(source).body:
+            prefix, members = (f"{node.name}.", node.body) if isinstance(node, ast.ClassDef) else ("", [node])
+            functions = (member for member in members if isinstance(member, ast.FunctionDef))
+            found |= {(module, prefix + function.name): (source.splitlines(), function) for function in functions}
+    return found
 
 
 def _listing(module: str, lines: list[str], node: ast.stmt, lit: set[int] | None = None) -> Listing:
-    """Without `lit`, it is a function that this phase runs, and all of it is lit."""
+    """Without `lit`, it is a function that this phase ran, and all of it is lit."""
     numbers = [number for number in range(node.lineno, (node.end_lineno or 0) + 1) if lines[number - 1].strip()]
     if lit:  # other phases' comments would push this one's code off a projector
-        numbers = [n for n in numbers if n in lit or not lines[n - 1].lstrip().startswith(("#", '"""'))]
+        numbers = [n for n in numbers if n in lit or not lines[n - 1].lstrip().startswith("#")]
     shown = [(number, lines[number - 1][node.col_offset :], lit is None or number in lit) for number in numbers]
-    return Listing(f"core/rl/{module}.py", shown)
+    return Listing(f"core/{module.replace('.', '/')}.py", shown)

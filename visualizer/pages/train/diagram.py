@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from core.algorithms.networks import NumpyAgent
+from core.algorithms.recorded import agent_at, hidden_units, model_at
 from core.parts.loading import NotLoadedError
-from core.recording.phases import Act, Fit, Learn, Plan
-from core.rl.agent import Agent
+from core.recording.phases import RecordedPhase
 from core.rl.buffer import Transitions
-from core.rl.rollout import Actions, Episodes, Floats
+from core.rl.rollout import Array, Episodes
 from core.run import Run
 from visualizer.pages.caveats import model_is_untrained
 from visualizer.pages.train.policy import readings
@@ -15,7 +16,6 @@ from visualizer.views.diagram import BOXES, AgentBox, AgentStep, BoxName, Buffer
 from visualizer.views.wording import action_amount, action_words, counted, decimals_of, fixed, number, percent
 
 MOST_VARIABLES, MOST_ACTIONS, UNITS_SHOWN = 4, 5, 8
-NO_VALUE = 1e-15
 # kind of phase: (title, busy, learning, flows)
 LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
     "start": ("1 · Initialise", ["model", "agent"], [], []),
@@ -37,40 +37,49 @@ LIT |= {"random": LIT["act"], "explore": ("2 · Explore", *LIT["mpc"][1:])}
 
 def work_at(run: Run, moment: int) -> str:
     """What a phase did: its kind, or a finer one."""
-    phase, settings = run.phases[moment], run.stage_at(moment).settings
-    if isinstance(phase, Act) and (phase.explored or phase.steps):
-        return "mpc" if not phase.explored else "explore" if phase.steps else "random"
-    if isinstance(phase, Learn) and not settings.trains_agent:
+    kind, measures = run.phases[moment].kind, run.phases[moment].measures
+    if kind == "act" and "explored" in measures:
+        return "explore" if "imagined_steps" in measures else "random"
+    if kind == "act" and "imagined_steps" in measures:
+        return "mpc"
+    if kind == "learn" and "agent_updates" not in measures:
         return "idle"
-    return "replay" if isinstance(phase, Plan) and settings.replay else phase.kind
+    return "replay" if "replayed_steps" in measures else kind
 
 
-def fit_stages(run: Run, moment: int) -> dict[int, tuple[int, Floats]]:
+def fit_stages(run: Run, moment: int) -> dict[int, tuple[int, Array]]:
     """The recorded states of the model during a fit, by updates done: the moment of its scales, and its weights."""
-    fit, before = run.phases[moment], run.last_fit(moment - 1)
-    assert isinstance(fit, Fit)
-    stages = {0: (moment - 1, before.model)}
-    if fit.early_models is not None and fit.early_updates is not None:
-        stages |= {int(done): (moment, model) for done, model in zip(fit.early_updates, fit.early_models, strict=True)}
-    return stages | {len(fit.losses): (moment, fit.model)}
+    fit, stages = run.phases[moment], {0: (moment - 1, weights_at(run, moment - 1))}
+    if {"early_models", "early_updates"} <= set(fit.arrays):
+        stages |= {int(done): (moment, model) for done, model in zip(fit.early_updates, fit.early_models, strict=False)}
+    return stages | {len(fit.losses): (moment, weights_at(run, moment))}
+
+
+def weights_at(run: Run, moment: int) -> Array:
+    return np.asarray(run.latest("model", moment))
+
+
+def example_of(fit: RecordedPhase, seen: Transitions) -> Transitions:
+    """One transition of the last batch."""
+    return seen.rows(np.array([fit.example]) % len(seen.rewards))
 
 
 def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
     """`playing` is the episode in the player, if the phase has one."""
     task, phase, stage = run.task, run.phases[moment], run.stage_at(moment)
-    imagining = isinstance(phase, Plan) and not stage.settings.replay
-    seen = run.buffer_at(moment).transitions if phase.episode else None
+    imagining = phase.kind == "plan" and not stage.settings.replay
+    seen = run.transitions_at(moment) if phase.episode else None
     if playing:
         steps, states, actions = Transitions.of(playing), playing.states[:, 0], playing.actions[:, 0]
-    elif seen and isinstance(phase, Fit):
-        steps = seen.rows(slice(phase.example, phase.example + 1))
+    elif seen and phase.kind == "fit":
+        steps = example_of(phase, seen)
         states, actions = steps.states, steps.actions
     else:
         at_rest = task.observe(np.array([[v.at_rest for v in task.variables]], np.float32))
         steps, states, actions = None, at_rest, np.zeros(0, int)
 
     idle = np.mean(task.action_bounds, axis=1)[None] if task.action_bounds else np.zeros(1, int)
-    planning = stage.settings.planner and not isinstance(phase, Plan)
+    planning = stage.settings.planner and phase.kind != "plan"
     last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
     resting = scene.still(task, stage.physics, last, "waiting")
     return Diagram(
@@ -86,16 +95,16 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
 def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
     phase, total = run.phases[moment], run.tallies[moment].real_steps
     terminals = np.flatnonzero(seen.terminal) if seen else np.zeros(0, int)
-    counts = range(total - phase.real.steps, total + 1) if isinstance(phase, Act) else [total]
+    counts = range(total - phase.real.steps, total + 1) if phase.kind == "act" else [total]
     ends = np.searchsorted(terminals, counts).tolist()
     words = [
         f"{ended:,} of {counted(count, 'transition')} terminal (red)" if count else "empty"
         for count, ended in zip(counts, ends, strict=True)
     ]
     box = BufferBox(list(zip(counts, words, strict=True)), terminals.tolist())
-    if isinstance(phase, Fit):
+    if phase.kind == "fit":
         size = run.stage_at(moment).settings.batch_size
-        box.drawn = () if phase.batch is None else phase.batch.tolist()
+        box.drawn = phase.batch.tolist() if "batch" in phase.arrays else ()
         box.batch, box.batch_text = (
             (phase.batch_terminals, size),
             f"a batch{' (outlined)' if box.drawn else ''}: {phase.batch_terminals} of {size} terminal",
@@ -103,12 +112,15 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
     return box
 
 
-def agent_box(run: Run, moment: int, states: Floats, actions: Actions) -> AgentBox:
-    task, phase, agent = run.task, run.phases[moment], run.agent_at(moment)
-    names, before = task.actions[:MOST_ACTIONS], run.agent_before(moment) if isinstance(phase, Learn | Plan) else None
+def agent_box(run: Run, moment: int, states: Array, actions: Array) -> AgentBox:
+    task, phase, agent = run.task, run.phases[moment], agent_at(run, moment)
+    names, before = (
+        task.actions[:MOST_ACTIONS],
+        agent_at(run, moment - 1) if "agent_updates" in phase.measures else None,
+    )
 
-    def valued(by: Agent) -> list[str]:  # before any units are measured, a value is as good as 0
-        return [number(value if abs(value) > NO_VALUE else 0) for value in by.values(states).tolist()]
+    def valued(by: NumpyAgent) -> list[str]:
+        return [number(value) for value in by.values(states).tolist()]
 
     worth = valued(agent)
     if before:
@@ -119,17 +131,17 @@ def agent_box(run: Run, moment: int, states: Floats, actions: Actions) -> AgentB
         for t, chances in enumerate(readings(task, agent, before, states, MOST_ACTIONS))
     ]
     heading = ("mean action" if before else "mean ± spread") if task.action_bounds else "chance of each action"
-    note = "exploring" if isinstance(phase, Act) and phase.explored else ""
+    note = "exploring" if "explored" in phase.measures else ""
     note = note or (f"first {len(names)}" if len(names) < len(run.task.actions) else "")
     return AgentBox(f"Actor: {heading}", names, steps, note)
 
 
-def planner_box(run: Run, moment: int, actions: Actions) -> AgentBox:
+def planner_box(run: Run, moment: int, actions: Array) -> AgentBox:
     task, phase = run.task, run.phases[moment]
     names = task.actions[:MOST_ACTIONS]
     act = run.acts[phase.episode - 1] if phase.episode else None
-    cost = f"{act.steps // act.real.steps:,}" if act and act.steps else "–"
-    random = bool(act and act.explored)
+    cost = f"{act.imagined_steps // act.real.steps:,}" if act and "imagined_steps" in act.measures else "–"
+    random = bool(act and "explored" in act.measures)
     levels = task.action_space.encode(actions) if len(actions) else np.zeros((0, len(names)))
     steps = []
     for action, level in zip(actions.tolist(), levels.tolist(), strict=True):
@@ -151,7 +163,7 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
     variables = task.variables[:MOST_VARIABLES]
     widths: list[int] = []  # of the hidden layers, which for a model of one's own are known only by running it
 
-    def cells(states: Floats, rewards: Floats | None = None, terminal: Floats | None = None) -> list[list[str]]:
+    def cells(states: Array, rewards: Array | None = None, terminal: Array | None = None) -> list[list[str]]:
         rows = [
             [fixed(value * v.shown, decimals_of(v)) for v, value in zip(variables, row, strict=False)]
             for row in task.read(states).tolist()
@@ -162,10 +174,10 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
             [*row, fixed(r, 2), percent(p)] for row, r, p in zip(rows, rewards.tolist(), terminal.tolist(), strict=True)
         ]
 
-    def shown(at: int, weights: Floats) -> list[ModelStep]:
-        model = run.model_at(at, weights)
-        guess, inputs = model.step(steps.states, steps.actions), model.inputs(steps.states, steps.actions)
-        hidden = [np.nan_to_num(np.abs(layer)) for layer in run.hidden_units(weights, inputs)]
+    def shown(at: int, weights: Array) -> list[ModelStep]:
+        model = model_at(run, at, weights)
+        guess, inputs = model.step(steps.states, steps.actions), model.plain.inputs(steps.states, steps.actions)
+        hidden = [np.nan_to_num(np.abs(layer)) for layer in hidden_units(run, weights, inputs)]
         widths[:] = [layer.shape[1] for layer in hidden]
         scaled = [(layer / (layer.max() or 1)).astype(float).round(2) for layer in (h[:, :UNITS_SHOWN] for h in hidden)]
         units = [[layer[t].tolist() for layer in scaled] for t in range(len(inputs))]
@@ -178,8 +190,8 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
             for t, (state, action, active, outputs) in enumerate(rows)
         ]
 
-    stages = fit_stages(run, moment).values() if isinstance(phase, Fit) else [(moment, run.last_fit(moment).model)]
-    if isinstance(phase, Fit):
+    stages = fit_stages(run, moment).values() if phase.kind == "fit" else [(moment, weights_at(run, moment))]
+    if phase.kind == "fit":
         note = "on one transition of the batch"
     elif model_is_untrained(run, moment):
         note = "random weights" if run.stage_at(moment).settings.fits_model else "random weights, never used"

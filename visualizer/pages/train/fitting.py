@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from core.algorithms.recorded import model_at
 from core.analysis.surprise import one_step_errors
 from core.parts.loading import NotLoadedError
-from core.recording.phases import Fit
-from core.rl.rollout import Endless, replaying, rollout
+from core.recording.phases import RecordedPhase
+from core.rl.rollout import rollout
 from core.run import Run
-from visualizer.pages.train.diagram import fit_stages
+from core.worlds import Endless, replaying
+from visualizer.pages.train.diagram import example_of, fit_stages
 from visualizer.views.pair_plots import sane_range, trace
 from visualizer.views.playback import Player
 from visualizer.views.plot import Plot, Series, extent
@@ -23,7 +25,7 @@ LOSSES: dict[str, Role] = {"state": "imagined", "reward": "olive", "terminal": "
 
 def loss_plot(run: Run, moment: int) -> Plot:
     """Every model update so far, averaged into at most `LOSS_POINTS` points."""
-    losses = np.concatenate([phase.losses for at, phase in run.moments(Fit).items() if at <= moment])
+    losses = np.concatenate([phase.losses for at, phase in run.moments("fit").items() if at <= moment])
     edges = np.unique(np.linspace(0, len(losses), LOSS_POINTS + 1).astype(int))
     means = np.add.reduceat(losses, edges[:-1], dtype=float) / np.diff(edges)[:, None]
     series = [
@@ -40,7 +42,7 @@ def path_plots(run: Run, moment: int) -> list[Plot]:
     real = trace(task, whole, task.featured, "real", "line", "real").until(steps)
     paths = []
     for done, stage in fit_stages(run, moment).items():
-        imagined = rollout(Endless(run.model_at(*stage)), replaying(whole.actions), whole.states[0], steps)
+        imagined = rollout(Endless(model_at(run, *stage)), replaying(whole.actions), whole.states[0], steps)
         paths.append(
             trace(task, imagined, task.featured, f"imagined after {counted(done, 'update')}", "dashed", "imagined")
         )
@@ -74,10 +76,10 @@ def loss_note(run: Run, moment: int) -> str:
     return f"{note}The change of state is standardised{yardstick}."
 
 
-def fit(run: Run, moment: int, phase: Fit) -> View:
-    task, settings, seen = run.task, run.stage_at(moment).settings, run.buffer_at(moment).transitions
+def fit(run: Run, moment: int, phase: RecordedPhase) -> View:
+    task, settings, seen = run.task, run.stage_at(moment).settings, run.transitions_at(moment)
     try:
-        models = run.model_at(moment - 1), run.model_at(moment)
+        models = model_at(run, moment - 1), model_at(run, moment)
     except NotLoadedError as missing:
         return View(
             "train",
@@ -85,7 +87,7 @@ def fit(run: Run, moment: int, phase: Fit) -> View:
             sentence=f"The model had {counted(len(phase.losses), 'update')} on batches from the replay buffer.",
             caveats=[f"Its predictions are not shown. {missing}"],
         )
-    one = seen.rows(slice(phase.example, phase.example + 1))
+    one = example_of(phase, seen)
     guesses = [model.step(one.states, one.actions) for model in models]
     states = task.read(np.concatenate([one.states, *(guess.next_states for guess in guesses), one.next_states]))
     rows = [[v.title, *(number(value * v.shown, 4) for value in states[:, i])] for i, v in enumerate(task.variables)]

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from core.recording.phases import Act, Fit, Phase, Plan
+from core.algorithms.recorded import has_networks
 from core.run import Run
 from visualizer.pages.train.code import listings
-from visualizer.pages.train.diagram import UNITS_SHOWN, diagram, work_at
+from visualizer.pages.train.diagram import UNITS_SHOWN, diagram
 from visualizer.pages.train.phases import phase_view
 from visualizer.pages.train.returns import learning_curve, outcomes, restart_caveats
 from visualizer.views.actions import Action, Command, Dialog, go, jump
@@ -16,18 +16,19 @@ from visualizer.views.place import Place
 from visualizer.views.view import Control, View
 from visualizer.views.wording import counted
 
-CHIPS = {"act": "Act", "learn": "Learn", "fit": "Fit", "plan": "Plan"}
+NEURAL_PHASES = ("act", "learn", "fit", "plan")  # they keep their places, even in an episode that lacks some
+DOTS = f"The model's dots are the first {UNITS_SHOWN} units of each hidden layer, filled when active."
 
 
 def schedule(run: Run, moment: int) -> Schedule:
-    settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments(Plan).values()]
+    settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments("plan").values()]
     if not settings.n:
         return Schedule(
             len(run.acts), 0, rounds, "", "plans at every real step" if settings.planner else "no planning, since n = 0"
         )
-    when = f"every d = {settings.d}" + (" until it does well" if settings.rest_when_good else "")
-    n = f"n = {settings.n:,}" + (" or more" if settings.most_effort > 1 else "")
-    what = f"replay {n}" if settings.replay else f"plan on {n} imagined"
+    rests = getattr(settings, "rest", False) or "rest_when_good" in run.stage_at(moment).retired
+    when = f"every d = {settings.d}" + (" until that stops helping" if rests else "")
+    what = f"replay n = {settings.n:,}" if settings.replay else f"plan on n = {settings.n:,} imagined"
     return Schedule(
         len(run.acts), settings.k, rounds, f"warm-up k = {settings.k}" if settings.k else "", f"{when}, {what}"
     )
@@ -37,7 +38,7 @@ def to_episode(run: Run, position: float) -> int:
     """The moment of an episode's planning round if it has one, and otherwise of its first phase."""
     episode = nearest_episode(run, position)
     end = run.moment_after(episode)
-    return end if not episode or isinstance(run.phases[end], Plan) else run.moment_after(episode - 1) + 1
+    return end if not episode or run.phases[end].kind == "plan" else run.moment_after(episode - 1) + 1
 
 
 def to_moment(name: str, label: str, moment: int | None, *keys: str, **details: Any) -> Control:
@@ -65,16 +66,16 @@ def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
         to_moment("next", "Next phase", moment + 1 if moment < last else None, *forward, weight="primary"),
         strip,
         *(
-            to_moment(f"phase-{kind}", label, at, value=at == moment, weight="chip")
-            for kind, label in CHIPS.items()
+            to_moment(f"phase-{kind}", kind.capitalize(), at, value=at == moment, weight="chip")
+            for kind in (NEURAL_PHASES if has_networks(run) else this_episode)
             for at in [this_episode.get(kind)]
         ),
     ]
 
 
 def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay: bool) -> list[Control]:
-    def following(kind: type[Phase]) -> int | None:
-        return next((at for at in range(moment + 1, len(run.phases)) if isinstance(run.phases[at], kind)), None)
+    def following(kind: str) -> int | None:
+        return next((at for at in range(moment + 1, len(run.phases)) if run.phases[at].kind == kind), None)
 
     def to_click(point: Any, _: int) -> Action:
         return jump(moment=to_episode(run, point[0]), dream=None)
@@ -84,8 +85,8 @@ def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay
     finish, at_the_end = Action({"moment": None}, Command.RESUME), run.finished and moment == len(run.phases) - 1
     autoplay_keys = ["a"] if place.present else ["space", "a"]
     quiet = [
-        to_moment("episode", "Next episode", following(Act), "e"),
-        to_moment("round", "Next plan", following(Plan), "p"),
+        to_moment("episode", "Next episode", following("act"), "e"),
+        to_moment("round", "Next plan", following("plan"), "p"),
         button("autoplay", "Autoplay", Action(command=Command.AUTOPLAY), *autoplay_keys, value=autoplay),
         button("code", "Code", go(code=not place.code), "c", value=place.code),
         button("fork", "Fork…", fork, "f", disabled=not forkable),
@@ -96,7 +97,7 @@ def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay
         quiet.append(button("stop", "Stop", Action({"moment": moment}, Command.STOP), "x"))
     return [
         *(replace(control, weight="quiet") for control in quiet),
-        to_moment("fit", "Next fit", following(Fit), weight="spare"),
+        to_moment("fit", "Next fit", following("fit"), weight="spare"),
         Control("first", "hidden", "First phase", lambda _value, _step: go(moment=0), ["home"]),
         Control("curve", "hidden", "Go to an episode", to_click),
     ]
@@ -114,15 +115,12 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
     return replace(
         view,
         toolbars=[main_controls(run, moment, place.present), others],
-        diagram=diagram(run, moment, playing),
-        code=listings(work_at(run, moment), run.spec.parts) if place.code else (),
+        diagram=diagram(run, moment, playing) if has_networks(run) else None,
+        code=listings(phase, run.spec.parts, has_networks(run)) if place.code else (),
         curve=learning_curve(run, phase.episode),
         counts=counts,
         outcomes=outcomes(run),
         caveats=[*view.caveats, *restart_caveats(run)],
-        notes=[
-            *view.notes,
-            f"The model's dots are the first {UNITS_SHOWN} units of each hidden layer, filled when active.",
-        ],
+        notes=[*view.notes, DOTS] if has_networks(run) else view.notes,
         advance="next" if autoplay else "",
     )

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from core.episodes import one_of
+from core.algorithms.networks import layers_of
+from core.algorithms.recorded import agent_at, has_networks
 from core.parts import arrays
 from core.parts.loading import NotLoadedError, own
-from core.recording.layers import weight_count
-from core.recording.phases import Act, Fit, Learn, Plan, reset_seed
-from core.rl.advantages import advantage as stock_advantage
-from core.rl.advantages import advantages
+from core.recording.phases import RecordedPhase
+from core.rl.extensions.batches import one_of
+from core.rl.extensions.v_trace import v_trace
 from core.rl.rollout import Episodes
 from core.run import Run
 from visualizer.pages.caveats import model_is_untrained
@@ -32,13 +32,15 @@ from visualizer.views.wording import counted, number
 def phase_view(run: Run, moment: int, place: Place) -> tuple[View, Episodes | None]:
     """With the episode that its player plays, if there is one."""
     phase = run.phases[moment]
-    if isinstance(phase, Act):
+    if not has_networks(run):
+        return described(run, moment, place), None
+    if phase.kind == "act":
         return act(run, moment, phase, place), phase.real
-    if isinstance(phase, Learn):
+    if phase.kind == "learn":
         return learn(run, moment, place), run.acts[phase.episode - 1].real
-    if isinstance(phase, Fit):
+    if phase.kind == "fit":
         return fit(run, moment, phase), None
-    if isinstance(phase, Plan):
+    if phase.kind == "plan":
         sample = phase.sample
         chosen = int(sample.lengths.argmax()) if place.dream is None else min(place.dream, len(sample) - 1)
         return plan(run, moment, phase, place, chosen), one_of(sample, chosen)
@@ -46,7 +48,7 @@ def phase_view(run: Run, moment: int, place: Place) -> tuple[View, Episodes | No
 
 
 def real_player(run: Run, moment: int, place: Place, real: Episodes) -> Player:
-    physics, seed = run.stage_at(moment).physics, reset_seed(run.spec.seed, run.phases[moment].episode)
+    physics, seed = run.stage_at(moment).physics, run.acts[run.phases[moment].episode - 1].seeds.get("reset", 0)
     shot = scene.shot(run.task, physics, seed, real)
     return scene.player(run.task, physics, f"{place.run} {moment}", {"real": real}, [scene.real_panel()], shot=shot)
 
@@ -68,17 +70,26 @@ def recorded_only(run: Run, moment: int, place: Place, why: str) -> View:
     )
 
 
+def described(run: Run, moment: int, place: Place) -> View:
+    """A phase that has no picture of its own: its real episode, if it has one, and its measures."""
+    phase = run.phases[moment]
+    rows = [[name.replace("_", " "), number(value)] for name, value in phase.measures.items()]
+    return View(
+        "train",
+        player=real_player(run, moment, place, phase.real) if "real" in phase.arrays else None,
+        table=Table(["measure", "value"], rows) if rows else None,
+        sentence=f"This is the {phase.kind} phase" + (f" of real episode {phase.episode}." if phase.episode else "."),
+    )
+
+
 def start(run: Run) -> View:
-    rows = [
-        [
-            name,
-            " → ".join(map(str, [layers[0].inputs, *(layer.outputs for layer in layers)])),
-            f"{weight_count(layers):,}",
-        ]
-        for name, layers in zip(("Actor", "Critic", "World model"), run.start.networks, strict=True)
-        if layers
-    ]
-    rows += [["World model", "your own", f"{run.start.model.size:,}"]] if "model" in run.spec.parts else []
+    def row(name: str, part: str, prefix: str = "") -> list[str]:
+        state = {key: array for key, array in run.state_at(part, 0).items() if key.startswith(prefix)}
+        shapes = [matrix.shape[-2:] for matrix, _ in layers_of(state)]
+        units = " → ".join(map(str, [shapes[0][0], *(outputs for _, outputs in shapes)])) if shapes else "your own"
+        return [name, units, f"{sum(array.size for array in state.values()):,}"]
+
+    rows = [row("Actor", "agent", "actor."), row("Critic", "agent", "critic."), row("World model", "model")]
     settings, sentence = run.spec.stages[0].settings, "Three networks start with random weights"
     if settings.ensemble > 1:
         rows[2][0], sentence = f"{settings.ensemble} world models", "The networks start with random weights"
@@ -91,8 +102,8 @@ def start(run: Run) -> View:
     return View("train", table=table, sentence=f"{sentence}, and the replay buffer is empty.")
 
 
-def act(run: Run, moment: int, phase: Act, place: Place) -> View:
-    task, real, agent = run.task, phase.real, run.agent_at(moment)
+def act(run: Run, moment: int, phase: RecordedPhase, place: Place) -> View:
+    task, real, agent = run.task, phase.real, agent_at(run, moment)
     states, steps = real.states[:, 0], np.arange(real.steps + 1)
     critic = Series("value", "line", "agent", steps, agent.values(states), legend=False)
     outcome = (
@@ -106,13 +117,14 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
     plots = [actor_plot(task, agent, states), Plot("Critic", "step", "value", [critic], cursor="step", name="critic")]
     settings = run.stage_at(moment).settings
     if settings.planner:
-        who = f"The planner imagined {counted(phase.steps, 'step')} to choose these actions"
+        who = f"The planner imagined {counted(phase.measures.get('imagined_steps', 0), 'step')} to choose these actions"
         plots = [actions_plot(task, real), *plots[1 : 1 + settings.critic_at_horizon]]
     if settings.planner and model_is_untrained(run, moment):
         who = "There was no model to plan in yet, so the actions were random"
-    elif phase.explored:
+    elif "explored" in phase.measures:
+        imagined = phase.measures.get("imagined_episodes")
         who = "There was no signal yet, so random actions were held"
-        who += f", chosen to go far by imagining {phase.episodes:,} plans" if phase.episodes else ""
+        who += f", chosen to go far from {imagined:,} imagined sequences" if imagined else ""
     return View(
         "train",
         player=real_player(run, moment, place, real),
@@ -127,19 +139,22 @@ def act(run: Run, moment: int, phase: Act, place: Place) -> View:
 
 def learn(run: Run, moment: int, place: Place) -> View:
     real, settings = run.acts[run.phases[moment].episode - 1].real, run.stage_at(moment).settings
-    if not settings.trains_agent:
-        sentence = "A planner has no weights, so nothing learns here. All that it learns, it learns through the model."
+    if "agent_updates" not in run.phases[moment].measures:
+        sentence = "The actor did not choose these actions, so A2C cannot learn from them. The model still can."
+        if settings.planner:
+            sentence = "A planner has no weights, so nothing learns here. It improves only as the model does."
         return View(
             "train",
             player=real_player(run, moment, place, real),
             plots=[actions_plot(run.task, real)],
             sentence=sentence,
         )
-    before, after = run.agent_before(moment), run.agent_at(moment)
+    before, after = agent_at(run, moment - 1), agent_at(run, moment)
     worth, steps = before.values(real.states), np.arange(real.steps, dtype=float)
     expected, moved = worth[:-1, 0], largest_move(run.task, before, after, real)
+    recorded, caveats = run.phases[moment].arrays.get("advantages"), []
     try:
-        part = own(run.spec.parts, "advantage")
+        part = own(run.spec.parts, "advantage") if recorded is None else None
     except NotLoadedError as missing:
         return View(
             "train",
@@ -151,8 +166,13 @@ def learn(run: Run, moment: int, place: Place) -> View:
             caveats=[f"The advantages are not shown. {missing}"],
         )
     guide = "your a2c_loss" if "a2c_loss" in run.spec.parts else "the advantages"
-    estimate = partial(arrays.advantage, part) if part else stock_advantage
-    advantage = advantages(real, worth, settings.discount, settings.gae_lambda, estimate)[:, 0]
+    if recorded is None:  # Files of 0.2.0 have none. With ratios of 1, V-trace gives the stock ones without torch.
+        estimate = partial(arrays.advantage, part) if part else partial(v_trace, np.ones_like(real.rewards))
+        recorded = estimate(
+            real.rewards, worth, real.terminated, real.truncated, settings.discount, settings.gae_lambda
+        )
+        caveats += ["This file did not record its advantages, so these come from your code as it is now."] * bool(part)
+    advantage = recorded[:, 0]
     estimates = [
         Series("return", "line", "real", steps, expected + advantage),
         Series("critic", "line", "agent", steps, expected),
@@ -178,11 +198,12 @@ def learn(run: Run, moment: int, place: Place) -> View:
                 else f"One update follows {guide}, and moves {moved}."
             )
         ),
-        notes=["The advantages are what your function makes of this episode. The return shown is value + advantage."]
-        if part
+        caveats=caveats,
+        notes=["The advantages are what your function made of this episode. The return shown is value + advantage."]
+        if "advantage" in run.spec.parts
         else [
             f"TD error = reward + discount · next value - value. At step 0: {number(real.rewards[0, 0])} + "
-            f"{settings.discount:g} · {number(worth[1, 0] * real.continues[0, 0])} - {number(expected[0])}.",
+            f"{settings.discount:g} · {number(worth[1, 0] * (1 - real.terminated[0, 0]))} - {number(expected[0])}.",
             f"advantage = TD error + {settings.discount:g} · {settings.gae_lambda:g} · next advantage, "
             f"which at step 0 is {number(advantage[0])}. The return shown is value + advantage.",
             "All steps share one network and pull against each other, so a good action's chance can still fall.",
@@ -191,9 +212,10 @@ def learn(run: Run, moment: int, place: Place) -> View:
     )
 
 
-def plan(run: Run, moment: int, phase: Plan, place: Place, chosen: int) -> View:
+def plan(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int) -> View:
     task, stage, sample = run.task, run.stage_at(moment), phase.sample
     kind = "replayed real" if stage.settings.replay else "imagined"
+    episodes, steps = (phase.measures.get(f"{kind.split()[0]}_{what}", 0) for what in ("episodes", "steps"))
     dream, variable = one_of(sample, chosen), task.variables[task.featured]
     world: Role = "real" if stage.settings.replay else "imagined"
     panel = scene.real_panel() if stage.settings.replay else scene.imagined_panel(dream, ghost=False)
@@ -217,7 +239,7 @@ def plan(run: Run, moment: int, phase: Plan, place: Place, chosen: int) -> View:
         player=scene.player(task, stage.physics, f"{place.run} {moment} {chosen}", {world: dream}, [panel]),
         plots=[
             Plot(
-                f"{len(sample)} of {phase.episodes:,} episodes",
+                f"{len(sample)} of {episodes:,} episodes",
                 "step",
                 variable.title,
                 [fan, replace(playing, legend=False)],
@@ -225,11 +247,11 @@ def plan(run: Run, moment: int, phase: Plan, place: Place, chosen: int) -> View:
                 cursor="step",
                 name="episodes",
             ),
-            policy_slice(task, run.buffer_at(moment).transitions, run.agent_before(moment), run.agent_at(moment)),
+            policy_slice(task, run.transitions_at(moment), agent_at(run, moment - 1), agent_at(run, moment)),
         ],
         sentence=(
-            f"The agent took {counted(phase.updates, 'update')} on {counted(phase.episodes, kind + ' episode')} "
-            f"({counted(phase.steps, 'step')}), which returned {number(phase.mean_return)} on average{horizon}. "
+            f"The agent took {counted(phase.agent_updates, 'update')} on {counted(episodes, kind + ' episode')} "
+            f"({counted(steps, 'step')}), which returned {number(phase.mean_return)} on average{horizon}. "
             + ("Every step asked the true physics." if stage.settings.truths else "No new real step was taken.")
         ),
         caveats=["This actor acts only in imagination, to teach the critic that the planner uses."]
@@ -237,8 +259,8 @@ def plan(run: Run, moment: int, phase: Plan, place: Place, chosen: int) -> View:
         notes=["Planning is the same A2C update as learning from reality. Only the source of the episodes differs."],
         facts={
             "episode": str(phase.episode),
-            "imagined_episodes": f"{phase.episodes:,}",
-            "imagined_steps": f"{phase.steps:,}",
+            "imagined_episodes": f"{episodes:,}",
+            "imagined_steps": f"{steps:,}",
             "real_steps": f"{run.tallies[moment].real_steps:,}",
             "return_before": number(float(np.mean(earlier))),
             "return_after": number(float(np.mean(later))) if later else "not yet known",

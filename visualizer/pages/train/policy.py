@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from core.algorithms.networks import NumpyAgent
 from core.analysis.checkpoint import gaussians, leanings, probabilities
-from core.rl.agent import Agent
 from core.rl.buffer import Transitions
-from core.rl.rollout import Episodes, Floats
+from core.rl.rollout import Array, Episodes
 from core.tasks.task import Task
 from visualizer.views.plot import Plot, Range, Series, extent
 from visualizer.views.theme import CATEGORIES
@@ -18,7 +18,7 @@ def _range(task: Task, count: int) -> Range:
     return extent([np.ravel(task.action_bounds[:count])], margin=0.03) if task.action_bounds else (-0.03, 1.03)
 
 
-def actor_plot(task: Task, agent: Agent, states: Floats) -> Plot:
+def actor_plot(task: Task, agent: NumpyAgent, states: Array) -> Plot:
     """Along one episode."""
     steps, named = np.arange(len(states)), list(enumerate(zip(task.actions, CATEGORIES[1:], strict=False)))
     if not task.action_bounds:
@@ -53,7 +53,7 @@ def actions_plot(task: Task, real: Episodes) -> Plot:
     return Plot("Actions", "step", "action", series, y_range=_range(task, MOST_CURVES), cursor="step", name="actions")
 
 
-def policy_slice(task: Task, seen: Transitions, before: Agent, after: Agent) -> Plot:
+def policy_slice(task: Task, seen: Transitions, before: NumpyAgent, after: NumpyAgent) -> Plot:
     """One of the actor's leanings along the featured variable, the others at their remembered median."""
     variable, remembered = task.variables[task.featured], task.read(seen.states)
     along = remembered[:, task.featured]
@@ -67,19 +67,20 @@ def policy_slice(task: Task, seen: Transitions, before: Agent, after: Agent) -> 
     return Plot(title, variable.title, y_title, series, y_range=_range(task, 1), name="policy")
 
 
-def largest_move(task: Task, before: Agent, after: Agent, real: Episodes) -> str:
+def largest_move(task: Task, before: NumpyAgent, after: NumpyAgent, real: Episodes) -> str:
     """What one update did to the actor, along the episode that it learned from."""
     old, new = (leanings(agent, real.states[:-1, 0]) for agent in (before, after))
     if task.action_bounds:
         step, index = at = np.unravel_index(np.abs(new - old).argmax(), new.shape)
-        return f"step {step}'s mean {task.actions[int(index)]} most: from {number(old[at], 4)} to {number(new[at], 4)}"
+        was, now = (number(float(means[at]), 4) for means in (old, new))
+        return f"step {step}'s mean {task.actions[int(index)]} most: from {was} to {now}"
     old, new = (chances[np.arange(real.steps), real.actions[:, 0]] for chances in (old, new))
     most = np.abs(new - old).argmax()
     return f"step {most}'s action most: from {old[most]:.1%} to {new[most]:.1%}"
 
 
 def readings(
-    task: Task, agent: Agent, before: Agent | None, states: Floats, most: int
+    task: Task, agent: NumpyAgent, before: NumpyAgent | None, states: Array, most: int
 ) -> list[list[tuple[float, str]]]:
     """For each state, a bar's length and words for each action. With `before`, the words give the change."""
     now = leanings(agent, states)[:, :most]

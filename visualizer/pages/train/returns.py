@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.experiments.results import FINAL_EPISODES, running_mean
-from core.recording.phases import Plan
 from core.recording.status import Status
 from core.run import Run
 from core.spec import Spec
@@ -24,7 +23,7 @@ def learning_curve(run: Run, episode: int) -> Plot:
     # The mean starts again where the solve rule does.
     restart = min(spec.last_physics_change, len(returns))
     means = np.concatenate([running_mean(part, task.solve_window) for part in (returns[:restart], returns[restart:])])
-    plans = list(run.moments(Plan).values())
+    plans = list(run.moments("plan").values())
     # A short rollout's return is not on the scale of a whole episode's, so only its round is marked.
     whole = [plan for plan in plans if spec.stage(plan.episode).settings.horizon in (0, task.time_limit)]
     series = [

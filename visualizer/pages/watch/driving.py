@@ -9,7 +9,7 @@ from core.analysis.pairing import Forced, Pair
 from core.analysis.reality import Reality
 from core.analysis.trust_map import DIGITS
 from core.errors import InputError
-from core.rl.rollout import Floats
+from core.rl.rollout import Array
 from core.settings import OUTPUTS
 from core.tasks.shapes import Taken
 from core.tasks.task import Task
@@ -25,7 +25,7 @@ HANDS_OFF = {"start": "", "forced": "", "push": "", "truth": "none"}
 class Setup(NamedTuple):
     """What the learner has changed about an episode, as far as the environment allows."""
 
-    start: Floats | None
+    start: Array | None
     forced: Forced
     truths: frozenset[str]
     caveats: list[str]  # about anything that had to be left out
@@ -52,7 +52,7 @@ class Setup(NamedTuple):
         return list(filter(None, [start, forced, truth_label(self.truths)]))
 
 
-def start_of(task: Task, place: Place) -> Floats | None:
+def start_of(task: Task, place: Place) -> Array | None:
     if not place.start:
         return None
     values = np.array(place.start.split(","), dtype=float)
@@ -61,7 +61,7 @@ def start_of(task: Task, place: Place) -> Floats | None:
     return task.observe(values.clip(*np.array([(v.low, v.high) for v in task.variables]).T))
 
 
-def start_text(values: Floats) -> str:
+def start_text(values: Array) -> str:
     return ",".join(f"{value:z.{DIGITS}g}".replace("+", "") for value in values)
 
 

@@ -9,19 +9,8 @@ from core.analysis.reality import Reality
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
 from visualizer.pages.watch import driving, planner, planner_controls
-from visualizer.views import narration, pair_plots, scene
+from visualizer.views import controls, narration, pair_plots, scene
 from visualizer.views.actions import go
-from visualizer.views.controls import (
-    ALL_VARIABLES,
-    another_start,
-    axes,
-    axis_menus,
-    button,
-    choice,
-    episode_slider,
-    variable_index,
-    variable_menu,
-)
 from visualizer.views.place import Place
 from visualizer.views.playback import Player
 from visualizer.views.plot import Plot
@@ -43,11 +32,16 @@ ENSEMBLE_NOTE = (
     "Thin outlines and bands are the ensemble's members, each running on its own predictions. The imagined world "
     "follows their mean at every step. Agreement is not correctness: they learn from the same data."
 )
+SAMPLES_NOTE = (
+    "This model also predicts how noisy each step is, and imagination draws from that noise. Thin outlines and bands "
+    "are other draws. If the model is right, the real episode looks like one more of them."
+)
 
 
 def pair_of(run: Run, moment: int, place: Place, patience: float = math.inf) -> tuple[Pair, list[str]]:
     """The episodes that a place means, and their caveats."""
     checkpoint = Checkpoint.at(run, moment, patience)
+    checkpoint = checkpoint.sampling(place.seed) if place.noise else checkpoint
     start, forced, truths, left_out = driving.Setup.of(checkpoint.reality, place)
     if run.task.gym_id is None:
         act = recorded_episode(run, moment, back=place.seed)
@@ -77,7 +71,7 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
         identity,
         {"real": pair.real, "imagined": pair.imagined},
         panels,
-        axes(run.task, place.across, place.up),
+        controls.axes(run.task, place.across, place.up),
         pair.members,
         pair.unfinished,
         marks=[(step, text, role) for step, text, role in events if step],
@@ -90,7 +84,7 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
 
 def plots(pair: Pair, index: int) -> list[Plot]:
     every = range(min(len(pair.task.variables), MOST_VARIABLES_AT_ONCE))
-    indices = every if index == ALL_VARIABLES else [index]
+    indices = every if index == controls.ALL_VARIABLES else [index]
     return [
         *(pair_plots.variable_plot(pair, i) for i in indices),
         *(pair_plots.error_plot(pair, i) for i in indices),
@@ -112,31 +106,36 @@ def watch(run: Run, moment: int, place: Place, whole: bool = False) -> View:
 def _both_worlds(run: Run, moment: int, place: Place, patience: float) -> View:
     task, reality, (pair, caveats) = run.task, Reality.at(run, moment), pair_of(run, moment, place, patience)
     setup = driving.Setup.of(reality, place)
-    index = variable_index(task, pair.parting[1] if pair.parting and place.variable is None else place.variable)
-    charted = ALL_VARIABLES if place.variable == ALL_VARIABLES else index
-    identity = repr((place.run, moment, place.mode, place.seed, place.start, place.forced, place.truth))
+    chosen = pair.parting[1] if pair.parting and place.variable is None else place.variable
+    index = controls.variable_index(task, chosen)
+    charted = controls.ALL_VARIABLES if place.variable == controls.ALL_VARIABLES else index
+    identity = repr((place.run, moment, place.mode, place.seed, place.start, place.forced, place.truth, place.noise))
     player = pair_player(run, moment, pair, identity, index, place)
 
     toolbar = [
-        choice("mode", "Mode", place.mode, list(narration.MODE_OPTIONS.values()), "m"),
-        episode_slider(run, moment),
-        another_start(place.seed),
-        button("overlay", "Overlay", go(overlay=not place.overlay), "o", value=place.overlay),
+        controls.choice("mode", "Mode", place.mode, list(narration.MODE_OPTIONS.values()), "m"),
+        controls.episode_slider(run, moment),
+        controls.another_start(place.seed),
+        controls.button("overlay", "Overlay", go(overlay=not place.overlay), "o", value=place.overlay),
         driving.switch(task, place),
-        variable_menu(task, charted, offer_all=True),
+        controls.variable_menu(task, charted, offer_all=True),
     ]
+    if run.spec.stages[0].settings.gaussian:
+        hint = "Draw from the noise that the model predicts, instead of following its mean."
+        toolbar += [controls.button("noise", "Sample", go(noise=not place.noise), "g", value=place.noise, hint=hint)]
     if not task.scene and len(task.variables) > 1:
-        toolbar += axis_menus(task, *axes(task, place.across, place.up))
-    usually_plans = run.stage_at(moment).settings.planner
-    toolbars = [[planner_controls.switch(False), *toolbar] if usually_plans else toolbar]
+        toolbar += controls.axis_menus(task, *controls.axes(task, place.across, place.up))
+    has_planner = run.stage_at(moment).settings.planner
+    toolbars = [[planner_controls.switch(False), *toolbar] if has_planner else toolbar]
     if place.drive and task.gym_id:
         toolbars += driving.toolbars(pair, place, reality)
-        toolbars[-1] += [] if usually_plans else [planner_controls.switch(False)]
+        toolbars[-1] += [] if has_planner else [planner_controls.switch(False)]
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
     elif not (place.overlay or pair.unfinished):
         player.shot = scene.shot(task, reality.physics, place.seed, pair.real)
 
     labels = [truth_label(setup.truths), "untrained model" if model_is_untrained(run, moment) else ""]
+    labels += ["one sample"] * pair.sampled
     if any(labels):
         player.panels[-1].title += f" ({', '.join(label.lower() for label in labels if label)})"
 
@@ -149,7 +148,7 @@ def _both_worlds(run: Run, moment: int, place: Place, patience: float) -> View:
         plots=plots(pair, charted),
         caveats=caveats,
         notes=[note.format(tolerances=" or ".join(judged)) for note in NOTES if judged or "{" not in note]
-        + ([ENSEMBLE_NOTE] if pair.members else []),
+        + ([SAMPLES_NOTE if pair.sampled else ENSEMBLE_NOTE] if pair.members else []),
         data=lambda: step_rows(pair),
         facts={
             "variable": variable.name,
@@ -157,7 +156,7 @@ def _both_worlds(run: Run, moment: int, place: Place, patience: float) -> View:
             "last_error": amount(variable, errors[-1]),
             "last_step": str(len(errors) - 1),
             "outlook": narration.outlook(pair),
-            "setup": " · ".join([place.mode.replace("-", " "), *setup.words(place)]),
+            "setup": " · ".join([place.mode.replace("-", " "), *["sampled"] * pair.sampled, *setup.words(place)]),
         },
         refresh=planner.NEXT_INSTALMENT if pair.unfinished else 0,
     )

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from core.analysis.checkpoint import Checkpoint, fresh_seeds
-from core.analysis.deliberation import MOST_SHOWN, CachedPlanner, Changes, planner_at, planner_seed
+from core.analysis.deliberation import MOST_SHOWN, CachedPlanner, Changes, planner_at
 from core.analysis.pairing import real_episode, recorded_episode
-from core.recording.phases import Act
-from core.rl.planning import Round, draw_luck
+from core.rl.extensions.mpc import Round
 from core.rl.rollout import Choose, Episodes
 from core.run import Run
 from core.tasks.shapes import Box
@@ -51,16 +50,16 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
     )
     planner = replace(planner_at(run, moment, changes, setup.truths), patience=patience)
     phase, as_it_was = run.phases[moment], changes == Changes() and not (place.seed or setup.changed)
-    acted = isinstance(phase, Act) and settings.planner and not phase.explored and as_it_was
+    acted = "search" in phase.seeds and as_it_was
     if acted or task.gym_id is None:
         act = recorded_episode(run, moment)
-        seed, origin = planner_seed(run, act.episode), []
+        seed, origin = act.seeds.get("search", 0), []
         real = _recomputed(planner, act.real, seed)
         how = "with its candidates recomputed from their seed" if acted else "whose actions were not this planner's"
         caveats = [f"This is recorded episode {act.episode}, {how}."]
     else:
-        seed, origin = draw_luck(np.random.default_rng(place.seed)), setup.words(place)
         real = real_episode(replace(checkpoint, planner=planner), place.seed, setup.start, setup.forced)
+        seed, origin = planner.seed, setup.words(place)
         caveats = reality_caveats(checkpoint.reality, recorded=False) + _reminder(setup)
 
     made = [planner.with_cost(state, seed, t) for t, state in enumerate(real.states[:-1, 0])]
@@ -69,13 +68,13 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
     decisions = [rounds + rounds[-1:] * (most - len(rounds)) for (_, rounds), _ in made]
     fan = Fan(task, decisions, min(place.round or most, most) - 1, planner.steps_shown, planner.elites_shown)
 
-    config, rival, finished = planner.config, None, not planner.unfinished
-    options = f"planner, horizon {config.lookahead}, candidates {config.candidates}, rounds {config.cem_rounds}"
+    rival, finished = None, not planner.unfinished
+    options = f"planner, horizon {planner.lookahead}, candidates {planner.candidates}, rounds {planner.rounds}"
     facts = {
         "imagined_steps": f"{round(np.mean([cost for _, cost in made])):,}",
-        "horizon": str(config.lookahead),
+        "horizon": str(planner.lookahead),
         "planner_return": number(real.returns[0]),
-        "setup": " · ".join([options + (", critic at the horizon" if config.critic_at_horizon else ""), *origin]),
+        "setup": " · ".join([options + (", critic at the horizon" if planner.value else ""), *origin]),
     }
     if task.gym_id and not settings.planner:
         rival = real_episode(checkpoint, place.seed, setup.start, setup.forced)
@@ -115,7 +114,7 @@ def _other_starts(checkpoint: Checkpoint, planner: CachedPlanner) -> tuple[Plot,
     policy = from_each(checkpoint.chooser(0, limit, OTHER_STARTS)).returns
     facts = {"starts": str(OTHER_STARTS), "policy_mean": number(policy.mean())}
     if planner.patience < math.inf:  # The episode in the picture comes first, in instalments of its own.
-        planner.unfinished, planner.patience = planner.imagined_steps > 0, 0
+        planner.unfinished, planner.patience = planner.measures["imagined_steps"] > 0, 0
     planned = np.empty(0) if planner.unfinished else planner.play(from_each, planner.choose_together).returns
     if planner.unfinished:
         name, planned, mean = "planner: working…", np.empty(0), []
@@ -139,7 +138,7 @@ def _recomputed(planner: CachedPlanner, recorded: Episodes, seed: int) -> Episod
             choose(t, np.zeros(1, int), states)
         return recorded
 
-    return planner.play(along, lambda t, _, states: planner.deliberate(states[0], seed, t).plan[:1])
+    return planner.play(along, lambda t, _, states: planner.decide(states[0], seed, t).sequence[:1])
 
 
 def _reminder(setup: Setup) -> list[str]:
@@ -176,7 +175,7 @@ def _player(
         else:
             which = "The chosen one" if low == high else "The best one"
         overruled = f" You force “{action_words(task, real.actions[step, 0])}”." if step in setup.forced else ""
-        return f"{scores.capitalize()}. {which} begins with “{action_words(task, found.plans[0, 0])}”.{overruled}"
+        return f"{scores.capitalize()}. {which} begins with “{action_words(task, found.sequences[0, 0])}”.{overruled}"
 
     sentences = [f"{words(t, decision[fan.shown])} {outcome}".strip() for t, decision in enumerate(fan.decisions)]
     chart = fan.chart(index, [f"round {fan.shown + 1} of {rounds}"] * real.steps + [""])

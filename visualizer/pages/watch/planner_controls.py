@@ -5,7 +5,7 @@ from typing import Any
 from core.analysis.deliberation import CachedPlanner
 from core.run import Run
 from visualizer.views.actions import Action, go
-from visualizer.views.controls import another_start, episode_slider, variable_menu
+from visualizer.views.controls import another_start, button, choice, episode_slider, variable_menu
 from visualizer.views.fan import Fan
 from visualizer.views.place import Place
 from visualizer.views.view import Control, Option
@@ -20,20 +20,16 @@ CHOICES = {
 
 def switch(on: bool) -> Control:
     hint = "Choose each action by imagining futures in this model."
-    return Control("planner", "button", "Planner", lambda _value, _step: go(planner=not on), ["p"], hint, value=on)
+    return button("planner", "Planner", go(planner=not on), "p", hint=hint, value=on)
 
 
 def toolbars(run: Run, moment: int, place: Place, planner: CachedPlanner, fan: Fan, index: int) -> list[list[Control]]:
-    config, count = planner.config, len(fan.decisions[0])
+    count = len(fan.decisions[0])
 
     def menu(name: str, label: str, key: str, usual: tuple[int, ...]) -> Control:
-        value = getattr(config, name)
-        options = [
-            Option(str(n), counted(n, "step") if name == "lookahead" else str(n)) for n in sorted({*usual, value})
-        ]
-        return Control(
-            name, "menu", label, lambda n, _: Action({name: n}), [key] if key else [], value=str(value), options=options
-        )
+        value = getattr(planner, name.removeprefix("cem_"))
+        options = {n: counted(n, "step") if name == "lookahead" else str(n) for n in sorted({*usual, value})}
+        return choice(name, label, value, options, *key, kind="menu")
 
     def to_round(chosen: Any, step: int) -> Action:
         return go(round=chosen, step=step)
@@ -45,10 +41,8 @@ def toolbars(run: Run, moment: int, place: Place, planner: CachedPlanner, fan: F
         *(menu(name, *details) for name, details in CHOICES.items()),
     ]
     if run.stage_at(moment).settings.trains_agent:
-        on, hint = config.critic_at_horizon, "Add the critic's value of each sequence's last state."
-        controls.append(
-            Control("critic", "button", "Critic at the horizon", lambda *_: go(critic=not on), ["k"], hint, on)
-        )
+        on, hint = bool(planner.value), "Add the critic's value of each sequence's last state."
+        controls.append(button("critic", "Critic at the horizon", go(critic=not on), "k", hint=hint, value=on))
     return [
         [switch(True), episode_slider(run, moment), another_start(place.seed), variable_menu(run.task, index)],
         controls,

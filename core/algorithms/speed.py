@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from threading import Lock
 from typing import Any
 
+import numpy as np
 import torch
 from threadpoolctl import ThreadpoolController
 from torch.optim.adam import adam
+
+from ..rl.buffer import ReplayBuffer, Transitions
+from ..rl.rollout import Episodes
 
 
 class LeanAdam:
@@ -21,6 +26,13 @@ class LeanAdam:
             ([*map(torch.zeros_like, tensors)], [*map(torch.zeros_like, tensors)], [torch.zeros(()) for _ in tensors])
             for tensors in (group["params"] for group in self.param_groups)
         ]
+
+    def state_dict(self) -> dict[str, torch.Tensor]:
+        return {str(index): tensor for index, tensor in enumerate(chain(*chain(*self.averages)))}
+
+    def load_state_dict(self, state: dict[str, torch.Tensor]) -> None:
+        for name, tensor in self.state_dict().items():
+            tensor.copy_(state[name])
 
     def zero_grad(self) -> None:
         for group in self.param_groups:
@@ -36,6 +48,24 @@ class LeanAdam:
                 tensors, gradients, means, squares, [], steps,
                 fused=True, amsgrad=False, maximize=False, lr=rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0,
             )  # fmt: skip
+
+
+class CachedBuffer(ReplayBuffer):
+    """It keeps its table of transitions, and adds only the new episodes to it."""
+
+    _table: Transitions
+    _in_table = 0  # how many of the episodes
+    _last: Episodes | None = None
+
+    @property
+    def transitions(self) -> Transitions:
+        if self._in_table and self.episodes[self._in_table - 1] is not self._last:
+            self._in_table = 0
+        if new := [Transitions.of(episode) for episode in self.episodes[self._in_table :]]:
+            tables = [self._table, *new] if self._in_table else new
+            self._table = Transitions._make(np.concatenate(column) for column in zip(*tables, strict=True))
+            self._in_table, self._last = len(self.episodes), self.episodes[-1]
+        return self._table
 
 
 class OneThread:

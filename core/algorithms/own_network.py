@@ -2,7 +2,9 @@
 
 import inspect
 import zlib
+from collections.abc import Mapping
 from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
 from functools import partial
 from threading import RLock
 
@@ -10,49 +12,64 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..rl.actions import ActionSpace
-from ..rl.config import Config
-from ..rl.rollout import Floats
-from ..rl.world_model import output_count
-from .calling import Call, PartError
-from .loading import Part
-from .seeding import seeded
+from ..errors import InputError
+from ..parts.calling import Call, PartError
+from ..parts.loading import NotLoadedError, Part
+from ..parts.seeding import seeded
+from ..recipes import recipe_settings
+from ..rl.rollout import Array
+from ..spec import Spec
 
 MOST_WEIGHTS = 2_000_000
 MOST_LAYERS_SHOWN = 3
 
 
-def takes_width(part: Part) -> bool:
-    return "width" in inspect.signature(part.code).parameters
+@dataclass
+class FlatState:
+    """A module's whole `state_dict` as one entry, so that a run file does not depend on the names in it."""
+
+    module: nn.Module
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {"weights": torch.cat([tensor.flatten().float() for tensor in self.module.state_dict().values()])}
+
+    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:
+        tensors, weights = list(self.module.state_dict().values()), state["weights"]
+        sizes = [tensor.numel() for tensor in tensors]
+        if len(weights) != sum(sizes):
+            raise NotLoadedError(f"Your Model now has {sum(sizes):,} weights, and the run recorded {len(weights):,}.")
+        for tensor, saved in zip(tensors, weights.split(sizes), strict=True):
+            tensor.copy_(saved.view(tensor.shape))
 
 
 class OwnNetwork(nn.Module):
     """One of their modules for each member. It is in training mode only while gradients are on."""
 
-    layers = ()
-
-    def __init__(self, part: Part, size: int, actions: ActionSpace, config: Config, seed: int, own_loss: bool) -> None:
+    def __init__(self, part: Part, spec: Spec, outputs: int) -> None:
         super().__init__()
-        self.part, self._outputs, self._lock = part, output_count(size, config), RLock()
-        self._restored: Floats | None = None
-        self._may_add_outputs = own_loss and not config.gaussian  # such as spreads, which only their loss reads
-        inputs = size + actions.size
-        call = Call(part, {"inputs": inputs, "outputs": self._outputs}, {"an nn.Module": ()})
-        make = partial(part.code, width=config.model_width) if takes_width(part) else part.code
-        with seeded(seed):
-            members = [call.made(make)[0] for _ in range(config.ensemble)]
+        self.part, self.flat, self._outputs, self._lock = part, FlatState(self), outputs, RLock()
+        self._restored: Array | None = None
+        settings, inputs = spec.stages[0].settings, spec.task.state_size + spec.task.action_space.size
+        self._may_add_outputs = "model_loss" in spec.parts and not settings.gaussian  # which only their loss reads
+        call, make = Call(part, {"inputs": inputs, "outputs": outputs}, {"an nn.Module": ()}), part.code
+        if "width" in inspect.signature(part.code).parameters:
+            make = partial(part.code, width=settings.model_width)
+        elif not spec.retired and settings.model_width != recipe_settings(spec.recipe).model_width:
+            raise InputError("model_width would do nothing to your Model. Give it a third argument, called width.")
+        with seeded(spec.seed):
+            members = [call.made(make)[0] for _ in range(settings.ensemble)]
             if not isinstance(members[0], nn.Module):
                 call.refuse(f"made a {type(members[0]).__name__}; expected an nn.Module")
             self.members = nn.ModuleList(members)
             _, once, again = (
                 self.function(np.ones((2, inputs), np.float32)) for _ in range(3)
             )  # a lazy layer is made too
-        self._random = not np.array_equal(once, again)
-        self.size = sum(tensor.numel() for tensor in self.state_dict().values())
+        self.is_random = not np.array_equal(once, again)
+        size = sum(tensor.numel() for tensor in self.state_dict().values())
         if not any(weight.requires_grad for weight in self.parameters()):
             raise PartError("Your Model has no weights to learn. Keep a list of layers in an nn.ModuleList.")
-        if self.size > MOST_WEIGHTS:
-            raise PartError(f"Your Model has {self.size:,} weights in all, and a run records at most {MOST_WEIGHTS:,}.")
+        if size > MOST_WEIGHTS:
+            raise PartError(f"Your Model has {size:,} weights in all, and a run records at most {MOST_WEIGHTS:,}.")
 
     def forward(self, inputs: Tensor) -> Tensor:
         if self.training != torch.is_grad_enabled():
@@ -72,22 +89,23 @@ class OwnNetwork(nn.Module):
             call.check_shape("outputs", outputs.shape)
         return outputs.float() if inputs.ndim == 2 else outputs.float().unflatten(0, inputs.shape[:-1])
 
-    def function(self, inputs: Floats) -> Floats:
+    def function(self, inputs: Array) -> Array:
         with torch.no_grad():
-            outputs: Floats = self.forward(torch.from_numpy(inputs)).numpy()
+            outputs: Array = self.forward(torch.from_numpy(inputs)).numpy()
         return outputs
 
-    def recorded(self, weights: Floats, inputs: Floats) -> Floats:
+    def recorded(self, weights: Array, inputs: Array) -> Array:
         """`function`, as it was with these weights. All of a run's moments share one module, which is slow to make."""
         with self._lock:
             if self._restored is not weights:
-                self.restore(weights)
-            with seeded(zlib.crc32(inputs.tobytes())) if self._random else nullcontext():
+                self.flat.load_state_dict({"weights": torch.tensor(weights)})
+                self._restored = weights
+            with seeded(zlib.crc32(inputs.tobytes())) if self.is_random else nullcontext():
                 return self.function(inputs)
 
-    def hidden(self, weights: Floats, inputs: Floats) -> list[Floats]:
+    def hidden(self, weights: Array, inputs: Array) -> list[Array]:
         """What the first member's first few hidden layers output: its activations if they are modules."""
-        seen: list[tuple[bool, Floats]] = []
+        seen: list[tuple[bool, Array]] = []
 
         def note(module: nn.Module, _: object, output: object) -> None:
             if isinstance(output, Tensor) and output.ndim == 2 and len(output) == len(inputs):
@@ -100,14 +118,3 @@ class OwnNetwork(nn.Module):
             self.recorded(weights, inputs)
         layers = [output for activation, output in seen if activation] or [output for _, output in seen[:-1]]
         return layers[:MOST_LAYERS_SHOWN]
-
-    def weights(self) -> Floats:
-        return torch.cat([tensor.flatten().float() for tensor in self.state_dict().values()]).numpy()
-
-    def restore(self, weights: Floats) -> None:
-        if len(weights) != self.size:
-            raise PartError(f"Your Model now has {self.size:,} weights, and the run recorded {len(weights):,}.")
-        tensors = list(self.state_dict().values())
-        for tensor, saved in zip(tensors, torch.tensor(weights).split([t.numel() for t in tensors]), strict=True):
-            tensor.copy_(saved.view(tensor.shape))
-        self._restored = weights

@@ -1,0 +1,24 @@
+"""Which function puts together the algorithm of each recipe."""
+
+from collections.abc import Callable
+
+import torch
+
+from ..parts.loading import Part, fresh
+from ..recipes import RECIPES
+from ..recording.learner import Learner
+from ..spec import Spec, Stage
+from . import dyna
+
+LEARNERS: dict[str, Callable[[Spec, Stage, dict[str, Part]], Learner]] = dict.fromkeys(RECIPES, dyna.learner)
+
+
+def learners_for(spec: Spec) -> Callable[[Stage], Learner]:
+    """Each stage of a forked run has a learner of its own."""
+    parts = fresh(spec.parts)
+
+    def make(stage: Stage) -> Learner:
+        with torch.random.fork_rng(devices=[]):  # making a layer draws from torch's own generator
+            return LEARNERS[spec.recipe](spec, stage, parts)
+
+    return make

@@ -1,0 +1,44 @@
+"""Training for longer when there is more to learn from, so that an easy task is quick and a hard one gets enough.
+
+Fits and planning rounds grow in proportion to the data, as they would with a fixed number of passes over it.
+"""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..dyna import Dyna, Phase
+from ..rollout import Array
+from .loops import Loop
+
+USUAL_STEPS = 200  # for which the settings' own amounts are enough
+
+
+def effort(rewards: Array, most: float) -> float:
+    """A multiple of the usual work. It counts the real steps that left room to do better.
+
+    Those are the steps that cost something, or that earned less than another step has.
+    """
+    improvable = np.count_nonzero(rewards < max(rewards.max(), 0))
+    return float(np.clip(improvable / USUAL_STEPS, 1, most))
+
+
+@dataclass
+class GrowingEffort:
+    loop: Loop
+    most: float
+    together: int  # imagined episodes that share one update, so that a round is made of whole batches
+
+    def __call__(self, dyna: Dyna, episode: int) -> Iterator[Phase]:
+        config = copy(dyna.config)
+        phases = self.loop(replace(dyna, config=config), episode)
+        yield next(phases)  # the real episode, which counts too
+        multiple = effort(dyna.buffer.transitions.rewards, self.most)
+        vars(config).update(
+            n=config.n + int(config.n * (multiple - 1) / self.together) * self.together,
+            first_fit_updates=int(config.first_fit_updates * multiple),
+            fit_updates=int(config.fit_updates * multiple),
+        )
+        yield from phases
