@@ -55,7 +55,7 @@ class Settings(PaperSettings):
         1, ge=1, le=20, description="Fits and planning rounds grow with the data, up to this multiple of their size."
     )
     settle_after: int = Field(
-        0, ge=0, le=10**7, description="Real steps after which the learning rates begin to fall. 0 keeps them."
+        0, ge=0, le=10**7, description="Real steps after which the agent's learning rates fall. 0 keeps them."
     )
 
     # The agent

@@ -18,6 +18,6 @@ class Endless:
 
     world: World
 
-    def step(self, states: Array, actions: Array, *memory: Array) -> Step:
-        step = self.world.step(states, actions, *memory)
+    def step(self, states: Array, actions: Array, *hidden: Array) -> Step:
+        step = self.world.step(states, actions, *hidden)
         return step._replace(terminal=np.zeros_like(step.terminal), truncated=False)

@@ -64,7 +64,7 @@ def learner(spec: Spec, stage: Stage, own: Parts) -> Learner:
     _add_planning(dyna, model, stage)
     if settings.largest_weight:
         dyna.imagine = ClippingWeights(dyna.imagine, agent, settings.largest_weight)
-    loop, replaying = _loop(dyna, a2c, model, fitter, settings, own), None
+    loop, replaying = _loop(dyna, a2c, model, settings, own), None
     if settings.replay:
         loop = replaying = Replaying(loop, a2c, settings.episodes_per_update)
 
@@ -72,7 +72,7 @@ def learner(spec: Spec, stage: Stage, own: Parts) -> Learner:
         if "real" in phase.arrays:
             buffer.episodes[phase.episode - 1 :] = [phase.real]
         if phase.kind == "fit":
-            dyna.fitted_after.add(phase.episode)
+            dyna.fitted_episodes.add(phase.episode)
         if replaying and "behaviour" in phase.arrays:
             replaying.behaviour[phase.episode] = phase.behaviour
 
@@ -158,7 +158,7 @@ def _with_noise(
     return imagine(replace(dyna, imagination=world(rng)), rng)
 
 
-def _loop(dyna: Dyna, a2c: A2C, model: LearnedModel, fitter: SupervisedTrainer, settings: Settings, own: Parts) -> Loop:
+def _loop(dyna: Dyna, a2c: A2C, model: LearnedModel, settings: Settings, own: Parts) -> Loop:
     loop: Loop = Dyna.iterate
     explorer = partial(Explorer, model.world, model.plain.input_normaliser, model.task.action_space)
     if settings.explore_hold:
@@ -172,7 +172,7 @@ def _loop(dyna: Dyna, a2c: A2C, model: LearnedModel, fitter: SupervisedTrainer, 
     if settings.most_effort > 1:
         loop = GrowingEffort(loop, settings.most_effort, settings.episodes_per_update)
     if settings.settle_after:
-        loop = Settling(loop, settings.settle_after, [*a2c.optimizer.param_groups, *fitter.optimizer.param_groups])
+        loop = Settling(loop, settings.settle_after, a2c.optimizer.param_groups)
     return Resting(loop) if settings.rest else loop
 
 

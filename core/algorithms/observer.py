@@ -43,7 +43,7 @@ class Observer:
         return map(self._completed, self._loop(self._observed, episode))
 
     def fit(self, seen: Transitions, batches: Array) -> Iterator[tuple[float, ...]]:
-        wanted = set() if self._dyna.fitted_after else {int(len(batches) * share) for share in EARLY_SHARES}
+        wanted = set() if self._dyna.fitted_episodes else {int(len(batches) * share) for share in EARLY_SHARES}
         early, rows = {}, np.atleast_2d(batches[-1])[0]  # of an ensemble's batches, the first member's
         for done, losses in enumerate(self._dyna.model_trainer.fit(seen, batches), 1):
             if not sum(losses) < np.inf:
@@ -64,8 +64,8 @@ class Observer:
         kept = np.unique(np.linspace(0, dyna.config.n - 1, SAMPLE_SIZE).astype(int)).tolist()
         sample, done, steps, updates, total_return = [], 0, 0, 0, 0.0
         for episodes in self._dyna.imagine(dyna, rng):
-            sample += [one_of(episodes, index - done) for index in kept if done <= index < done + len(episodes)]
-            done, steps, updates = done + len(episodes), steps + episodes.steps, updates + 1
+            sample += [one_of(episodes, index - done) for index in kept if done <= index < done + len(episodes.lengths)]
+            done, steps, updates = done + len(episodes.lengths), steps + episodes.steps, updates + 1
             total_return += float(episodes.returns.sum())
             yield episodes
         self._arrays["sample"] = side_by_side(sample)

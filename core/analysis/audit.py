@@ -65,7 +65,8 @@ class Audit:
         so a gap here is the model's fault.
         """
         checkpoint = self.checkpoint
-        count = len(self.sample or range(PLANNED_EPISODES if checkpoint.planner else FRESH_EPISODES))
+        fresh = PLANNED_EPISODES if checkpoint.planner else FRESH_EPISODES
+        count = len(self.sample.lengths) if self.sample else fresh
         choose = checkpoint.chooser(0, self.horizon, count)
         real = self._in_reality(choose, count, self.horizon)
         return hard_or_soft_rollout(checkpoint.model, choose, real.states[0], self.horizon, self.soft), real
@@ -76,7 +77,7 @@ class Audit:
 
     def replay(self) -> Replay:
         imagined = self.sample or self.both_worlds()[0]
-        real = self._in_reality(replaying(imagined.actions), len(imagined), len(imagined.actions))
+        real = self._in_reality(replaying(imagined.actions), len(imagined.lengths), len(imagined.actions))
         # Past an imagined episode's end its actions are padding, so the real one stops there too.
         return Replay(imagined, replace(real, lengths=np.minimum(real.lengths, imagined.lengths)))
 

@@ -18,7 +18,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Arr
     task = checkpoint.task
     horizon = min(horizon, task.time_limit)
     real = checkpoint.fresh_episodes(checkpoint.reality.affordable(2 * horizon, 64), horizon)
-    steps = int(np.sort(real.lengths)[-min(FEWEST_EPISODES, len(real))])
+    steps = int(np.sort(real.lengths)[-min(FEWEST_EPISODES, len(real.lengths))])
     states, actions = real.states[: steps + 1], real.actions[:steps]
 
     def free_run(world: World, starts: Array) -> Array:
@@ -32,7 +32,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Arr
     }
     sizes = np.array([variable.high - variable.low for variable in task.variables])
     if not checkpoint.reality.obstacle and task.has_ranges:
-        signs = np.random.default_rng(0).choice([-1, 1], (len(real), len(sizes)))
+        signs = np.random.default_rng(0).choice([-1, 1], (len(real.lengths), len(sizes)))
         nudged = task.observe(task.read(states[0]) + NUDGE * sizes * signs)
         predictions["nudged true physics"] = free_run(checkpoint.reality.truth, nudged)
 

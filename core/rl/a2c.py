@@ -27,7 +27,7 @@ class Agent(nn.Module):
         for weights in [*self.actor[-1].parameters(), *self.critic[-1].parameters()]:
             weights.data *= 0.1  # so that the agent starts undecided
 
-        # Each number that has bounds is moved to lie between -2 and 2, so that a small angle counts too.
+        # Rescale each bounded input to [-2, 2], so that narrow ones count too. Leave the unbounded ones as they are.
         bounds = np.array([observation_space.low, observation_space.high], np.float64)
         low, high = np.where((np.abs(bounds) < 1e6).all(axis=0), bounds, [[-2], [2]]).astype(np.float32)
         self.input_normaliser = Normaliser((low + high) / 2, (high - low) / 4)
@@ -71,7 +71,7 @@ def a2c_loss(
     """The actor's loss and the critic's, as means over steps. All are (T, N), and the weights add up to 1.
 
     Lowering the first makes an action likelier if it had an advantage. Lowering the second moves each value towards
-    the return that followed. Advantages and returns are targets, so no gradient may flow through them.
+    the discounted return that followed. Advantages and returns are targets, so no gradient may flow through them.
     """
     actor_loss = -(weights * log_probabilities * advantages.detach()).sum()
     critic_loss = (weights * (values - returns.detach()) ** 2).sum()
@@ -94,12 +94,10 @@ class A2C:
         self.optimizer.step()
 
     def total_loss(self, episodes: Episodes, policy: Distribution, values: Tensor) -> Tensor:
-        endings, discounts = (episodes.terminated, episodes.truncated), (self.config.discount, self.config.gae_lambda)
-        advantages = torch.from_numpy(self.advantage(episodes.rewards, values.detach().numpy(), *endings, *discounts))
-        returns = values[:-1].detach() + advantages  # an advantage is the return less the value
-        weights = torch.from_numpy(episodes.weights)  # 0 in the padding
+        ends, rates = (episodes.terminated, episodes.truncated), (self.config.discount, self.config.gae_lambda)
+        advantages = torch.from_numpy(self.advantage(episodes.rewards, values.detach().numpy(), *ends, *rates))
+        returns = values[:-1].detach() + advantages  # each step's discounted return, as the advantage estimates it
+        weights = torch.from_numpy(episodes.weights / episodes.weights.sum())  # 0 in the padding
         log_probabilities = policy.log_prob(torch.from_numpy(episodes.actions))
-        actor_loss, critic_loss = self.loss(
-            log_probabilities, advantages, values[:-1], returns, weights / weights.sum()
-        )
+        actor_loss, critic_loss = self.loss(log_probabilities, advantages, values[:-1], returns, weights)
         return actor_loss + critic_loss

@@ -1,4 +1,4 @@
-"""The settings. k, d, n and the world model's width come from the paper, which docs/method.md sums up."""
+"""The settings. k, d, n and the world model's width come from the paper that docs/method.md sums up."""
 
 from dataclasses import dataclass
 

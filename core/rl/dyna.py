@@ -22,10 +22,10 @@ from .world_model import Normaliser, WorldModel
 
 @dataclass
 class Phase:
-    """A report of one step of the loop, for whoever prints or records it."""
+    """A report of one step of the loop, for whoever prints or records it. Nothing in it affects learning."""
 
     kind: str
-    functions: list[Callable[..., Any]]  # that did the work
+    functions: list[Callable[..., Any]]  # the ones that did the work, so that a screen can show their code
     trained: tuple[str, ...] = ()  # whose weights changed
     arrays: dict[str, Any] = field(default_factory=dict)
     measures: dict[str, float] = field(default_factory=dict)
@@ -33,10 +33,10 @@ class Phase:
 
 
 def imagine_episodes(dyna: "Dyna", rng: np.random.Generator) -> Iterator[Episodes]:
-    """n episodes, each from a remembered start. It is the same `rollout` and policy as in `act`, in another world."""
+    """n episodes in the model, each from a real episode's first state until a predicted terminal or the time limit."""
     remembered, limit = dyna.buffer.episodes, dyna.reality.time_limit
     for _ in range(dyna.config.n):
-        start = remembered[rng.integers(len(remembered))].states[0]
+        start = remembered[rng.integers(len(remembered))].states[0]  # (1, S)
         yield rollout(dyna.imagination, dyna.policy.chooser(rng, limit, 1), start, limit)
 
 
@@ -48,19 +48,19 @@ class Dyna:
     seed: int
     reality: RealWorld
     imagination: World  # the world model
-    policy: Any  # its `chooser` picks actions, as `Agent` does
+    policy: Any  # its `chooser(rng, steps, episodes)` gives the function that picks actions, as `Agent` does
     agent_trainer: Any  # its `update` improves the policy, as `A2C` does
     model_trainer: Any  # its `fit` improves the world model, as `SupervisedTrainer` does
     sample: Callable[..., Array] = balanced_sample
     imagine: Callable[["Dyna", np.random.Generator], Iterator[Episodes]] = imagine_episodes
     buffer: ReplayBuffer = field(default_factory=ReplayBuffer)
-    fitted_after: set[int] = field(default_factory=set)  # the episodes after which the model has been trained
+    fitted_episodes: set[int] = field(default_factory=set)  # the episodes after which the model has been trained
 
     def run(self) -> Iterator[Phase]:
         # 1. The agent and the world model start with random weights.
         yield Phase("start", [Agent.__init__, mlp], trained=("agent", "model"))
 
-        # 5. Repeat steps 2 to 4, for as long as the caller asks for more.
+        # Repeat steps 2 to 4, for as long as the caller asks for more.
         for episode in count(1):
             yield from self.iterate(episode)
 
@@ -78,7 +78,7 @@ class Dyna:
                 yield self.plan(episode)
 
     def rng(self, episode: int, stream: int) -> np.random.Generator:
-        """Each phase has random numbers of its own, so that changing one phase leaves the others as they were."""
+        """Each phase has its own stream of random numbers, so that changing one phase leaves the others alone."""
         return np.random.default_rng([self.seed, episode, stream])
 
     def act(self, episode: int) -> Phase:
@@ -94,12 +94,13 @@ class Dyna:
 
     def fit(self, episode: int) -> Iterator[Phase]:
         config = self.config
-        updates = config.fit_updates if self.fitted_after else config.first_fit_updates or config.fit_updates
+        updates = config.fit_updates if self.fitted_episodes else (config.first_fit_updates or config.fit_updates)
         if updates:
             seen = self.buffer.transitions
             batches = self.sample(self.rng(episode, 3), seen.terminal, updates, config.batch_size)
-            arrays = {"losses": np.array(list(self.model_trainer.fit(seen, batches))), "batch": batches[-1]}
-            self.fitted_after.add(episode)
+            losses = list(self.model_trainer.fit(seen, batches))
+            self.fitted_episodes.add(episode)
+            arrays = {"losses": np.array(losses), "batch": batches[-1]}
             yield Phase("fit", [self.model_trainer.fit, self.sample], ("model",), arrays, {"model_updates": updates})
 
     def plan(self, episode: int) -> Phase:
@@ -116,7 +117,7 @@ def build(reality: RealWorld, config: Config, rng: np.random.Generator) -> Dyna:
         {"params": agent.actor.parameters(), "lr": config.actor_rate},
         {"params": agent.critic.parameters(), "lr": config.critic_rate},
     ]
-    network = mlp(size + actions, config.model_width, size + 2, torch.nn.ReLU, rng)
+    network = mlp(size + actions, config.model_width, size + 2, torch.nn.ReLU, rng)  # state change, reward, terminal
     model = WorldModel(
         network=lambda inputs: network(torch.from_numpy(inputs)).detach().numpy(),
         encode=lambda chosen: np.eye(actions, dtype=np.float32)[chosen],

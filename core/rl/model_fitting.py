@@ -14,7 +14,7 @@ from .world_model import WorldModel
 
 
 def mlp(inputs: int, width: int, outputs: int, activation: type[nn.Module], rng: np.random.Generator) -> nn.Sequential:
-    """A network with two hidden layers. PyTorch's usual first weights are drawn from `rng`, so a seed fixes them."""
+    """A network with two hidden layers. PyTorch's usual initial weights are drawn from `rng`, so a seed fixes them."""
     layers = nn.Linear(inputs, width), nn.Linear(width, width), nn.Linear(width, outputs)
     for layer in layers:
         bound = layer.in_features**-0.5

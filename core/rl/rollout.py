@@ -1,6 +1,6 @@
 """Playing episodes. The real world and the imagined one answer the same call, so one function plays both.
 
-In shapes, T counts steps, N episodes played side by side, B rows of a batch, and S the numbers in a state.
+In shapes, T counts steps, N episodes side by side (1 in the paper), B rows of a batch, and S the numbers in a state.
 """
 
 from collections.abc import Callable
@@ -18,9 +18,9 @@ class Step(NamedTuple):
 
     next_states: Array  # (N, S)
     rewards: Array  # (N,)
-    terminal: Array  # (N,): the probability that the episode ends here, as by a fall. In reality it is 0 or 1.
-    truncated: Array | bool = False  # (N,): cut off although it could have gone on, as by a time limit
-    memory: tuple[Array, ...] = ()  # any state that the world keeps hidden. It gets this back with the next step.
+    terminal: Array  # (N,): the chance of a true end, as by a fall, and never a time limit. In reality it is 0 or 1.
+    truncated: Array | bool = False  # (N,): whether the world cuts the episode off, although it could have gone on
+    hidden: tuple[Array, ...] = ()  # state that a world gets back with its next step. The paper's worlds have none.
 
 
 class World(Protocol):
@@ -55,9 +55,6 @@ class Episodes:
     terminal: Array  # (T, N)
     lengths: Array  # (N,)
 
-    def __len__(self) -> int:
-        return len(self.lengths)
-
     @property
     def steps(self) -> int:
         return int(self.lengths.sum())
@@ -74,12 +71,12 @@ class Episodes:
 
     @property
     def terminated(self) -> Array:
-        """(T, N): 1 at a step that ended its episode, and 0 elsewhere."""
+        """(T, N): `terminal` rounded. It is 1 at a true end, and 0 elsewhere, even at a time limit."""
         return (self.terminal > ENDS_ABOVE).astype(np.float32)
 
     @property
     def truncated(self) -> Array:
-        """(T, N): 1 at the last step of an episode that was cut off, and 0 elsewhere."""
+        """(T, N): 1 at an episode's last step if that was no true end, as when time ran out, and 0 elsewhere."""
         last = np.arange(len(self.actions))[:, None] == self.lengths - 1
         return np.asarray(last & (self.terminated < 1), np.float32)
 
@@ -99,12 +96,12 @@ def rollout(world: World, choose: Choose, starts: Array, horizon: int, ends_abov
     rewards, terminal = np.zeros((2, horizon, len(starts)), np.float32)
     lengths = np.full(len(starts), horizon, np.int32)
     going = np.arange(len(starts))  # the numbers of the episodes that have not ended
-    memory: tuple[Array, ...] = ()
+    hidden: tuple[Array, ...] = ()
     states[0] = now = starts
     for t in range(horizon):
         chosen = choose(t, going, now)
-        step = world.step(now, chosen, *memory)
-        now, memory = step.next_states, step.memory
+        step = world.step(now, chosen, *hidden)
+        now, hidden = step.next_states, step.hidden
 
         if t == 0:  # only now is the shape of an action known
             actions = np.zeros((horizon, *chosen.shape), chosen.dtype)
@@ -114,7 +111,7 @@ def rollout(world: World, choose: Choose, starts: Array, horizon: int, ends_abov
         over = (step.terminal > ends_above) | step.truncated
         if np.count_nonzero(over):
             lengths[going[over]] = t + 1
-            going, now, memory = going[~over], now[~over], tuple(array[~over] for array in memory)
+            going, now, hidden = going[~over], now[~over], tuple(array[~over] for array in hidden)
             if not len(going):
                 break
     longest = lengths.max()

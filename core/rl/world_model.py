@@ -17,7 +17,7 @@ class Normaliser:
     std: Array
 
     def __call__(self, rows: Array) -> Array:
-        # A constant has no spread to divide by, so we treat it as zero going in, and copy its mean coming out.
+        # A constant has no spread to divide by, so we divide it by infinity, which gives 0.
         return np.asarray((rows - self.mean) / np.where(self.std > 0, self.std, np.inf), np.float32)
 
     def measure(self, rows: Array) -> None:
@@ -45,7 +45,7 @@ class WorldModel:
     encode: Callable[[Array], Array]  # turns actions into one-hot rows
     input_normaliser: Normaliser  # for the state
     target_normaliser: Normaliser  # for the change of state and the reward
-    model_step: Callable[..., tuple[Array, Array, Array]] = model_step
+    model_step: Callable[..., tuple[Array, Array, Array]] = model_step  # the function above, or one of your own
 
     def step(self, states: Array, actions: Array) -> Step:
         outputs = self.network(self.inputs(states, actions))

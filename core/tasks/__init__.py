@@ -24,7 +24,6 @@ from .task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT, Task, Variable
 
 TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT, MOUNTAINCAR)}
 
-BUILT_IN = tuple(TASKS)
 DEFAULT_TIME_LIMIT, DEFAULT_WINDOW = 500, 50
 # Gymnasium's ids for the built-in tasks. They have the same picture, and the id's own time limit and solve line.
 TWINS = {

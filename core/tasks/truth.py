@@ -136,13 +136,13 @@ class Swapped:
     truth: World
     outputs: frozenset[str]
 
-    def step(self, states: Array, actions: Array, *memory: Array) -> Step:
-        imagined, true = self.model.step(states, actions, *memory), self.truth.step(states, actions)
+    def step(self, states: Array, actions: Array, *hidden: Array) -> Step:
+        imagined, true = self.model.step(states, actions, *hidden), self.truth.step(states, actions)
         dynamics = true if "dynamics" in self.outputs else imagined
         return Step(
             dynamics.next_states,
             (true if "reward" in self.outputs else imagined).rewards,
             (true if "termination" in self.outputs else imagined).terminal,
             dynamics.truncated,
-            imagined.memory,
+            imagined.hidden,
         )

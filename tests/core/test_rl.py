@@ -167,7 +167,7 @@ def test_a_world_may_keep_a_state_that_is_not_observed():
 
         def step(self, states, actions, speeds=0):
             speeds = speeds + actions[:, None]
-            return Step(states + speeds, 0 * actions, (states + speeds)[:, 0] >= 6, memory=(speeds,))
+            return Step(states + speeds, 0 * actions, (states + speeds)[:, 0] >= 6, hidden=(speeds,))
 
     played = rollout(Accelerating(), lambda _t, going, _states: np.array([6, 1, 2])[going], np.zeros((3, 1)), 9)
     assert played.states[..., 0].T.tolist() == [[0, 6, 0, 0], [0, 1, 3, 6], [0, 2, 6, 0]]

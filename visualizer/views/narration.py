@@ -27,7 +27,7 @@ def _agreement(pair: Pair) -> str:
         return "The thin lines are other draws of the noise that it predicts."
     if not pair.members or not any(np.isfinite(variable.tolerance) for variable in pair.task.variables):
         return ""
-    models = f"The {len(pair.members)} models"
+    models = f"The {len(pair.members.lengths)} models"
     return (
         f"{models} stop agreeing at step {pair.disagrees_at}." if pair.disagrees_at else f"{models} agree throughout."
     )

@@ -58,8 +58,8 @@ class Bounded:
     ranges: Ranges
     make_valid: Callable[[Array], None]  # rounds any numbers of the state that can only be whole
 
-    def step(self, states: Array, actions: Array, *memory: Array) -> Step:
-        next_states, rewards, terminal, truncated, memory = self.world.step(states, actions, *memory)
+    def step(self, states: Array, actions: Array, *hidden: Array) -> Step:
+        next_states, rewards, terminal, truncated, hidden = self.world.step(states, actions, *hidden)
         self.make_valid(next_states)
 
         # The likelier an ending is, the nearer its reward must be to those that endings have had.
@@ -67,10 +67,10 @@ class Bounded:
         limits = usual + (ending - usual) * terminal[..., None]
         rewards = np.fmin(np.fmax(rewards, limits[..., 0]), limits[..., 1])
         if np.abs(next_states).max() < RUNAWAY:
-            return Step(next_states, rewards, terminal, truncated, memory)
+            return Step(next_states, rewards, terminal, truncated, hidden)
         next_states = np.nan_to_num(next_states, nan=RUNAWAY).clip(-RUNAWAY, RUNAWAY)
         ran_away = (np.abs(next_states) >= RUNAWAY).any(axis=-1)
-        return Step(next_states, np.nan_to_num(rewards), np.nan_to_num(terminal), truncated | ran_away, memory)
+        return Step(next_states, np.nan_to_num(rewards), np.nan_to_num(terminal), truncated | ran_away, hidden)
 
 
 @dataclass

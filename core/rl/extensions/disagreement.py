@@ -27,8 +27,8 @@ class DisagreementPenalty:
     ranges: Ranges
     weight: float  # negative for curiosity
 
-    def step(self, states: Array, actions: Array, *memory: Array) -> Step:
-        step = self.world.step(states, actions, *memory)
+    def step(self, states: Array, actions: Array, *hidden: Array) -> Step:
+        step = self.world.step(states, actions, *hidden)
         spread = np.fmin(disagreement(self.outputs(states, actions), states.shape[-1]).mean(axis=-1), 1)
         largest = np.abs(self.ranges.rewards).max() or 1
         return step._replace(rewards=step.rewards - self.weight * largest * spread)

@@ -80,7 +80,7 @@ class Exploring:
     def __call__(self, dyna: "Dyna", episode: int) -> Iterator["Phase"]:
         phases = self.loop(dyna, episode)
         if dyna.buffer.episodes and not has_signal(dyna.buffer):
-            candidates = self.explorer.candidates if dyna.fitted_after else 0
+            candidates = self.explorer.candidates if dyna.fitted_episodes else 0
             explorer = replace(self.explorer, candidates=candidates, measures=Counter(explored=1))
             phases = acting_with(explorer, self.loop, dyna, episode)
         for phase in phases:

@@ -96,10 +96,10 @@ class MPC:
         states = np.empty((steps + 1, count, state.shape[-1]), np.float32)
         rewards, survival = np.empty((steps, count), np.float32), np.ones((steps + 1, count), np.float32)
         states[0] = state
-        memory: tuple[Array, ...] = ()
+        hidden: tuple[Array, ...] = ()
         for t in range(steps):
-            states[t + 1], rewards[t], terminal, _, memory = self.world.step(
-                states[t], sequences[t // self.hold], *memory
+            states[t + 1], rewards[t], terminal, _, hidden = self.world.step(
+                states[t], sequences[t // self.hold], *hidden
             )
             survival[t + 1] = survival[t] * (1 - terminal)
         weights = survival * self.discount ** np.arange(steps + 1)[:, None]
@@ -131,7 +131,7 @@ class ActingByMPC:
 
     def __call__(self, dyna: "Dyna", episode: int) -> Iterator["Phase"]:
         controller = replace(self.controller, measures=Counter())
-        for phase in acting_with(controller if dyna.fitted_after else self.random_policy, self.loop, dyna, episode):
+        for phase in acting_with(controller if dyna.fitted_episodes else self.random_policy, self.loop, dyna, episode):
             if phase.kind == "act" and controller.measures:
                 phase.functions += [controller.decide, controller.evaluate]
                 phase.seeds["search"] = controller.seed

@@ -19,7 +19,7 @@ from ..world_model import Normaliser
 from .bounds import Ranges
 
 # The inputs' standard deviation. With 1, a new tanh network is nearly linear, and is slow to learn a sharp decision.
-INPUT_SPREAD = 3
+INPUT_SPREAD = 2
 
 
 def start_undecided(agent: Agent) -> None:

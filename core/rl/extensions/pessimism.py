@@ -21,8 +21,8 @@ class Pessimistic:
     margin: float
     discount: float
 
-    def step(self, states: Array, actions: Array, *memory: Array) -> Step:
-        step, (low, high) = self.world.step(states, actions, *memory), self.ranges.states
+    def step(self, states: Array, actions: Array, *hidden: Array) -> Step:
+        step, (low, high) = self.world.step(states, actions, *hidden), self.ranges.states
         reach = np.where(high > low, (high - low) * (self.margin / 2), np.inf)
         beyond = np.abs(step.next_states - (low + high) / 2) > reach
         if not np.count_nonzero(beyond):

@@ -49,7 +49,7 @@ def exploitation(run: Run, rounds: list[int], chosen: int, subject: Audit) -> Pl
 
 
 def replays(replayed: Replay, ending: str, playing: int | None) -> Plot:
-    numbers, earned = np.arange(len(replayed.imagined)) + 1, replayed.imagined.returns - replayed.unearned
+    numbers, earned = np.arange(len(replayed.imagined.lengths)) + 1, replayed.imagined.returns - replayed.unearned
     series = [
         Series(f"before the real {ending}", "columns", "imagined", numbers, earned),
         Series(f"after the real {ending}", "columns", "danger", numbers, replayed.unearned, base=earned),
@@ -64,13 +64,13 @@ def audit(run: Run, moment: int, place: Place) -> View:
     chosen = max((at for at in rounds if at <= moment), default=moment)
     subject, episode = Audit.at(run, chosen), run.phases[chosen].episode
     replayed = subject.replay()
-    playing = None if place.dream is None else min(place.dream, len(replayed.imagined) - 1)
+    playing = None if place.dream is None else min(place.dream, len(replayed.imagined.lengths) - 1)
 
     def to_round(point: Any, _: int) -> Action:
         return jump(moment=min(rounds, key=lambda at: abs(run.phases[at].episode - point[0])), dream=None)
 
     def to_dream(point: Any, _: int) -> Action:
-        return jump(dream=min(max(round(point[0]) - 1, 0), len(replayed.imagined) - 1))
+        return jump(dream=min(max(round(point[0]) - 1, 0), len(replayed.imagined.lengths) - 1))
 
     imagined, true = audited(run, chosen)
     facts = {

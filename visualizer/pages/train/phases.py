@@ -42,7 +42,7 @@ def phase_view(run: Run, moment: int, place: Place) -> tuple[View, Episodes | No
         return fit(run, moment, phase), None
     if phase.kind == "plan":
         sample = phase.sample
-        chosen = int(sample.lengths.argmax()) if place.dream is None else min(place.dream, len(sample) - 1)
+        chosen = int(sample.lengths.argmax()) if place.dream is None else min(place.dream, len(sample.lengths) - 1)
         return plan(run, moment, phase, place, chosen), one_of(sample, chosen)
     return start(run), None
 
@@ -226,7 +226,7 @@ def plan(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int)
     later = run.returns[phase.episode : phase.episode + 10]
     earlier = run.returns[max(phase.episode - 10, 0) : phase.episode]
     horizon = f" in at most {stage.settings.horizon} steps" if stage.settings.horizon and world == "imagined" else ""
-    options = {index: f"{index + 1} of {len(sample)}" for index in range(len(sample))}
+    options = {index: f"{index + 1} of {len(sample.lengths)}" for index in range(len(sample.lengths))}
 
     def so_far() -> View:
         curve = learning_curve(run, phase.episode)
@@ -239,7 +239,7 @@ def plan(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int)
         player=scene.player(task, stage.physics, f"{place.run} {moment} {chosen}", {world: dream}, [panel]),
         plots=[
             Plot(
-                f"{len(sample)} of {episodes:,} episodes",
+                f"{len(sample.lengths)} of {episodes:,} episodes",
                 "step",
                 variable.title,
                 [fan, replace(playing, legend=False)],
