@@ -38,7 +38,7 @@ RECIPES: dict[str, dict[str, Value]] = {
         "actor_rate": 0.02,
         "critic_rate": 0.015,
         "discount": 0.98,
-        "openness": 0.005,
+        "openness": 0.007,
         "largest_weight": 0.8,
         # A smaller model, fitted harder, that rare jolts and endings cannot bend.
         "model_width": 64,
