@@ -1,4 +1,4 @@
-"""Train the rows of the bundled results again: all of them, or those of the recipes named.
+"""Train the rows of the bundled results again: all of them, or those whose method has one of the words given.
 
 All take about half an hour on two cores.
 """
@@ -15,8 +15,8 @@ from visualizer.workers.batch import training
 SEEDS, SLOW_SEEDS = range(50), range(10)  # a run of `mpc` takes most of a minute
 
 
-def main(recipes: list[str]) -> None:
-    wanted = [row for row in ROWS if not recipes or row.typed.split()[0] in recipes]
+def main(words: list[str]) -> None:
+    wanted = [row for row in ROWS if not words or set(words) & set(row.typed.split())]
     results = {row.method: results_of(row.method) for row in ROWS if row not in wanted}
     trials = [trial for row in wanted for trial in trials_of([row], SLOW_SEEDS if row is MPC else SEEDS)]
     with training(trials) as comparison:

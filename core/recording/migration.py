@@ -20,7 +20,8 @@ VERSION_1_ENDINGS = {
     "Diverged": Status.DIVERGED,
     "Stopped": Status.STOPPED,
 }
-REDEFINED = ("trust_margin", "explore_hold", "replay", "gaussian", "planner")  # they trained differently up to 0.2.0
+# Up to 0.2.0, these settings trained differently when they were on.
+REDEFINED = ("trust_margin", "explore_hold", "replay", "gaussian", "planner", "settle_after")
 UPDATE = ["rl.a2c:A2C.update", "rl.a2c:A2C.total_loss", "rl.a2c:advantage", "rl.a2c:a2c_loss"]
 FUNCTIONS = {  # today's names for what each kind of phase ran
     "start": ["rl.a2c:Agent.__init__", "rl.model_fitting:mlp"],
@@ -77,7 +78,7 @@ def from_version_1(header: Json) -> Json:
 def from_version_2(header: Json, arrays: Arrays) -> Json:
     """Version 2 had a fixed set of fields for each kind of phase, and neither seeds nor checksums."""
     for stage in [*header["stages"], *(header.get("origin") or {}).get("stages", [])]:
-        if any(stage["settings"].get(name) for name in REDEFINED):
+        if any(stage["settings"].get(name) for name in REDEFINED) or stage["settings"].get("most_effort", 1) > 1:
             stage["settings"]["release"] = "0.2.0-or-earlier"
     first = min((int(name.partition(".")[0]) for name in arrays), default=0)  # a store's piece begins later than 0
     phases = []

@@ -21,7 +21,7 @@ class RecordedPhase:
     arrays: dict[str, Any]  # arrays or `Episodes`, and the state of each part that changed. "real" is a real episode.
     measures: dict[str, Any] = field(default_factory=dict)  # those that a `Tally` names are added up
     seeds: dict[str, int] = field(default_factory=dict)
-    functions: Sequence[str] = ()  # that did the work, as "rl.a2c:A2C.update" or "own:sampler"
+    functions: Sequence[str] = ()  # that did the work, each as "module:name" or "own:part"
     layouts: Mapping[str, Layout] = field(default_factory=dict)  # in a run's first phase: one for each part
     seconds: float = 0
 

@@ -30,7 +30,7 @@ class Biased:
     risk: float | None = None
 
     def step(self, states, actions):
-        states, rewards, terminal, _ = self.truth.step(states, actions)
+        states, rewards, terminal, *_ = self.truth.step(states, actions)
         terminal = terminal if self.risk is None else np.full_like(terminal, self.risk)
         return Step(states + np.array([self.drift, 0, 0, 0]), rewards, terminal)
 

@@ -1,23 +1,21 @@
 """One recipe for any environment: other units, other spaces, and continuous actions."""
 
 import math
-from dataclasses import replace
 from statistics import fmean, median
 
 import numpy as np
 import pytest
 import torch
-from core.rl.distributions import distribution
-from core.rl.exploration import has_signal
 from torch.distributions import Normal
 
-from core.algorithms.recorded import agent_at, model_at
+from core.algorithms.recorded import model_at
 from core.analysis.checkpoint import Checkpoint
 from core.analysis.pairing import pair
 from core.errors import InputError
-from core.rl import units
-from core.rl.buffer import Transitions
+from core.rl.buffer import ReplayBuffer
 from core.rl.extensions.actions import Continuous
+from core.rl.extensions.continuous import ClippedGaussian
+from core.rl.extensions.exploration import has_signal
 from core.rl.rollout import Episodes
 from core.run import Run
 from core.spec import Spec
@@ -60,8 +58,8 @@ def test_an_imagined_constant_stays_what_it_is():
 def test_exploring_reaches_a_goal_that_nothing_points_to(task):
     run = fast(task, max_episodes=4, n=0)
     first = next(act.episode for act in run.acts if act.real.terminal.any())
-    assert [act.explored for act in run.acts] == [1 < act.episode <= first for act in run.acts]
-    assert run.tally.imagined_steps == sum(-(-act.real.steps // 25) * 32 * 60 for act in run.acts if act.explored)
+    assert ["explored" in act.measures for act in run.acts] == [1 < act.episode <= first for act in run.acts]
+    assert run.tally.imagined_steps == sum(-(-act.real.steps // 25) * 32 * 60 for act in run.acts[1:first])
 
 
 @pytest.mark.parametrize(
@@ -75,24 +73,8 @@ def test_exploring_reaches_a_goal_that_nothing_points_to(task):
     ],
 )
 def test_what_counts_as_signal(actions, rewards, terminal, expected):
-    assert has_signal(Transitions(None, np.array(actions), np.array(rewards), None, np.array(terminal))) == expected
-
-
-def test_returns_to_go_carry_on_past_a_time_limit_but_not_past_a_terminal():
-    def returns(ends):
-        rewards, terminal = np.float32([[1], [3]]), np.float32([[0], [ends]])
-        return units.returns_to_go(Episodes(None, None, rewards, terminal, np.array([2])), 0.5).tolist()
-
-    assert (returns(True), returns(False)) == ([2.5, 3], [3.5, 5])
-
-
-def test_new_units_leave_the_critics_meaning_alone_and_views_see_what_the_update_saw():
-    run = fast("cartpole", max_episodes=3, n=64, critic_rate=1e-12)
-    for moment in run.moments("learn"):
-        states = run.acts[0].real.states[:, 0]
-        before, after = run.agent_before(moment).values(states), agent_at(run, moment).values(states)
-        assert before == pytest.approx(after, rel=1e-4)
-    assert len({phase.units.tobytes() for phase in run.moments("learn").values()}) == 3
+    real = Episodes(np.zeros((4, 1, 1)), *np.array([actions, rewards, terminal])[..., None], np.array([3]))
+    assert has_signal(ReplayBuffer([real])) == expected
 
 
 @pytest.mark.parametrize("task", ["cartpole", "Pendulum-v1", "mountaincar"])
@@ -112,7 +94,7 @@ def test_gaussian_draws_have_their_mean_and_spread_and_are_clipped():
 
 
 def test_an_action_at_a_bound_has_the_probability_of_the_whole_tail():
-    log_probabilities = distribution(SPACE, torch.from_numpy(OUTPUTS)).log_probability(np.float32([[4], [0], [1], [3]]))
+    log_probabilities = ClippedGaussian(SPACE, torch.from_numpy(OUTPUTS)).log_prob(torch.tensor([[4.0], [0], [1], [3]]))
     normal = Normal(3.0, 1.25)
     assert log_probabilities[:2].exp().tolist() == pytest.approx(
         [1 - normal.cdf(torch.tensor(4)).item(), normal.cdf(torch.tensor(0)).item()], rel=1e-3
@@ -169,11 +151,3 @@ def test_an_imagined_ending_earns_what_real_endings_did():
     step = model_at(run, len(run.phases) - 1).step(real.states[:-1, 0], real.actions[:, 0])
     assert step.rewards == pytest.approx(-step.terminal)
     assert step.terminal.max() > 0.05
-
-
-def test_a_fork_while_resting_keeps_its_settled_rates():
-    easy = replace(TASKS["cartpole"], name="easy", solve_return=15)
-    run = trained(Run(Spec.of("fast", 0, easy, {"max_episodes": 8, "settle_after": 1, "n": 32})))
-    after = next(episode for episode in range(1, 8) if run.returns[episode] >= 15 > min(run.returns[:episode]))
-    moment = run.moment_after(after + 1)
-    assert trained(run.fork(after)).phases[moment].agent == pytest.approx(run.phases[moment].agent, abs=1e-6)

@@ -187,7 +187,7 @@ def test_a_planner_that_blends_plans_by_its_own_dice_is_shown_as_it_acted():
     assert np.array_equal(before[0], np.random.get_state()[1]) and torch.equal(before[1], torch.get_rng_state())
     moment, act = list(run.moments("act").items())[-1]
     for t in (0, 7, 150):
-        plan, rounds = planner_at(run, moment).decide(act.real.states[t, 0](run, 2), t)
+        plan, rounds = planner_at(run, moment).decide(act.real.states[t, 0], act.seeds["search"], t)
         assert plan[0] == pytest.approx(act.real.actions[t, 0], abs=1e-5) == rounds[-1].sequences[0, 0]
     assert RUN_PAGES["watch"](run, moment, Place()).player.tracks["real"].futures
 

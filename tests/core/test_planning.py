@@ -52,7 +52,7 @@ def test_cem_tightens_round_by_round_on_the_best_plan(space):
 def test_every_recorded_decision_is_recomputed_from_its_seed(task, changes):
     run = decode(encode(mpc(changes, task)))
     for moment, act in list(run.moments("act").items())[1:]:
-        planner, seed = planner_at(run, moment)(run, act.episode)
+        planner, seed = planner_at(run, moment), act.seeds["search"]
         again = [planner.decide(state, seed, t).sequence[0] for t, state in enumerate(act.real.states[:-1, 0])]
         assert np.array(again) == pytest.approx(act.real.actions[:, 0], abs=1e-5)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -88,7 +89,7 @@ class Bandit:
         return Learner(Phase("start", [], ("table",)), self.iterate, parts, lambda _: None, "count")
 
 
-def test_another_algorithm_is_recorded_saved_resumed_forked_and_shown(monkeypatch):
+def test_another_algorithm_is_recorded_saved_resumed_forked_and_shown(monkeypatch, session_at):
     monkeypatch.setitem(recipes.RECIPES, "bandit", {"max_episodes": 6})
     monkeypatch.setitem(LEARNERS, "bandit", lambda *given: Bandit(*given).learner())
     whole, stopped = trained(Run(Spec.of("bandit"))), Run(Spec.of("bandit"))
@@ -101,7 +102,7 @@ def test_another_algorithm_is_recorded_saved_resumed_forked_and_shown(monkeypatc
     views = [page(whole, moment, Place(code=True)) for page in RUN_PAGES.values() for moment in (1, 2)]
     for view in views:
         payload(view)
-        screen_part(view, 100, 40, 1, False, 0)(0, False)
+        screen_part(replace(view, menu=session_at().view().menu), 100, 40, 1, False, 0)(0, False)
     assert [bool(view.player) for view in views] == [True, True, True, False, False, False]
     assert views[3].table.rows == [["agent updates", "1"], ["action", "1"]]
 

@@ -65,8 +65,8 @@ def test_a_method_keeps_the_settings_that_were_named_even_at_their_usual_values(
     assert [(trial.method, trial.spec.text) for trial in found] == [
         ("a2c", "cartpole,a2c,0"),
         ("a2c", "cartpole,a2c,1"),
-        ("fast horizon=32", "cartpole,fast,0"),
-        ("fast horizon=32", "cartpole,fast,1"),
+        ("fast horizon=28", "cartpole,fast,0"),
+        ("fast horizon=28", "cartpole,fast,1"),
     ]
 
 

@@ -1,6 +1,7 @@
 """Ensembles, Gaussian heads and wind, on known values."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -76,10 +77,9 @@ def test_members_stop_agreeing_when_they_are_two_degrees_apart(paper):
 def test_the_gaussian_loss_is_the_negative_log_likelihood():
     outputs, targets = torch.tensor([[1.5, 1, 2, 0]]), torch.tensor([[4.0, 5, 1]])
     spread = math.exp(log_spreads(outputs.numpy())[0, 0])
-    expected = (
-        -torch.distributions.Normal(1, spread).log_prob(torch.tensor(4)) - math.log(math.tau) / 2 - LOG_SPREADS[0]
-    )
-    assert gaussian_loss(model_loss, outputs, targets) == pytest.approx([expected, 9, math.log(2)])
+    expected = -math.log(NormalDist(1, spread).pdf(4)) - math.log(math.tau) / 2 - LOG_SPREADS[0]
+    losses = gaussian_loss(model_loss, outputs, targets)
+    assert [loss.item() for loss in losses] == pytest.approx([expected, 9, math.log(2)])
 
 
 def test_a_gaussian_model_samples_the_noise_that_it_predicts_in_planning_and_on_watch(tiny):

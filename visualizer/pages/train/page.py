@@ -26,7 +26,7 @@ def schedule(run: Run, moment: int) -> Schedule:
         return Schedule(
             len(run.acts), 0, rounds, "", "plans at every real step" if settings.planner else "no planning, since n = 0"
         )
-    rests = getattr(settings, "rest", False) or "rest_when_good" in run.stage_at(moment).retired
+    rests = settings.rest or "rest_when_good" in run.stage_at(moment).retired
     when = f"every d = {settings.d}" + (" until that stops helping" if rests else "")
     what = f"replay n = {settings.n:,}" if settings.replay else f"plan on n = {settings.n:,} imagined"
     return Schedule(

@@ -143,6 +143,8 @@ def learn(run: Run, moment: int, place: Place) -> View:
         sentence = "The actor did not choose these actions, so A2C cannot learn from them. The model still can."
         if settings.planner:
             sentence = "A planner has no weights, so nothing learns here. It improves only as the model does."
+        if "rested" in run.phases[moment].measures:
+            sentence = "Nothing is trained, because this episode left nothing to gain or the returns have levelled off."
         return View(
             "train",
             player=real_player(run, moment, place, real),
