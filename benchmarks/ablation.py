@@ -27,6 +27,8 @@ WITHOUT = {
     "start_anywhere=false": EVERY,
     "soft_endings=false": ("cartpole", *SPARSE),
     "trust_margin=0": EVERY,
+    "openness=0": EVERY,
+    "largest_weight=0": EVERY,
 }
 
 
