@@ -14,14 +14,12 @@ from visualizer.bundled import INDEX_FILE, RUNS_FOLDER
 
 BRIEF = "cartpole,paper,0,k=15,max_episodes=17,first_fit_updates=60"
 GUSTY = (
-    "k=1,d=2,max_episodes=24,rest_when_good=false,most_effort=1,settle_after=100,model_width=24,batch_size=256,"
-    "first_fit_updates=300,fit_updates=80,terminal_share=0.03,robust_beyond=0,ensemble=5,gaussian=true,wind=3"
+    "k=1,d=2,max_episodes=24,rest=false,model_width=24,model_rate=0.003,batch_size=256,first_fit_updates=300,"
+    "fit_updates=80,terminal_share=0.03,ensemble=5,gaussian=true,wind=3"
 )
 RUNS = {
-    "paper-slow": (
-        "CartPole: the paper's method, slowed agent",
-        "cartpole,paper-slow,41",
-    ),  # it solves in about the median
+    # Seed 41 solves in about the median.
+    "paper-slow": ("CartPole: the paper's method, slowed agent", "cartpole,paper-slow,41"),
     "paper": ("CartPole: the paper's method", "cartpole,paper,0"),
     "fast": ("CartPole: the fast recipe", "cartpole,fast,0"),
     "a2c": ("CartPole: plain A2C", "cartpole,a2c,0"),
@@ -34,7 +32,7 @@ RUNS = {
     ),
     "stale": (
         "CartPole: the pole grows",
-        "cartpole,fast,0,k=1,d=2,max_episodes=24,rest_when_good=false,after=16,length=1",
+        "cartpole,fast,0,k=1,d=2,max_episodes=24,rest=false,after=16,length=1",
     ),
     "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),
     "pendulum": ("Pendulum (5 torque levels)", "pendulum,fast,0"),
