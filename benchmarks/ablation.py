@@ -29,6 +29,7 @@ WITHOUT = {
     "trust_margin=0": EVERY,
     "openness=0": EVERY,
     "largest_weight=0": EVERY,
+    "robust_beyond=0": EVERY,
 }
 
 

@@ -40,12 +40,13 @@ RECIPES: dict[str, dict[str, Value]] = {
         "discount": 0.98,
         "openness": 0.01,
         "largest_weight": 1,
-        # A smaller model, fitted harder, that expects endings to be rare.
+        # A smaller model, fitted harder, that rare jolts and endings cannot bend.
         "model_width": 64,
         "model_rate": 0.008,
         "first_fit_updates": 60,
         "fit_updates": 60,
         "terminal_share": 0.08,
+        "robust_beyond": 0.15,
     },
     "mpc": {
         # No actor: every real action is chosen by imagining.

@@ -15,7 +15,7 @@ from visualizer.bundled import INDEX_FILE, RUNS_FOLDER
 BRIEF = "cartpole,paper,0,k=15,max_episodes=17,first_fit_updates=60"
 GUSTY = (
     "k=1,d=2,max_episodes=24,rest=false,model_width=24,model_rate=0.003,batch_size=256,first_fit_updates=300,"
-    "fit_updates=80,terminal_share=0.03,ensemble=5,gaussian=true,wind=3"
+    "fit_updates=80,terminal_share=0.03,robust_beyond=0,ensemble=5,gaussian=true,wind=3"
 )
 RUNS = {
     # Seed 41 solves in about the median.

@@ -7,7 +7,8 @@ import sys
 import time
 
 import gymnasium
-import numpy as np
+import numpy as npfrom dataclasses import replace
+
 import pytest
 from IPython import InteractiveShell
 from PIL import Image
@@ -188,7 +189,7 @@ def test_a_harmless_edit_still_joins_and_so_does_a_file_with_no_label(write):
     run = new_run()
     write(("PRIZE = 10", "PRIZE = 10  # at the end"))
     assert trained(reopened(run).fork(1)).spec.text == run.fork(1).spec.text
-    unlabelled = decode(encode(run).replace(f', \\"code\\": \\"{run.task.code}\\"'.encode(), b" " * 24))
+    unlabelled = decode(encode(run.branch(replace(run.spec, task=replace(run.task, code="")), len(run.phases))))
     assert unlabelled.task.code == "" and trained(unlabelled.fork(1)).returns == run.returns
 
 

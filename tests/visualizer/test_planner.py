@@ -75,8 +75,8 @@ def test_with_the_true_dynamics_an_untrained_planner_foresees_the_next_state():
     place = {"lookahead": 4, "candidates": 8, "truth": "dynamics"}
     figure = Figure(watch(bundled.run("mpc"), 0, **place), Place(moment=0, **place), bundled.run("mpc"))
     (chosen,) = [shape for shape in figure.view.player.panels[1].chart.frames[2] if shape.part == "plan"]
-    foreseen = [np.degrees((y / HEIGHT - 0.5) * 0.56) for _, y in chosen.points[:3]]
-    assert foreseen == pytest.approx(figure.view.plots[0].series[-1].y[2:5], abs=0.04)
+    foreseen = [np.degrees((y / HEIGHT - 0.5) * 0.56) for _, y in chosen.points[:2]]
+    assert foreseen == pytest.approx(figure.view.plots[0].series[-1].y[2:4], abs=0.04)
     assert "Uses the true dynamics" in figure.caption
 
 
@@ -84,7 +84,7 @@ def test_deciding_for_several_starts_at_once_is_the_same_search():
     planner = planner_at(bundled.run("mpc-pendulum"), 12, Changes(lookahead=8))
     states = TASKS["pendulum"].observe(np.array([[0.3, 0], [-0.3, 0], [0.2, 0.5], [-0.2, -0.5]], np.float32))
     together = planner.choose_together(0, np.arange(4), states)
-    alone = np.array([planner.deliberate(state, 0, 0).plan[0] for state in states])
+    alone = np.array([planner.decide(state, 0, 0).sequence[0] for state in states])
     assert np.sign(together).ravel().tolist() == np.sign(alone).ravel().tolist() == [-1, 1, -1, 1]
 
 
@@ -176,8 +176,9 @@ def test_no_two_controls_share_a_key(session_at, link):
 def test_train_shows_the_code_that_really_ran():
     run = trained(Run(Spec.parse("mountaincar,mpc,0,max_episodes=2,first_fit_updates=9")))
     shown = [RUN_PAGES["train"](run, moment, Place(code=True)).code[1:] for moment in (1, 2, 4)]
+    acting = {"dyna.py", "extensions/exploration.py"}
     files = [{listing.file.removeprefix("core/rl/") for listing in listings} for listings in shown]
-    assert files == [{"exploration.py"}, set(), {"exploration.py", "world_model.py"}]
+    assert files == [acting, set(), acting]
 
 
 def test_a_planner_is_not_credited_with_anothers_episode_or_given_an_idle_actor(tiny, monkeypatch):

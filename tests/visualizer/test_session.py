@@ -153,11 +153,11 @@ def test_during_the_first_fit_the_imagined_path_closes_on_the_real_one(session_a
 @pytest.mark.parametrize(
     ("moment", "lit", "working"),
     [
-        (0, "Initialised", "MLP("),
-        (1, "self.act()", "rollout("),
-        (2, "self.learn()", "loss.backward()"),
-        (67, "self.fit()", "state_loss("),
-        (89, "self.plan()", "self.imagine("),
+        (0, "start", "mlp("),
+        (1, "self.act(episode)", "rollout("),
+        (2, "self.learn()", ".backward()"),
+        (67, "self.fit(episode)", "state_loss ="),
+        (89, "self.plan(episode)", "self.imagine("),
     ],
 )
 def test_code_lights_the_lines_of_the_phase_in_the_real_source(session_at, moment, lit, working):
@@ -203,7 +203,7 @@ def test_only_revealing_a_lesson_leaves_your_own_run(session_at):
     ("link", "said", "unsaid"),
     [
         ("run=pendulum&view=terminal", "0 terminals", "Half-terminal"),
-        ("run=fast&view=audit", "up to 32 steps", "200"),
+        ("run=fast&view=audit", "up to 28 steps", "200"),
         ("view=audit&moment=67", "At episode 33, before any planning, the policy earns", "After"),
     ],
 )

@@ -13,7 +13,7 @@ from core.errors import InputError
 from core.experiments.results import Result
 from core.recording.status import Status
 from core.run import Run
-from core.storage import decode, encode, extend
+from core.storage import DamagedError, decode, encode, extend
 from visualizer.store.entry import Entry
 from visualizer.workers.comparison import Comparison
 
@@ -68,6 +68,7 @@ def run_of(entry: Entry, chunks: Iterable[bytes], run: Run | None = None) -> Run
         if not run or entry.damaged or len(run.phases) < entry.phases:
             raise InputError("A part of it is missing.")
     except InputError as error:
+        run = error.run if isinstance(error, DamagedError) else run
         if not (run and run.acts):
             raise DamageError(entry, f"None of it can be read. {error}", None) from None
         run.end(Status.STOPPED, f"The recording is damaged after real episode {len(run.acts)}.")

@@ -7,18 +7,16 @@ from N on. Their bytes are copied as they are, and a file is removed only once a
 import json
 import shutil
 import sqlite3
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import safetensors.numpy
 from filelock import FileLock, Timeout
 
 from core.errors import InputError
-from core.storage import decode, encode, extend
+from core.storage import DamagedError, decode, extend
 from visualizer.store.archive import ME, Archive, StoreError
 from visualizer.store.chunks import comparison_of, summary
 from visualizer.store.entry import FILE_PREFIX, Entry, comparison_name, keyed, run_title
@@ -97,16 +95,16 @@ def _move_run(archive: Archive, kept_id: str, files: list[Path], row: list[Any],
     if (lock := path.with_suffix(".lock")).exists():
         with FileLock(lock, timeout=0):  # This raises while the earlier release is training the run.
             pass
-    with suppress(FileNotFoundError, InputError):
+    try:
         chunks.append(path.read_bytes())
         run = decode(chunks[0])
         while piece := pieces.pop(len(run.phases), None):
-            extend(run, data := piece.read_bytes())
-            chunks.append(data)
+            chunks.append(piece.read_bytes())
+            extend(run, chunks[-1])
         whole = max(pieces, default=0) < len(run.phases) or not pieces
+    except (FileNotFoundError, InputError) as error:
+        run = error.run if isinstance(error, DamagedError) else run
     fields: dict[str, Any] = summary(run) if run else {"phases": 0}
-    if run and "model" not in run.spec.parts and (zeroed := list(_zeroed_phases(chunks))):
-        whole, chunks = False, [encode(run.branch(run.spec, min(zeroed) - 1))]
     if row:
         name, title, asked, phases, changed, record = row
         if phases > fields["phases"]:
@@ -127,14 +125,6 @@ def _move_run(archive: Archive, kept_id: str, files: list[Path], row: list[Any],
         else:
             (archive.data / DAMAGED).mkdir(exist_ok=True)
             old.replace(archive.data / DAMAGED / old.name)
-
-
-def _zeroed_phases(files: list[bytes]) -> Iterator[int]:
-    """Those files have no checksums, but the stock networks' weights never hold a long stretch of zeros."""
-    for data in files:
-        for name, array in safetensors.numpy.load(data).items():
-            if name.endswith((".agent", ".model", ".early_models")) and bytes(256) in array.tobytes():
-                yield int(name.partition(".")[0])
 
 
 def _move_comparison(archive: Archive, entry: Entry, results: dict[int, str]) -> None:
