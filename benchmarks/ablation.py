@@ -13,14 +13,14 @@ from core.run import Run
 from core.training import trained
 
 SEEDS = {"cartpole": range(500, 550)} | dict.fromkeys(("pendulum", "acrobot", "mountaincar"), range(500, 520))
-GIVE_UP, EPISODES, JUDGED = 70, 10, 5  # CartPole's episodes; the other tasks', and how many of their last are averaged
+GIVE_UP, EPISODES, JUDGED = 65, 8, 4  # CartPole's episodes; the other tasks', and how many of their last are averaged
 EVERY, SPARSE = tuple(SEEDS), ("acrobot", "mountaincar")
 # The change that turns each off, and the tasks on which it does anything.
 WITHOUT = {
     "": EVERY,
     "rest=false": ("cartpole",),
     "most_effort=1": ("pendulum", *SPARSE),
-    "settle_after=0": EVERY,
+    "settle_after=0": ("pendulum", *SPARSE),
     "normalise=false": EVERY,
     "explore_hold=0": SPARSE,
     "explore_plans=0": SPARSE,
@@ -28,16 +28,17 @@ WITHOUT = {
     "soft_endings=false": ("cartpole", *SPARSE),
     "trust_margin=0": EVERY,
     "openness=0": EVERY,
-    "largest_weight=0": EVERY,
     "robust_beyond=0": EVERY,
 }
 
 
 def outcome(task: str, seed: int, change: str) -> tuple[float, float]:
-    """(episodes to solve CartPole or the late mean return on another task, seconds)."""
+    """(episodes to solve CartPole or the late mean return on another task, thousands of imagined steps)."""
     limit = f"max_episodes={GIVE_UP}" if task == "cartpole" else f"max_episodes={EPISODES},stop_when_solved=false"
     run = trained(Run(spec_of(task, seed, f"{limit},{change}")))
-    return (run.solved_at or np.inf) if task == "cartpole" else fmean(run.returns[-JUDGED:]), run.tally.seconds
+    return (run.solved_at or np.inf) if task == "cartpole" else fmean(
+        run.returns[-JUDGED:]
+    ), run.tally.imagined_steps / 1000
 
 
 def cell(found: tuple[float, ...], usual: tuple[float, ...]) -> str:

@@ -22,7 +22,7 @@ RECIPES: dict[str, dict[str, Value]] = {
         "max_episodes": 200,
         "rest": True,
         "most_effort": 4,
-        "settle_after": 100,
+        "settle_after": 200,
         # Assume nothing about the task's units, or about how to reach its first reward.
         "normalise": True,
         "explore_hold": 64,
@@ -35,11 +35,10 @@ RECIPES: dict[str, dict[str, Value]] = {
         "soft_endings": True,
         "trust_margin": 2.6,
         # An agent that learns quickly, and can unlearn an early model's mistakes.
-        "actor_rate": 0.02,
-        "critic_rate": 0.015,
+        "actor_rate": 0.012,
+        "critic_rate": 0.012,
         "discount": 0.98,
         "openness": 0.01,
-        "largest_weight": 1,
         # A smaller model, fitted harder, that rare jolts and endings cannot bend.
         "model_width": 64,
         "model_rate": 0.008,

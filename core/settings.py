@@ -62,9 +62,6 @@ class Settings(PaperSettings):
     normalise: bool = Field(False, description="Take the scales of states, values and advantages from the data.")
     entropy: float = Field(0, ge=0, le=10, description="Bonus for keeping the policy undecided.")
     openness: float = Field(0, ge=0, le=10, description="Bonus for ruling no action out.")
-    largest_weight: float = Field(
-        0, ge=0, le=100, description="Before planning, clip the agent's first layers' weights to this. 0 never does."
-    )
     explore_hold: int = Field(
         0,
         ge=0,

@@ -31,7 +31,6 @@ from ..rl.extensions.replay import Replaying
 from ..rl.extensions.resting import Resting
 from ..rl.extensions.robust_loss import robust_model_loss
 from ..rl.extensions.settling import Settling
-from ..rl.extensions.weight_clipping import ClippingWeights
 from ..rl.model_fitting import SupervisedTrainer, mlp
 from ..rl.rollout import Array, Episodes, World
 from ..settings import Settings
@@ -59,11 +58,11 @@ def learner(spec: Spec, stage: Stage, own: Parts) -> Learner:
 
     buffer, model_trainer = CachedBuffer(), MeasuringRanges(fitter, model.ranges)
     dyna = Dyna(settings, spec.seed, reality, model, policy, a2c, model_trainer, _sampler(settings, own), buffer=buffer)
-    if settings.normalise:
-        dyna.agent_trainer = normalising.Normalising(a2c, agent, buffer, settings.discount)
     _add_planning(dyna, model, stage)
-    if settings.largest_weight:
-        dyna.imagine = ClippingWeights(dyna.imagine, agent, settings.largest_weight)
+    if settings.normalise:
+        plans = settings.n > 0 and not settings.replay
+        dyna.agent_trainer = normalising.Normalising(a2c, agent, buffer, settings.discount, plans)
+        dyna.imagine = normalising.Restandardising(dyna.imagine, agent)
     loop, replaying = _loop(dyna, a2c, model, settings, own), None
     if settings.replay:
         loop = replaying = Replaying(loop, a2c, settings.episodes_per_update)

@@ -109,6 +109,8 @@ class Observer:
             wrapped = [getattr(owner, field, None) for field in ("trainer", "world")]
             called = [getattr(part, name) for part in wrapped if hasattr(part, name)]
             called += [owner.world.step] if name in ("evaluate", "furthest") else []
-            called += [getattr(owner, field) for field in ("loss", "model_step", "search") if hasattr(owner, field)]
+            called += [
+                getattr(owner, field) for field in ("imagine", "loss", "model_step", "search") if hasattr(owner, field)
+            ]
         ours = [function] if ".rl." in function.__module__ else []
         return ours + [inner for value in called for inner in self._with_those_it_calls(value)]

@@ -19,9 +19,9 @@ from core.rl.config import Config
 from core.rl.extensions.actions import Discrete
 from core.rl.extensions.bonuses import openness
 from core.rl.extensions.bounds import Ranges
-from core.rl.extensions.effort import effort
+from core.rl.extensions.effort import improvable_steps
 from core.rl.extensions.mpc import MPC
-from core.rl.extensions.normalising import INPUT_SPREAD, rescale, scale_free_loss
+from core.rl.extensions.normalising import INPUT_SPREAD, rescale_inputs, rescale_values, scale_free_loss
 from core.rl.extensions.pessimism import Pessimistic
 from core.rl.extensions.resting import Resting, has_levelled_off
 from core.rl.extensions.robust_loss import robust_model_loss
@@ -40,6 +40,11 @@ def episode(rewards, ends=False, states=None):
     terminal = np.float32([0] * (steps - 1) + [ends])[:, None]
     states = np.zeros((steps + 1, 1, 2), np.float32) if states is None else np.float32(states)
     return Episodes(states, np.zeros((steps, 1), int), np.float32(rewards)[:, None], terminal, np.array([steps]))
+
+
+def rescale(agent, seen, discount):
+    rescale_inputs(agent, seen)
+    rescale_values(agent, seen, discount)
 
 
 def fast(task="cartpole", **settings):
@@ -63,14 +68,19 @@ def test_the_scales_standardise_the_states_and_span_the_possible_returns():
     assert agent.value_normaliser(np.float32([[-10], [30]]))[:, 0] == pytest.approx([-1, 1])
 
 
-def test_in_a_run_only_an_update_moves_the_policy():
-    run = fast(max_episodes=3, n=64)
-    frozen = trained(run.fork(2, {"actor_rate": 1e-12, "critic_rate": 1e-12}))
-    moment, states = max(frozen.moments("learn")), run.transitions_at(-1).states
+@pytest.mark.parametrize("n", [0, 64])
+def test_nothing_but_the_update_moves_the_policy_or_the_values_after_acting(n):
+    run = fast(max_episodes=3, n=n)
+    frozen = trained(run.fork(1, {"actor_rate": 1e-12, "critic_rate": 1e-12, "discount": 0.9}))
+    moment, states = list(frozen.moments("learn"))[1], run.transitions_at(-1).states
     before, after = agent_at(frozen, moment - 1), agent_at(frozen, moment)
-    assert np.abs(before.inputs(states) - after.inputs(states)).max() > 0.1
-    assert probabilities(after, states) == pytest.approx(probabilities(before, states), abs=1e-4)
+    assert after.value_normaliser.std < before.value_normaliser.std / 2
+    assert probabilities(after, states) == pytest.approx(probabilities(before, states), abs=1e-5)
     assert after.values(states) == pytest.approx(before.values(states), abs=1e-3)
+    # By the end of the episode, its inputs have been standardised again, whether it plans or not.
+    real = [act.real.states[:, 0] for act in frozen.acts[:2]]
+    seen = np.vstack([*(states[:-1] for states in real), *(states[1:] for states in real)])
+    assert agent_at(frozen, frozen.moment_after(2)).inputs(seen).std(axis=0) == pytest.approx(INPUT_SPREAD, rel=1e-3)
 
 
 def test_the_loss_standardises_the_advantages_and_divides_out_the_values_scale():
@@ -103,11 +113,9 @@ def test_straying_never_scores_more_than_staying(reward, lookahead):
     assert strays[0] == pytest.approx(min(reward, 0) / 0.03)
 
 
-@pytest.mark.parametrize(
-    ("rewards", "expected"), [([1] * 900, 1), ([-1] * 500, 2.5), ([0] * 300 + [5] * 900, 1.5), ([-1] * 9000, 4)]
-)
-def test_effort_grows_with_the_steps_that_could_have_earned_more(rewards, expected):
-    assert effort(np.float32(rewards), 4) == expected
+@pytest.mark.parametrize(("rewards", "expected"), [([1, 1, 1], 0), ([-1, -1], 2), ([0, 5, 5, 4], 2)])
+def test_improvable_steps_are_those_that_could_have_earned_more(rewards, expected):
+    assert improvable_steps(np.float32(rewards)) == expected
 
 
 def test_work_grows_and_the_agents_rates_fall_as_data_arrives():
@@ -117,14 +125,6 @@ def test_work_grows_and_the_agents_rates_fall_as_data_arrives():
     # Adam's first step moves a weight by exactly the rate.
     step = run.state_at("agent", 2)["critic.4.bias"] - run.state_at("agent", 1)["critic.4.bias"]
     assert abs(step.item()) == pytest.approx(run.spec.stages[0].settings.critic_rate / 200**0.5, rel=1e-3)
-
-
-def test_planning_begins_by_clipping_the_first_layers():
-    run = fast(max_episodes=2, n=32, largest_weight=0.1, actor_rate=1e-12, critic_rate=1e-12)
-    before, after = (run.state_at("agent", moment) for moment in (3, 4))
-    for name, weights in before.items():
-        assert after[name] == pytest.approx(weights.clip(-0.1, 0.1) if ".0.weight" in name else weights, abs=1e-6)
-    assert before["actor.0.weight"].max() > 0.1
 
 
 @pytest.mark.parametrize(

@@ -13,16 +13,12 @@ from ..dyna import Dyna, Phase
 from ..rollout import Array
 from .loops import Loop
 
-USUAL_STEPS = 200  # for which the settings' own amounts are enough
+USUAL_STEPS = 200  # improvable steps for which the settings' own amounts are enough
 
 
-def effort(rewards: Array, most: float) -> float:
-    """A multiple of the usual work. It counts the real steps that left room to do better.
-
-    Those are the steps that cost something, or that earned less than another step has.
-    """
-    improvable = np.count_nonzero(rewards < max(rewards.max(), 0))
-    return float(np.clip(improvable / USUAL_STEPS, 1, most))
+def improvable_steps(rewards: Array) -> int:
+    """The real steps that left room to do better: those that cost something, or earned less than another has."""
+    return int(np.count_nonzero(rewards < max(rewards.max(), 0)))
 
 
 @dataclass
@@ -35,7 +31,7 @@ class GrowingEffort:
         config = copy(dyna.config)
         phases = self.loop(replace(dyna, config=config), episode)
         yield next(phases)  # the real episode, which counts too
-        multiple = effort(dyna.buffer.transitions.rewards, self.most)
+        multiple = min(max(improvable_steps(dyna.buffer.transitions.rewards) / USUAL_STEPS, 1), self.most)
         vars(config).update(
             n=config.n + int(config.n * (multiple - 1) / self.together) * self.together,
             first_fit_updates=int(config.first_fit_updates * multiple),

@@ -1,10 +1,11 @@
 """Taking the agent's scales from the data, so that it learns the same in metres as in millimetres.
 
-The scales change as data arrives. Each time, the networks' first and last layers are adjusted so that the policy and
-the values stay exactly as they were. For the values, this is PopArt (van Hasselt et al., 2016).
+The scales change as data arrives. Between acting and the update on that episode, nothing may change the policy or the
+values, so the networks' first and last layers are adjusted to match. For the values, this is PopArt (van Hasselt et
+al., 2016). An agent that plans takes its new input scales at the start of each planning round instead.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from torch import Tensor
 
 from ..a2c import Agent
 from ..buffer import ReplayBuffer, Transitions
+from ..dyna import Dyna
 from ..rollout import Episodes
 from ..world_model import Normaliser
 from .bounds import Ranges
@@ -48,20 +50,26 @@ def change_outputs(layer: Any, old: Normaliser, new: Normaliser) -> None:
     layer.bias.data.mul_(factor).add_(shift)
 
 
-def rescale(agent: Agent, seen: Transitions, discount: float) -> None:
-    """Standardise the states, and let critic outputs of -1 and 1 mean the worst and the best possible return."""
-    inputs = replace(agent.input_normaliser)
-    inputs.measure(np.vstack([seen.states, seen.next_states]))
-    inputs.std /= INPUT_SPREAD
+def measure_inputs(agent: Agent, seen: Transitions) -> None:
+    """In place, since whatever acts for the agent shares its normalisers."""
+    agent.input_normaliser.measure(np.vstack([seen.states, seen.next_states]))
+    agent.input_normaliser.std /= INPUT_SPREAD
+
+
+def rescale_inputs(agent: Agent, seen: Transitions) -> None:
+    """Standardise the states, and leave the networks' function as it was."""
+    old = replace(agent.input_normaliser)
+    measure_inputs(agent, seen)
+    for network in filter(has_learned, (agent.actor, agent.critic)):
+        change_inputs(network[0], old, agent.input_normaliser)
+
+
+def rescale_values(agent: Agent, seen: Transitions, discount: float) -> None:
+    """Let critic outputs of -1 and 1 mean the worst and the best possible return, and leave the values as they were."""
     worst, best = Ranges.of(seen).discounted_returns(discount)
     values = Normaliser(*np.array([[(best + worst) / 2], [(best - worst) / 2 or 1]], np.float32))
-
-    for network in (agent.actor, agent.critic):
-        if has_learned(network):
-            change_inputs(network[0], agent.input_normaliser, inputs)
     if has_learned(agent.critic):
         change_outputs(agent.critic[-1], agent.value_normaliser, values)
-    vars(agent.input_normaliser).update(vars(inputs))  # in place, since whatever acts for the agent shares them
     vars(agent.value_normaliser).update(vars(values))
 
 
@@ -73,13 +81,32 @@ class Normalising:
     agent: Agent
     buffer: ReplayBuffer
     discount: float
+    plans: bool  # if so, `Restandardising` looks after the inputs once they have been measured at all
     measured: int = 0  # episodes
 
     def update(self, episodes: Episodes) -> None:
         if self.measured < len(self.buffer.episodes):
-            rescale(self.agent, self.buffer.transitions, self.discount)
+            if not (self.plans and self.agent.input_normaliser.std.any()):
+                rescale_inputs(self.agent, self.buffer.transitions)
+            rescale_values(self.agent, self.buffer.transitions, self.discount)
             self.measured = len(self.buffer.episodes)
         self.trainer.update(episodes)
+
+
+@dataclass
+class Restandardising:
+    """Wraps `imagine_episodes`. It standardises the agent's inputs afresh, and leaves the weights alone.
+
+    That does change the policy, which the round then trains. It is better than keeping the function: at first
+    CartPole's cart moves only centimetres, and weights that suit those would saturate every unit once it moves metres.
+    """
+
+    imagine: Callable[[Dyna, np.random.Generator], Iterator[Episodes]]
+    agent: Agent
+
+    def __call__(self, dyna: Dyna, rng: np.random.Generator) -> Iterator[Episodes]:
+        measure_inputs(self.agent, dyna.buffer.transitions)
+        return self.imagine(dyna, rng)
 
 
 def scale_free_loss(
