@@ -26,12 +26,13 @@ wheel-check: .venv/browser
 
 benchmark: .venv/browser
 	$(BIN)/pip install -e '.[benchmark]'
-	for name in speed own_code classroom learning planning lessons peers; do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	for name in speed own_code classroom learning ablation planning lessons peers; do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 assets: .venv/browser
 	$(BIN)/python -m tools.results
 	$(BIN)/python -m tools.bundle
 	$(BIN)/python -m tools.pictures
+	$(BIN)/python -m tools.thumbnails
 
 # Naming another PYTHON starts afresh, and so does a first attempt that failed.
 BUILT_WITH := $(shell cat .venv/installed 2>/dev/null)

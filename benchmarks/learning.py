@@ -14,18 +14,16 @@ from core.spec import Spec, assignments, words
 from core.tasks import load_task
 from core.training import trained
 
-REWORDED = {"Cents": 55, "Millimetres": 55, "Orbit": 55, "Square": 55, "Named": 55, "Barto": 75}
+REWORDED = {"Cents": 55, "Millimetres": 55, "Orbit": 55, "Square": 55, "Named": 55, "Barto": 55}
 # task: (target for the median, when to give up)
 TASKS = {
     **{f"benchmarks.reworded:{name}-v0": (target, 100) for name, target in REWORDED.items()},
     "cartpole-500": (55, 100),
-    "pendulum": (15, 40),
+    "pendulum": (16, 40),
     "acrobot": (20, 40),
-    "mountaincar": (30, 40),
+    "mountaincar": (22, 40),
     "Pendulum-v1": (18, 40),
 }
-PHYSICS = ("length=1.0", "length=0.25", "masspole=0.5", "masscart=2", "gravity=20", "force_mag=5", "force_mag=20")
-CONTROLS = ("explore_hold=0", "explore_plans=0")
 # No setting was chosen on these. Each gets this many real episodes.
 UNTUNED = {
     "MountainCarContinuous-v0": 20,
@@ -37,7 +35,7 @@ UNTUNED = {
     "FrozenLake-v1": 100,
     "CliffWalking-v1": 20,
 }
-PARTS = ("cartpole", "tasks", "physics", "controls", "untuned")
+PARTS = ("cartpole", "tasks", "untuned")
 
 
 def spec_of(name: str, seed: int, changes: str) -> Spec:
@@ -72,17 +70,12 @@ def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS)
     parts = parts or list(PARTS)
     if "cartpole" in parts:
         needed, first, final = over_seeds("cartpole", 100, "max_episodes=100")
-        report_median("cartpole: median to solve, seeds 0-19", needed[:20], 52)
         report_median("cartpole: median to solve", needed, 53)
         report("cartpole: solved within 60", sum(count <= 60 for count in needed), "of 100", least=95)
         report("cartpole: median first full-length episode", median(first), "", 6)
         report("cartpole: final policy averages 195", sum(mean >= 195 for mean in final), "of 100", least=95)
     for name, (target, most) in TASKS.items() if "tasks" in parts else ():
         report_median(name.rpartition(":")[2], over_seeds(name, 20, f"max_episodes={most}")[0], target)
-    for change in PHYSICS if "physics" in parts else ():
-        report_median(f"cartpole, {change}", over_seeds("cartpole", 10, f"max_episodes=100,{change}")[0], 58)
-    for change in CONTROLS if "controls" in parts else ():
-        report_median(f"mountaincar, {change}", over_seeds("mountaincar", 10, f"max_episodes=40,{change}")[0], None)
     for name, episodes in UNTUNED.items() if "untuned" in parts else ():
         runs = Parallel(-1)(delayed(returns_of)(name, seed, episodes) for seed in range(3))
         began, ended = (

@@ -9,6 +9,7 @@ import gymnasium
 import stable_baselines3 as sb3
 import torch
 import typer
+from joblib import Parallel, delayed
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 
@@ -51,7 +52,7 @@ PEERS: dict[str, list[Peer]] = {
         }),
     ],
 }  # fmt: skip
-MOST_STEPS = {"fast": 60_000, "paper": 200_000, "DQN": 120_000, "PPO": 200_000}  # then a run counts as failed
+MOST_STEPS = {"fast": 60_000, "DQN": 120_000, "PPO": 200_000}  # then a run counts as failed
 
 Result = tuple[bool, int, int, float]  # solved, real episodes, real steps, seconds
 
@@ -79,43 +80,43 @@ def theirs(task: Task, peer: Peer, seed: int) -> Result:
     return watcher.solved, len(watcher.returns), watcher.num_timesteps, time.perf_counter() - began
 
 
-def ours(task: Task, recipe: str, seed: int) -> Result:
-    run, began = Run(Spec.of(recipe, seed, task)), time.perf_counter()
+def ours(task: Task, judge: Task, seed: int) -> Result:
+    """`judge` has the solve rule, which `task` may lack."""
+    run, began = Run(Spec.of("fast", seed, task)), time.perf_counter()
     for _ in train(run):
-        if run.tally.real_steps > MOST_STEPS[recipe]:
+        if judge.solved_by(run.returns) or run.tally.real_steps > MOST_STEPS["fast"]:
             break
-    return run.solved_at is not None, len(run.returns), run.tally.real_steps, time.perf_counter() - began
+    return judge.solved_by(run.returns), len(run.returns), run.tally.real_steps, time.perf_counter() - began
 
 
-def main(
-    tasks: Annotated[list[str] | None, typer.Argument()] = None,
-) -> None:
+def in_turn(name: str, seed: int) -> dict[str, Result]:
+    """All in one process, one after another, so that a slow minute slows everyone."""
     torch.set_num_threads(1)
+    task = replace(load_task(name), solve_window=20) if name == "LunarLander-v3" else load_task(name)
+    results = {f"SB3 {peer[0]}": theirs(task, peer, seed) for peer in PEERS[name]}
+    results["fast"] = ours(task, task, seed)
+    if name == "cartpole":
+        results["fast, no threshold"] = ours(replace(task, name="unjudged", solve_return=None), task, seed)
+    return results
+
+
+def main(tasks: Annotated[list[str] | None, typer.Argument()] = None) -> None:
     for name in tasks or PEERS:
         task = load_task(name)
-        if name == "LunarLander-v3":
-            task = replace(task, solve_window=20)
-        seeds = 9 if task.name == "cartpole" else 3
-        recipes = {"fast": 0.25, "paper": 1.0} if task.name == "cartpole" else {"fast": 0.5}
-        results: dict[str, list[Result]] = {}
-        for seed in range(seeds):  # interleaved, so that a slow minute slows everyone
-            for peer in PEERS[task.name]:
-                results.setdefault(f"SB3 {peer[0]}", []).append(theirs(task, peer, seed))
-            for recipe in recipes:
-                results.setdefault(recipe, []).append(ours(task, recipe, seed))
-        seconds = {name: statistics.median(row[3] for row in rows) for name, rows in results.items()}
-        solving = {name for name, rows in results.items() if 2 * sum(row[0] for row in rows) > seeds}
-        best = min((seconds[name] for name in solving - set(recipes)), default=0)
-        for name, rows in results.items():
+        seeds = 20 if name == "cartpole" else 3
+        rounds = Parallel(2)(delayed(in_turn)(name, seed) for seed in range(seeds))
+        results = {method: [found[method] for found in rounds] for method in rounds[0]}
+        seconds = {method: statistics.median(row[3] for row in rows) for method, rows in results.items()}
+        solving = {method for method, rows in results.items() if 2 * sum(row[0] for row in rows) > seeds}
+        best = min((seconds[method] for method in solving if method.startswith("SB3")), default=0)
+        for method, rows in results.items():
             verdict = (
-                f"{seconds[name] / best:.2f} of the peer's time (target {recipes[name]})"
-                if best and name in solving & set(recipes)
-                else ""
+                f"{best / seconds[method]:.1f} times as fast as the best peer" if best and method in solving else ""
             )
             print(
-                f"{task.name:15}{name:9}solved {sum(row[0] for row in rows)}/{seeds}"
+                f"{task.name:15}{method:20}solved {sum(row[0] for row in rows)}/{seeds}"
                 f"{statistics.median(row[1] for row in rows):7.0f} episodes"
-                f"{statistics.median(row[2] for row in rows):8.0f} steps{seconds[name]:7.2f} s  {verdict}",
+                f"{statistics.median(row[2] for row in rows):8.0f} steps{seconds[method]:7.2f} s  {verdict}",
                 flush=True,
             )
 

@@ -20,7 +20,7 @@ def seen_as(space: Any, reword: Callable[[Any], Any]) -> Callable[[], Any]:
     return lambda: TransformObservation(CartPoleEnv(), reword, space)
 
 
-# name: (the environment, its solve line)
+# name: (the environment, its reward threshold)
 REWORDINGS: dict[str, tuple[Callable[[], Any], float]] = {
     "Cents": (lambda: TransformReward(CartPoleEnv(), lambda reward: float(reward) / 100), 1.95),
     "Barto": (lambda: CartPoleEnv(sutton_barto_reward=True), -0.05),

@@ -26,7 +26,8 @@ FRESH = {"fresh": "cartpole,paper,77", "10x": "cartpole,paper,78,stop_when_solve
 
 def recording() -> None:
     """Timed directly: the difference between two whole runs would be lost in noise."""
-    from core import recorder
+    from core.algorithms import observer
+    from core.recorder import Recorder
     from core.recording.soundness import Inspector
 
     spent = 0.0
@@ -43,8 +44,8 @@ def recording() -> None:
 
         return call
 
-    parts = [(Run, "append"), (Inspector, "check"), (recorder, "one_of"), (recorder, "side_by_side")]
-    parts += [(recorder.Recorder, name) for name in ("_agent_weights", "_model_weights", "restore")]
+    parts = [(Run, "append"), (Inspector, "check"), (Recorder, "_recorded"), (Recorder, "accept")]
+    parts += [(observer, "one_of"), (observer, "side_by_side"), (observer.Observer, "_completed")]
     with ExitStack() as stack:
         for owner, name in parts:
             stack.enter_context(patch.object(owner, name, timed(owner, name)))

@@ -92,7 +92,9 @@ def one_run(page: Page, url: str, name: str, link: str) -> None:
     for what, keys in {"mode": "m " * 6, "start": "s " * 6, "moment": "[ " * 6}.items():
         report_times(f"web, {name}: change {what}", timed(page, keys), 150)
     report_times(f"web, {name}: driven step", timed(at("drive=1&step=0", "a"), "d a " * 4), 100)
-    report_times(f"web, {name}: step a phase", timed(at("page=train", "ArrowLeft " * 4), "ArrowLeft " * 12), 150)
+    report_times(
+        f"web, {name}: step a phase", timed(at("page=train&moment=", "ArrowLeft " * 4), "ArrowLeft " * 12), 150
+    )
     report_times(f"web, {name}: first look at each Inspect view", timed(at("page=inspect", "["), "i " * 4), 300)
     views = [f"view={view}" for view in ("horizon", "terminal", "audit", "surprise")]
     views += [f"view=map&layer={layer}" for layer in ("error", "parting", "terminal", "policy", "value")]
@@ -106,8 +108,8 @@ def live(page: Page, url: str) -> None:
     for seed in range(50, 54):
         visit(page, f"{url}?page=train&moment=2")
         click(page, "New run…")
-        page.get_by_label("Seed", exact=True).fill(str(seed))
-        page.get_by_label("Seed", exact=True).blur()
+        page.get_by_label("seed", exact=True).fill(str(seed))
+        page.get_by_label("seed", exact=True).blur()
         page.wait_for_timeout(700)
         page.get_by_test_id("stage").evaluate(STOPWATCH, PHASE)
         page.get_by_role("button", name="Start training").click()
@@ -125,7 +127,7 @@ def live(page: Page, url: str) -> None:
 
 def uploaded(page: Page, url: str, name: str, path: Path) -> str:
     """The run's part of a link."""
-    click(visit(page, url), "Open or save…")
+    click(visit(page, f"{url}?run=paper"), "Open or save…")
     page.locator("input[type=file]").set_input_files(path)
     began = time.perf_counter()
     page.wait_for_url("**/*run=file*")

@@ -1,4 +1,4 @@
-"""Writing a file so that nothing is lost: never unasked over another, and never half."""
+"""Writing a file so that nothing is lost: it replaces another only if asked, and is never left half written."""
 
 import os
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def check_writable(path: Path, overwrite: bool) -> None:
         raise InputError(f"Cannot write {one_line(str(path), 100)}: {error.strerror}.") from None
     else:
         if path.is_dir():
-            raise InputError(f"{path} is a folder.")
+            raise InputError(f"{path} is a folder. Give the name of a file.")
         if not overwrite:
             raise InputError(f"{path} already exists. Choose another name, or overwrite it with --force.")
     try:

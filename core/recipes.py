@@ -73,8 +73,15 @@ TITLES = {
     "paper": "The paper's method",
     "fast": "The fast recipe",
     "mpc": "Planning at each step (MPC)",
-    "a2c-slow": "Plain A2C (agent slowed to the paper's pace)",
-    "paper-slow": "The paper's method (agent slowed to the paper's pace)",
+    "a2c-slow": "Plain A2C with a slowed agent",
+    "paper-slow": "The paper's method with a slowed agent",
+}
+# The settings to try first. A slowed recipe has those of its original.
+MAIN_SETTINGS = {
+    "a2c": ("actor_rate", "critic_rate", "discount", "entropy", "max_episodes"),
+    "paper": ("k", "d", "n", "actor_rate", "max_episodes"),
+    "fast": ("n", "horizon", "fit_updates", "ensemble", "max_episodes"),
+    "mpc": ("lookahead", "candidates", "cem_rounds", "ensemble", "max_episodes"),
 }
 # What each recipe is measured against. The slowed agent is a baseline only for itself.
 BASELINES = {recipe: "a2c-slow" if recipe.endswith("-slow") else "a2c" for recipe in RECIPES}
@@ -82,3 +89,9 @@ BASELINES = {recipe: "a2c-slow" if recipe.endswith("-slow") else "a2c" for recip
 
 def recipe_settings(recipe: str) -> Settings:
     return Settings().changed(RECIPES[recipe])
+
+
+def offered_settings(recipe: str) -> tuple[list[str], list[str]]:
+    """A recipe's main settings, and its advanced ones. Those that it ignores are in neither."""
+    main, ignored = list(MAIN_SETTINGS[recipe.removesuffix("-slow")]), recipe_settings(recipe).ignored
+    return main, [name for name in Settings.model_fields if name not in {*main, *ignored}]

@@ -66,7 +66,7 @@ class Recorder:
         for name, tracked in self.learner.parts.items():
             if tracked.history and tracked.owner in phase.trained:
                 if not largest(state := tracked.saved()) < tracked.largest:
-                    raise DivergedError(f"The {tracked.owner}'s numbers blew up. {tracked.advice}")
+                    raise DivergedError(f"The {tracked.owner}'s numbers became huge. {tracked.advice}")
                 if name not in self._latest or state.tobytes() != self._latest[name].tobytes():
                     arrays[name] = state
         functions = list(dict.fromkeys(map(_name_of, phase.functions)))

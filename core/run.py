@@ -82,6 +82,10 @@ class Run:
         """Whether training came to its own end, and was not merely stopped."""
         return self.status.final
 
+    @property
+    def has_terminals(self) -> bool:
+        return any(act.real.terminal[-1, 0] for act in self.acts)
+
     def join(self, quickly: bool = False) -> None:
         """Give the run its environment if that reproduces its real episodes, and otherwise only a description.
 
@@ -153,7 +157,7 @@ class Run:
     def state_at(self, part: str, moment: int) -> dict[str, Array]:
         """A part's `state_dict`."""
         if not self.has(part) or (flat := self.latest(part, moment)) is None:
-            raise NoSuchPartError(f"This run's method has no {part} network, so there is nothing of that to show.")
+            raise NoSuchPartError(f"This run's method has no {part} network, so this view has nothing to show.")
         return unflatten(self.phases[0].layouts[part], flat)
 
     def transitions_at(self, moment: int) -> Transitions:

@@ -50,23 +50,26 @@ class Settings(PaperSettings):
     stop_when_solved: bool = Field(True, description="End the run as soon as the task is solved.")
 
     # How much to train
-    rest: bool = Field(False, description="Do not train after a perfect episode, or once returns have levelled off.")
+    rest: bool = Field(False, description="Skip training after a perfect episode, or once returns stop improving.")
     most_effort: float = Field(
-        1, ge=1, le=20, description="Fits and planning rounds grow with the data, up to this multiple of their size."
+        1, ge=1, le=20, description="As data arrives, train the model and plan for up to this many times longer."
     )
     settle_after: int = Field(
-        0, ge=0, le=10**7, description="Real steps after which the agent's learning rates fall. 0 keeps them."
+        0,
+        ge=0,
+        le=10**7,
+        description="Lower the agent's learning rates after this many imperfect real steps.",
     )
 
     # The agent
-    normalise: bool = Field(False, description="Take the scales of states, values and advantages from the data.")
-    entropy: float = Field(0, ge=0, le=10, description="Bonus for keeping the policy undecided.")
-    openness: float = Field(0, ge=0, le=10, description="Bonus for ruling no action out.")
+    normalise: bool = Field(False, description="Standardise the agent's states, values and advantages by the data.")
+    entropy: float = Field(0, ge=0, le=10, description="The weight of a bonus for a policy with high entropy.")
+    openness: float = Field(0, ge=0, le=10, description="The weight of a bonus for giving no action a tiny chance.")
     explore_hold: int = Field(
         0,
         ge=0,
         le=100,
-        description="While no real episode has shown any signal, hold random actions "
+        description="Until the rewards show what is good or bad, explore by repeating each random action "
         "for up to this many steps. 0 always follows the policy.",
     )
     explore_plans: int = Field(
@@ -78,52 +81,60 @@ class Settings(PaperSettings):
     )
 
     # The world model
-    balance: bool = Field(True, description="Fill a share of each batch with terminal transitions.")
-    terminal_share: float = Field(0.5, gt=0, le=0.5, description="The share that balance fills.")
+    balance: bool = Field(True, description="Put extra terminal transitions in the model's training batches.")
+    terminal_share: float = Field(0.5, gt=0, le=0.5, description="The share of a balanced batch that is terminal.")
     robust_beyond: float = Field(
         0,
         ge=0,
         le=100,
-        description="Beyond this standardised error the model's loss grows linearly. 0 is squared error throughout.",
+        description="The model's loss is linear beyond an error of this size (Huber's loss). 0 keeps it squared.",
     )
     target: Literal["change", "state"] = Field("change", description="Predict the change of state, or the next state.")
-    ensemble: int = Field(1, ge=1, le=MAX_MEMBERS, description="World models, whose mean is the prediction.")
-    gaussian: bool = Field(False, description="Also predict the next state's spread, and imagine with that noise.")
+    ensemble: int = Field(
+        1, ge=1, le=MAX_MEMBERS, description="The number of world models. Their mean is the prediction."
+    )
+    gaussian: bool = Field(False, description="Also predict the noise in the next state, and imagine with that noise.")
 
     # Planning
     episodes_per_update: int = Field(1, ge=1, le=512, description="Imagined episodes that share one agent update.")
     horizon: int = Field(
-        0, ge=0, le=MAX_HORIZON, description="Most steps in an imagined episode. 0 means the task's time limit."
+        0, ge=0, le=MAX_HORIZON, description="The most steps in an imagined episode. 0 means the task's time limit."
     )
-    start_anywhere: bool = Field(False, description="Imagine from any remembered state, and not only from a start.")
+    start_anywhere: bool = Field(False, description="Start imagined episodes at any state in the replay buffer.")
     soft_endings: bool = Field(
         False,
-        description="Weight imagined steps by the chance of having survived, "
-        "instead of ending at a terminal probability of one half.",
+        description="Weight each imagined step by the chance that the episode has lasted that long. "
+        "Otherwise an episode ends when its terminal probability is above one half.",
     )
     trust_margin: float = Field(
         0,
         ge=0,
         le=100,
-        description="End an imagined episode beyond this multiple of the remembered range of states, "
-        "with the worst possible return. 0 never does.",
+        description="If an imagined state leaves this multiple of the range of real states, "
+        "end its episode with the worst possible return. 0 never does.",
     )
-    pessimism: float = Field(0, ge=0, le=100, description="Penalty in planning for an ensemble's disagreement.")
-    curiosity: float = Field(0, ge=0, le=100, description="Bonus in planning for an ensemble's disagreement.")
+    pessimism: float = Field(
+        0, ge=0, le=100, description="The weight of a penalty for imagining where the models disagree."
+    )
+    curiosity: float = Field(
+        0, ge=0, le=100, description="The weight of a bonus for imagining where the models disagree."
+    )
 
     # Model-predictive control
-    planner: bool = Field(False, description="Choose each real action by imagining (MPC), and not by the actor.")
-    candidates: int = Field(64, ge=2, le=MAX_CANDIDATES, description="Sequences of actions in each round of MPC.")
-    lookahead: int = Field(32, ge=1, le=MAX_LOOKAHEAD, description="The horizon of MPC, in steps.")
-    hold: int = Field(4, ge=1, le=MAX_LOOKAHEAD, description="Steps for which a sequence holds each action.")
-    cem_rounds: int = Field(2, ge=1, le=MAX_ROUNDS, description="1 is random shooting, and more are rounds of CEM.")
-    critic_at_horizon: bool = Field(False, description="Add the critic's value of a sequence's last state.")
+    planner: bool = Field(False, description="Choose each real action by decision-time planning (MPC).")
+    candidates: int = Field(64, ge=2, le=MAX_CANDIDATES, description="Action sequences to try in each round.")
+    lookahead: int = Field(32, ge=1, le=MAX_LOOKAHEAD, description="How many steps ahead MPC imagines.")
+    hold: int = Field(4, ge=1, le=MAX_LOOKAHEAD, description="Steps for which a sequence repeats each action.")
+    cem_rounds: int = Field(2, ge=1, le=MAX_ROUNDS, description="Rounds of CEM. With 1, it is random shooting.")
+    critic_at_horizon: bool = Field(
+        False, description="Add the critic's value of the last state to a sequence's score."
+    )
 
     # Controls for sceptics
-    replay: bool = Field(False, description="Plan on replayed real episodes instead of imagined ones.")
-    true_dynamics: bool = Field(False, description="Plan with the true next state. Uses the truth.")
-    true_reward: bool = Field(False, description="Plan with the true reward. Uses the truth.")
-    true_termination: bool = Field(False, description="Plan with the true ending. Uses the truth.")
+    replay: bool = Field(False, description="Train again on old real episodes, instead of on imagined ones.")
+    true_dynamics: bool = Field(False, description="In planning, take the next state from the real physics.")
+    true_reward: bool = Field(False, description="In planning, take the reward from the real physics.")
+    true_termination: bool = Field(False, description="In planning, take the ending from the real physics.")
 
     @property
     def fits_model(self) -> bool:
@@ -138,6 +149,30 @@ class Settings(PaperSettings):
     def truths(self) -> frozenset[str]:
         """The model's outputs that planning takes from the real environment."""
         return frozenset(output for output in OUTPUTS if getattr(self, f"true_{output}"))
+
+    @property
+    def ignored(self) -> set[str]:
+        """The settings that can make no difference to learning, while the others stay as they are."""
+        imagines, acts = bool(self.n and not self.replay), not self.planner or bool(self.n)
+        uses_model = imagines or self.planner or bool(self.fits_model and self.explore_hold)
+        unless = {
+            "k": self.fits_model or self.n,
+            "n": self.fits_model or self.replay or self.truths,
+            "d episodes_per_update replay": self.n,
+            "horizon start_anywhere soft_endings true_dynamics true_reward true_termination": imagines,
+            "model_width model_rate batch_size first_fit_updates fit_updates": uses_model,
+            "balance robust_beyond target ensemble gaussian trust_margin": uses_model,
+            "most_effort": uses_model or self.n,
+            "terminal_share": uses_model and self.balance,
+            "pessimism curiosity": uses_model and self.ensemble > 1,
+            "explore_plans": self.explore_hold and self.fits_model,
+            "planner": self.fits_model,
+            "candidates lookahead hold cem_rounds critic_at_horizon": self.planner,
+            "agent_width critic_rate gae_lambda normalise settle_after": self.trains_agent,
+            "value_scale": self.trains_agent and not self.normalise,
+            "actor_rate entropy openness": acts,
+        }
+        return {name for names, needed in unless.items() if not needed for name in names.split()}
 
     def changed(self, changes: Mapping[str, Value]) -> "Settings":
         """These settings with some replaced. Names and values may be as a person typed them."""

@@ -80,9 +80,9 @@ class Spec:
         settings = self.stages[-1].settings
         for name in set(settings.difference(recipe_settings(self.recipe))) & set(STOCK_ONLY):
             if (kind := STOCK_ONLY[name]) in self.parts:
-                raise InputError(f"{name} belongs to the stock {kind}, so it would do nothing to yours.")
+                raise InputError(f"{name} is a setting of the stock {kind}, so it would have no effect on yours.")
         if settings.replay and settings.truths:
-            raise InputError("replay plans on remembered episodes, so there is no model output to swap for the truth.")
+            raise InputError("replay trains on old real episodes and uses no model, so it takes no true_* setting.")
         if (settings.pessimism or settings.curiosity) and settings.ensemble < 2:
             raise InputError("pessimism and curiosity measure how far models disagree, so set ensemble to 2 or more.")
         if settings.planner and (settings.truths or settings.replay):

@@ -88,7 +88,7 @@ def extend(run: Run, data: bytes) -> None:
     """Append the phases that our own `encode(run, first)` made elsewhere."""
     header, arrays = _open(data)
     _append(run, header, arrays)
-    if (labels := in_order(header.parts or {})) != run.spec.parts:  # an edit that changed nothing has taken it on
+    if (labels := in_order(header.parts or {})) != run.spec.parts:  # the code was edited, and still reproduces the run
         run.spec = replace(run.spec, parts=labels)
 
 
@@ -99,7 +99,7 @@ def recovered(data: bytes) -> Run:
     except DamagedError as damage:
         if not damage.run.acts:
             raise
-        damage.run.end(Status.FAILED, f"{damage} Only those were opened.")
+        damage.run.end(Status.FAILED, f"{damage} Only those phases were opened.")
         return damage.run
 
 
@@ -121,7 +121,7 @@ def read(path: Path | str, decoder: Callable[[bytes], Decoded]) -> Decoded:
 
 def require_phases(run: Run) -> Run:
     if not run.phases:
-        raise InputError("The run has no phases.")
+        raise InputError("The run has no phases: nothing has been recorded yet.")
     return run
 
 
@@ -218,7 +218,7 @@ def _append(run: Run, header: Header, groups: Groups) -> None:
         arrays: dict[str, Any] = groups.get(str(moment), {})
         if entry.checksum not in (None, _checksum(arrays)):
             where = f"It is damaged in phase {moment}, in real episode {entry.episode}."
-            raise DamagedError(f"{where} The {moment} phases before that are whole.", run)
+            raise DamagedError(f"{where} The {moment} phases before that are undamaged.", run)
         try:
             for name, kind in entry.episodes.items():
                 arrays[name] = ENDINGS[kind](*(arrays.pop(f"{name}.{inner.name}") for inner in fields(Episodes)))

@@ -44,7 +44,7 @@ def train(run: Run) -> Iterator[RecordedPhase]:
     try:
         yield from _record(run)
     except DivergedError as error:
-        run.end(Status.DIVERGED, f"Diverged in real episode {max(len(run.acts), 1)}. {error}")
+        run.end(Status.DIVERGED, f"Training blew up in real episode {max(len(run.acts), 1)}. {error}")
     except InputError as error:
         run.end(Status.FAILED, str(error))
         raise
@@ -87,7 +87,7 @@ def _record(run: Run) -> Iterator[RecordedPhase]:
 def _compare(run: Run, moment: int, again: RecordedPhase) -> None:
     recorded = run.phases[moment]
     if (recorded.kind, recorded.episode) != (again.kind, again.episode):
-        raise NotReproducedError("This run's phases do not follow from its settings, so it cannot go on.")
+        raise NotReproducedError("This run's recorded phases do not match its settings, so it cannot continue.")
     if run.spec.parts and (differs := difference(recorded, again, lambda name: run.latest(name, moment - 1))):
         used = [name.removeprefix("own:") for name in again.functions if name.startswith("own:")] or list(
             run.spec.parts

@@ -51,7 +51,7 @@ def _display(value: object) -> None:
 _provide("core")
 _provide("visualizer")
 
-# In a notebook, runs and comparisons display themselves. `core` knows no screen, so they are not the ones to say how.
+# In a notebook, runs and comparisons display themselves. That is set up here, because `core` imports no screen.
 if "IPython" in sys.modules and hasattr(_shell := sys.modules["IPython"].get_ipython(), "kernel"):
     for _kind in (("core.run", "Run"), (_HOMES["show"], "Results")):
         _shell.display_formatter.ipython_display_formatter.for_type_by_name(*_kind, _display)

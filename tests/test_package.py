@@ -44,7 +44,8 @@ from visualizer.state.room import Room, WorkerPool
 from visualizer.workers.limits import Limits
 from visualizer.state.session import Session
 room = Room(WorkerPool(Limits()))
-for link in ("", "page=train&moment=67&code=1", "page=inspect&view=audit", "page=compare", "page=lessons&answer=0"):
+lesson = "page=lessons&lesson=1-supervised&answer=0"
+for link in ("", "page=train&moment=67&code=1", "page=inspect&view=audit", "page=compare", lesson):
     export(Figure.of(Session(room, room.visitor("a", "a"), link)), "csv")
 print("torch" in sys.modules)
 """

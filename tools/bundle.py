@@ -17,32 +17,40 @@ GUSTY = (
     "k=1,d=2,max_episodes=24,rest=false,model_width=24,model_rate=0.003,batch_size=256,first_fit_updates=300,"
     "fit_updates=80,terminal_share=0.03,robust_beyond=0,ensemble=5,gaussian=true,wind=3"
 )
-RUNS = {
-    # Seed 41 solves in about the median.
-    "paper-slow": ("CartPole: the paper's method, slowed agent", "cartpole,paper-slow,41"),
-    "paper": ("CartPole: the paper's method", "cartpole,paper,0"),
-    "fast": ("CartPole: the fast recipe", "cartpole,fast,0"),
-    "a2c": ("CartPole: plain A2C", "cartpole,a2c,0"),
-    "early": ("CartPole: planning early", "cartpole,paper,0,k=19,n=100,max_episodes=41"),
-    "balanced": ("CartPole: brief fit, balanced", BRIEF),
-    "unbalanced": ("CartPole: brief fit, unbalanced", f"{BRIEF},balance=false"),
-    "weak-model": (
-        "CartPole: a weak model",
-        "cartpole,paper,0,k=9,d=10,n=50,max_episodes=31,first_fit_updates=60,fit_updates=0,balance=false,target=state",
-    ),
-    "stale": (
-        "CartPole: the pole grows",
-        "cartpole,fast,0,k=1,d=2,max_episodes=24,rest=false,after=16,length=1",
-    ),
-    "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),
-    "pendulum": ("Pendulum (5 torque levels)", "pendulum,fast,0"),
-    "acrobot": ("Acrobot", "acrobot,fast,0"),
-    "doubt": ("CartPole: five models", "cartpole,fast,0,ensemble=5,max_episodes=8"),
-    "windy": ("CartPole: gusts of wind", f"cartpole,fast,0,{GUSTY}"),
-    "mpc": ("CartPole: planning at each step", "cartpole,mpc,0,max_episodes=10"),
-    "mpc-pendulum": ("Pendulum: planning at each step", "Pendulum-v1,mpc,0"),
-    "mountaincar": ("MountainCar", "mountaincar,fast,0"),
+STALE = "cartpole,fast,0,k=1,d=2,max_episodes=24,rest=false,after=16,length=1"
+WEAK = "cartpole,paper,0,k=9,d=10,n=50,max_episodes=31,first_fit_updates=60,fit_updates=0,balance=false,target=state"
+# By topic, and then by name: the title, and what to train.
+TOPICS = {
+    "With and without a model": {
+        # Seeds 41 and 2 solve in about their recipes' medians.
+        "paper-slow": ("CartPole: learning with a world model", "cartpole,paper-slow,41"),
+        "paper": ("CartPole: a quicker agent, with a model", "cartpole,paper,0"),
+        "fast": ("CartPole: imagining after every failure", "cartpole,fast,2"),
+        "early": ("CartPole: planning early", "cartpole,paper,0,k=19,n=100,max_episodes=41"),
+        "a2c": ("CartPole: learning with no model", "cartpole,a2c,0"),
+    },
+    "When the model is wrong": {
+        "balanced": ("CartPole: brief fit, balanced", BRIEF),
+        "unbalanced": ("CartPole: brief fit, unbalanced", f"{BRIEF},balance=false"),
+        "weak-model": ("CartPole: a weak model", WEAK),
+        "stale": ("CartPole: the pole grows", STALE),
+    },
+    "Uncertainty": {
+        "doubt": ("CartPole: five models", "cartpole,fast,0,ensemble=5,max_episodes=8"),
+        "windy": ("CartPole: gusts of wind", f"cartpole,fast,0,{GUSTY}"),
+    },
+    "Decision-time planning": {
+        "mpc": ("CartPole: planning at each step", "cartpole,mpc,0,max_episodes=10"),
+        "mpc-pendulum": ("Pendulum: planning at each step", "Pendulum-v1,mpc,0"),
+    },
+    "Other tasks": {
+        "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),
+        "pendulum": ("Pendulum (5 torque levels)", "pendulum,fast,0"),
+        "acrobot": ("Acrobot", "acrobot,fast,0"),
+        "mountaincar": ("MountainCar", "mountaincar,fast,0"),
+    },
 }
+RUNS = {name: (topic, *run) for topic, runs in TOPICS.items() for name, run in runs.items()}
 
 
 def opening(run: Run) -> str:
@@ -65,14 +73,15 @@ def opening(run: Run) -> str:
 
 def main(names: list[str]) -> None:
     index = {}
-    for name, (title, text) in RUNS.items():
+    for name, (topic, title, text) in RUNS.items():
         path = RUNS_FOLDER / f"{name}{SUFFIX}"
         if name in names or not names:
             save(trained(Run(Spec.parse(text))), path, overwrite=True)
         elif not path.exists():
             continue
         run = load(path)
-        index[name] = {"title": title, "spec": run.spec.text, "opening": opening(run)}
+        index[name] = {"title": title, "topic": topic, "status": "solved" if run.solved_at else ""}
+        index[name] |= {"spec": run.spec.text, "opening": opening(run)}
         print(f"{name:13}{path.stat().st_size / 1e6:5.2f} MB  {run.ending}  {index[name]['opening']}", flush=True)
     INDEX_FILE.write_text(json.dumps(index, indent=2) + "\n", encoding="utf-8")
 

@@ -1,4 +1,4 @@
-"""Train the rows of the bundled results again: all of them, or those whose method has one of the words given.
+"""Train the rows of the bundled results again: all of them, or those that are named by their method or by one setting.
 
 All take about half an hour on two cores.
 """
@@ -16,7 +16,7 @@ SEEDS, SLOW_SEEDS = range(50), range(10)  # a run of `mpc` takes most of a minut
 
 
 def main(words: list[str]) -> None:
-    wanted = [row for row in ROWS if not words or set(words) & set(row.typed.split())]
+    wanted = [row for row in ROWS if not words or set(words) & {row.typed, *row.typed.split()[1:]}]
     results = {row.method: results_of(row.method) for row in ROWS if row not in wanted}
     trials = [trial for row in wanted for trial in trials_of([row], SLOW_SEEDS if row is MPC else SEEDS)]
     with training(trials) as comparison:

@@ -21,7 +21,7 @@ INDEX_FILE = RUNS_FOLDER / "index.json"
 
 @cache
 def index() -> dict[str, dict[str, str]]:
-    """By name: `title`, `spec` (its `Spec.text`) and `opening` (the link to its best moment)."""
+    """By name: `title`, `topic`, `status`, `spec` (its `Spec.text`) and `opening` (the link to its best moment)."""
     entries: dict[str, dict[str, str]] = json.loads(INDEX_FILE.read_bytes())
     return entries
 

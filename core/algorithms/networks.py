@@ -34,7 +34,7 @@ def checked(layers: Layers, inputs: int, outputs: int, members: int = 1) -> None
     widths, stacked = [inputs, *(bias.shape[-1] for _, bias in layers[:-1]), outputs], (members,) * (members > 1)
     wanted = [((*stacked, rows, columns), members * columns) for rows, columns in pairwise(widths)]
     if [(matrix.shape, bias.size) for matrix, bias in layers] != wanted:
-        raise InputError("This run's networks do not fit its task and its settings.")
+        raise InputError("This run's networks do not fit its task and its settings. The file may be damaged.")
 
 
 def evaluator(layers: Layers, activation: Function) -> Function:

@@ -47,7 +47,7 @@ class Observer:
         early, rows = {}, np.atleast_2d(batches[-1])[0]  # of an ensemble's batches, the first member's
         for done, losses in enumerate(self._dyna.model_trainer.fit(seen, batches), 1):
             if not sum(losses) < np.inf:
-                raise DivergedError("The world model's losses blew up. Lower model_rate.")
+                raise DivergedError("The world model's losses became huge. Lower model_rate.")
             if done in wanted:
                 early[done] = self._weights.saved()
             yield losses

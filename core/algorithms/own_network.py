@@ -55,7 +55,7 @@ class OwnNetwork(nn.Module):
         if "width" in inspect.signature(part.code).parameters:
             make = partial(part.code, width=settings.model_width)
         elif not spec.retired and settings.model_width != recipe_settings(spec.recipe).model_width:
-            raise InputError("model_width would do nothing to your Model. Give it a third argument, called width.")
+            raise InputError("model_width has no effect on your Model. Give your Model a third argument, called width.")
         with seeded(spec.seed):
             members = [call.made(make)[0] for _ in range(settings.ensemble)]
             if not isinstance(members[0], nn.Module):
@@ -67,9 +67,9 @@ class OwnNetwork(nn.Module):
         self.is_random = not np.array_equal(once, again)
         size = sum(tensor.numel() for tensor in self.state_dict().values())
         if not any(weight.requires_grad for weight in self.parameters()):
-            raise PartError("Your Model has no weights to learn. Keep a list of layers in an nn.ModuleList.")
+            raise PartError("Your Model has no weights to learn. If its layers are in a list, use an nn.ModuleList.")
         if size > MOST_WEIGHTS:
-            raise PartError(f"Your Model has {size:,} weights in all, and a run records at most {MOST_WEIGHTS:,}.")
+            raise PartError(f"Your Model has {size:,} weights in all, but a run can record at most {MOST_WEIGHTS:,}.")
 
     def forward(self, inputs: Tensor) -> Tensor:
         if self.training != torch.is_grad_enabled():

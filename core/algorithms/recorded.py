@@ -101,7 +101,7 @@ def _require_the_recorded_predictions(run: Run) -> None:
         is_random = not np.array_equal(step.next_states, model.step(*asked).next_states, equal_nan=True)
         if is_random or ((network := _own_network(run)) and network.is_random):
             if any(part.label != run.spec.parts[part.kind] for part in parts):
-                raise NotLoadedError(f"Your {names} has been edited, and it is random, so it cannot be checked.")
+                raise NotLoadedError(f"Your {names} was edited, and is random, so it cannot be checked. Undo the edit.")
             return
         went_on = recorded.terminal[0] < 1  # pessimism replaces the last step of an episode that strays
         compared = {

@@ -1,1 +1,1 @@
-"""The model held against the true physics. Computed on demand; nothing here feeds back into training."""
+"""The model compared with the true physics. Computed on demand; nothing here feeds back into training."""

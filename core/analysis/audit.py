@@ -38,7 +38,7 @@ class Replay:
 class Audit:
     """A policy and the model that it plans in, against reality.
 
-    The model is judged alone, without the pessimism of `trust_margin`, so a perfect one always audits clean.
+    The model is judged alone, without the pessimism of `trust_margin`, so a perfect one always passes the audit.
     """
 
     checkpoint: Checkpoint
@@ -53,7 +53,7 @@ class Audit:
         if checkpoint.planner:
             return Audit(checkpoint, checkpoint.planner.lookahead, True, None)
         planned = phase if phase.kind == "plan" and not settings.replay else None
-        # A round's own starts serve only if reality can be put in them.
+        # A round's own start states can be used only if the real environment's state can be set.
         sample = planned.sample if planned and not checkpoint.reality.obstacle else None
         checkpoint = checkpoint.sampling(0).with_truths(settings.truths if planned else frozenset())
         return Audit(checkpoint, settings.horizon or run.task.time_limit, settings.soft_endings, sample)

@@ -33,7 +33,7 @@ class Checkpoint:
 
     @staticmethod
     def at(run: Run, moment: int, patience: float = math.inf) -> "Checkpoint":
-        """With `patience`, a planner's episodes come in instalments beyond that step."""
+        """With `patience`, a planner computes the steps after that one a few at a time."""
         planner = replace(planner_at(run, moment), patience=patience) if run.stage_at(moment).settings.planner else None
         return Checkpoint(run.task, agent_at(run, moment), model_at(run, moment), Reality.at(run, moment), planner)
 
@@ -57,7 +57,10 @@ class Checkpoint:
         if self.reality.unseen:
             return first_steps(side_by_side(self.reality.unseen[:count]), horizon)
         if self.task.gym_id is None:
-            raise InputError("The model has trained on every recorded episode. Slide back, or see --task.")
+            raise InputError(
+                "The model has trained on every recorded episode, so none is left to test it on. "
+                "Choose an earlier checkpoint, or load the environment with --task."
+            )
         count = 1 if self.planner else count
         return self.reality.play(self.chooser(0, horizon, count), fresh_seeds(count), horizon)
 

@@ -45,7 +45,7 @@ class CachedPlanner(MPC):
     cache: Cache[Any]
     name: Hashable  # of all that its decisions depend on, other than their own arguments
     slowness: float = 1  # of a step of its world, against a step of the model
-    patience: float = math.inf  # from this step on, `play` stops once it has worked out an instalment
+    patience: float = math.inf  # from this step on, `play` stops after `affordable` new decisions
     unfinished: bool = field(default=False, init=False)  # whether `play` has stopped an episode early
 
     @property

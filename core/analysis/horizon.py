@@ -26,7 +26,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Arr
 
     one_step = checkpoint.model.step(states[:-1].reshape(-1, task.state_size), np.concatenate(actions)).next_states
     predictions = {
-        "free-running": free_run(checkpoint.model, states[0]),
+        "open loop": free_run(checkpoint.model, states[0]),
         "one step ahead": one_step.reshape(states[1:].shape),
         "nothing changes": np.broadcast_to(states[0], states[1:].shape),
     }

@@ -24,7 +24,7 @@ Forced = Mapping[int, int | Sequence[float]]  # by step, counted from 0: actions
 
 
 def ends_at(episode: Episodes) -> int | None:
-    """The step of one episode's first terminal. A time limit is none."""
+    """The step of one episode's first terminal. A time limit does not count as one."""
     ends = episode.terminal[:, 0] > (SOFT_ENDS_ABOVE if isinstance(episode, SoftEpisodes) else ENDS_ABOVE)
     return int(ends.argmax()) + 1 if ends.any() else None
 
@@ -73,7 +73,7 @@ class Pair:
 
     @cached_property
     def disagrees_at(self) -> int | None:
-        """The first step at which two members have parted, by the same tolerances as the two worlds."""
+        """The first step at which two members have diverged, by the same tolerances as the two worlds."""
         if not self.members or self.sampled:
             return None
         apart = (np.ptp(self.member_range, axis=0) > [v.tolerance for v in self.task.variables]).any(axis=1)

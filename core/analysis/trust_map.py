@@ -59,7 +59,7 @@ class Grid:
         return np.abs(self.checkpoint.task.error(imagined.next_states, real.next_states)[:, variable])
 
     def steps_until_parting(self) -> Array:
-        """Not a number where either episode ends before they part, and at most `MOST_STEPS`."""
+        """Not a number where either episode ends before they diverge, and at most `MOST_STEPS`."""
         task = self.checkpoint.task
         steps = np.full(len(self.starts), MOST_STEPS if task.time_limit >= MOST_STEPS else np.nan, dtype=float)
         rows, real, imagined = np.arange(len(steps)), self.states, self.states

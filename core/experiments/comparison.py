@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise, product
+from itertools import combinations, islice, pairwise, product
 
 from ..errors import InputError, quoted
 from ..parts.kinds import Digests, part_items, split_parts
@@ -82,7 +82,21 @@ def trials(
         spec = Spec.of(recipe, max(seeds), version, named).with_parts(parts)
         chosen = {name: value for name, value in spec.values(spec.stages[0]).items() if name in named}
         specs[" ".join([spec.recipe, *code_items(spec.task), *part_items(parts), *as_items(chosen)])] = spec
+    _refuse_idle_sweeps(specs.values())
     return [Trial(method, replace(spec, seed=seed)) for method, spec in specs.items() for seed in seeds]
+
+
+def _refuse_idle_sweeps(specs: Iterable[Spec]) -> None:
+    """Two methods that differ only in settings that neither uses would be the same run under two names."""
+    for one, other in combinations(specs, 2):
+        first, second = one.stages[0], other.stages[0]
+        differing = set(one.difference(first, second))
+        alike = (one.recipe, one.parts, one.task) == (other.recipe, other.parts, other.task)
+        if alike and differing and differing <= first.settings.ignored & second.settings.ignored:
+            raise InputError(
+                f"{' and '.join(sorted(differing))} would have no effect on recipe {one.recipe} with these settings, "
+                f"so each value would give the same run. `dreampole settings --recipe {one.recipe}` lists what does."
+            )
 
 
 def _short(text: str) -> str:

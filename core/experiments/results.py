@@ -58,7 +58,7 @@ class Result(BaseModel):
             raise ValueError(f"it names an unknown recipe, {quoted(self.recipe)}")
         spent = [len(self.spent.get(cost, [])) for cost in ("steps", "updates", "seconds")]
         if spent != [count] * 3 or self.solved != bool(self.solved_at) or (self.solved_at or 0) > count:
-            raise ValueError("its episodes do not add up")
+            raise ValueError("its counts of episodes do not agree with each other")
         return self
 
     def __repr__(self) -> str:

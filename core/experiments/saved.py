@@ -26,19 +26,19 @@ def decode_either(data: bytes) -> Run | list[Result]:
     if data[7:9] == b"\0{" or not text.startswith((b"[", b"task,", b"task;")):
         return require_phases(recovered(data))
     if not text.startswith(b"["):
-        raise InputError("A CSV leaves out some of the figures. Save the comparison as JSON, and open that.")
+        raise InputError("A CSV file lacks some of the data. Save the comparison as JSON, and open that.")
     if len(data) > MAX_RESULTS_BYTES:
-        raise InputError(f"A comparison's file is at most {MAX_RESULTS_BYTES // 10**6} MB.")
+        raise InputError(f"The file is too large: a comparison can be at most {MAX_RESULTS_BYTES // 10**6} MB.")
     try:
         results = RESULTS.validate_json(text)
     except ValidationError as error:
         if error.errors()[0]["loc"][1:] == ("spent",):
             raise InputError(
-                "This is what --json prints, which has no curves. Save the comparison with --out."
+                "This is the output of --json, which lacks the learning curves. Save the comparison with --out."
             ) from None
         raise InputError(f"It is not a Dreampole comparison, or is damaged: {explain(error)}.") from None
     if not 1 <= len(by_method(results)) <= MOST_METHODS_OPENED:
-        raise InputError(f"A comparison holds from 1 to {MOST_METHODS_OPENED} methods.")
+        raise InputError(f"A comparison must hold from 1 to {MOST_METHODS_OPENED} methods.")
     return results
 
 

@@ -1,1 +1,1 @@
-"""Marking the homework: each exercise is a part, held against the function of `core.rl` that it replaces."""
+"""Marking the homework: each exercise is a part, compared with the function of `core.rl` that it replaces."""

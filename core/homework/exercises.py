@@ -30,7 +30,7 @@ def sampler(part: Part) -> None:
         ("", usual, 64, 0.5),
         ("", usual, 21, 0.25),
         ("", usual, 8, 0.05),
-        ("a buffer smaller than a batch", np.array([1, 0, 0, 0]), 64, 0.5),
+        ("a replay buffer smaller than a batch", np.array([1, 0, 0, 0]), 64, 0.5),
         ("mostly terminal rows", ~usual, 250, 0.8),
         ("only one row that is not terminal", np.array([0, 1, 1]), 10, 0.1),
     ):
@@ -42,17 +42,17 @@ def sampler(part: Part) -> None:
                 uniform = np.ptp(counts) and abs(counts.mean() / size - terminal.mean()) < 0.02
                 raise WrongError(
                     f"With a share of {share}, a batch of {size} should have {wanted:g} terminal rows, not {found}."
-                    + (" Those are uniform draws, with no balancing." if uniform else "")
+                    + (" Your rows look like uniform draws, with no balancing." if uniform else "")
                 )
             if len(terminal) > size and len(np.unique(np.sort(rows), axis=0)) < 50:
-                raise WrongError("The batches repeat one another. Draw each afresh.")
+                raise WrongError("The batches repeat one another. Make a new draw for each batch.")
             _expect_even_draws(rows, terminal)
     if not np.array_equal(drawn(usual, 3, 64, 0.5), drawn(usual, 3, 64, 0.5)):
-        raise WrongError("The same rng gave other rows the second time. Draw with rng, so that a seed fixes the run.")
+        raise WrongError("The same rng gave different rows the second time. Draw with rng, so that runs can repeat.")
     if np.array_equal(drawn(usual, 1, 64, 0.5), drawn(usual, 1, 64, 0.5, seed=1)):
-        raise WrongError("Another rng gave the same rows. Draw with the rng that you are given.")
+        raise WrongError("A different rng gave the same rows. Draw with the rng that you are given.")
     for flag, length in product((0, 1), (9, 130)):
-        with special_case(f"a buffer with {'only terminal rows' if flag else 'no terminal row'}"):
+        with special_case(f"a replay buffer with {'only terminal rows' if flag else 'no terminal row'}"):
             _expect_even_draws(drawn(terminal := np.full(length, flag), 50, 64, 0.5), terminal)
 
 
@@ -61,7 +61,7 @@ def _expect_even_draws(rows: np.ndarray, terminal: np.ndarray) -> None:
     for kind in np.unique(terminal):
         uses = np.bincount(rows.ravel(), minlength=len(terminal))[terminal == kind]
         if np.abs(uses - uses.mean()).max() > 6 * uses.mean() ** 0.5 + 4 or (uses.mean() > 20 and not uses.min()):
-            raise WrongError("Some rows are drawn far more often than others of their kind.")
+            raise WrongError("Some rows are drawn far more often than others of their kind. Draw each kind uniformly.")
 
 
 def model_loss(part: Part) -> None:
@@ -88,13 +88,13 @@ def model_loss(part: Part) -> None:
                 if index < 2:
                     mistakes[f"{name} is the root of the mean squared error. Leave the root out."] = right.sqrt()
                 else:
-                    mistakes["The sigmoid is applied twice: that loss takes logits."] = bce(logits.sigmoid(), ends)
-                    mistakes["The terminal's two cases, y and 1 - y, are swapped."] = bce(logits, 1 - ends)
+                    mistakes["The sigmoid is applied twice. Give that loss the logits."] = bce(logits.sigmoid(), ends)
+                    mistakes["In terminal_loss, y and 1 - y are swapped."] = bce(logits, 1 - ends)
                 expect(name, got[index], right, mistakes)
                 if not gradient(got[index], outputs).isfinite().all():
                     raise WrongError(f"{name} has the right value, but its gradient overflows.")
                 if not close(ROWS * gradient(got[index], outputs), ROWS * gradient(right, outputs)):
-                    raise WrongError(f"{name} has the right value but the wrong gradient. Is something detached?")
+                    raise WrongError(f"{name} has the right value but the wrong gradient. Did you detach a tensor?")
 
 
 def model_step(part: Part) -> None:
@@ -108,19 +108,19 @@ def model_step(part: Part) -> None:
         wanted = world_model.model_step(states, outputs, mean, std)
         slips: dict[str, tuple[Array, Array]] = {
             "is still standardised. Multiply by std, and add mean.": (0 * mean, std**0),
-            "lacks the mean.": (0 * mean, std),
+            "lacks the mean. Add mean after you multiply by std.": (0 * mean, std),
             "is not multiplied by std.": (mean, std**0),
-            "was standardised again, and should be turned back.": (-mean / std, 1 / std),
+            "was standardised again. Instead, multiply by std and add mean.": (-mean / std, 1 / std),
             "has mean added before it is multiplied by std.": (mean * std, std),
         }
         for index, (name, what) in enumerate((("next_states", "The change of state"), ("rewards", "The reward"))):
             made = {f"{what} {words}": world_model.model_step(states, outputs, *s)[index] for words, s in slips.items()}
             if index == 0:
-                made["That is the change of state. Add it to the state."] = wanted[0] - states
+                made["You returned only the change of state. Add it to the state."] = wanted[0] - states
                 made["Wrong sign: the change is subtracted from the state."] = 2 * states - wanted[0]
             expect(name, got[index], wanted[index], made)
         mistakes = {
-            "Wrong sign: that is the probability of going on. The sigmoid is 1 / (1 + exp(-logit)).": 1 - wanted[2],
+            "Wrong sign: that is the probability of not ending. The sigmoid is 1 / (1 + exp(-logit)).": 1 - wanted[2],
             "terminal should be a probability, and not yes or no.": wanted[2].round(),
         }
         expect("terminal", got[2], wanted[2], mistakes)
@@ -155,12 +155,12 @@ def _judge_advantage(part: Part, rates: tuple[float, float], *given: Array) -> N
     either = np.maximum(ended, cut)
     mistakes = {
         "A time limit is treated as terminal. The state after it still has its value.": found(either),
-        "The value after a terminal is counted, but a terminal has no future.": found(0 * ended, either),
-        "The sum runs on past an episode's time limit, into the padding.": found(cut=0 * cut),
+        "The value after a terminal step is counted. It should be 0, as no reward follows.": found(0 * ended, either),
+        "The sum runs on past an episode's time limit, into the padding. Use truncated to stop it.": found(cut=0 * cut),
         "Those are the TD errors. Add to each the discounted advantage that follows it.": found(gae_lambda=0),
         "gae_lambda is left out.": found(gae_lambda=1),
         "discount is left out of the sum of TD errors.": found(gae_lambda=gae_lambda / discount),
-        "Those are returns. An advantage is a return less the value.": (found() + values[:-1]) * taken,
+        "Those are returns. An advantage is a return minus the value.": (found() + values[:-1]) * taken,
     }
     expect("advantages", arrays.advantage(part, rewards, values, ended, cut, *rates), found(), mistakes)
 
@@ -182,7 +182,7 @@ def a2c_loss(part: Part) -> None:
                 got = tensors.a2c_loss(part, *given, weights)
             for index, name in enumerate(("actor_loss", "critic_loss")):
                 mistakes = {
-                    f"{name} ignores the weights, so the padding counts.": unweighted[index],
+                    f"{name} ignores the weights, so the padding after an episode is counted.": unweighted[index],
                     f"{name} ignores the weights, and adds up every step.": unweighted[index] * ROWS,
                     f"{name} takes a mean, but the weights already add up to 1. Take the sum.": wanted[index] / ROWS,
                 }
@@ -211,39 +211,39 @@ def planner(part: Part) -> None:
 
 
 def _judge_planner(part: Part, lowest: float, highest: float, best_at: int, rounds: int) -> None:
-    """It must score every plan of its first draw, and return the best of its last round."""
+    """It must score every sequence of its first draw, and return the best of its last round."""
     rng, length, choices = np.random.default_rng([best_at % ROWS, rounds]), 6, 5
     points = rng.integers(1000, size=(length, choices))  # for each action at each step
     drawn: list[Array] = []
     scored: list[list[float]] = [[]]  # round by round
 
-    def returns(plans: Array) -> Array:
-        total = np.take_along_axis(points, plans, axis=1).sum(axis=0)
+    def returns(sequences: Array) -> Array:
+        total = np.take_along_axis(points, sequences, axis=1).sum(axis=0)
         return np.asarray(lowest + (highest - lowest) * total / (1000 * length), np.float32)
 
     def draw(elites: Array | None = None) -> Array:
-        plans = rng.integers(choices, size=(length, ROWS))
+        sequences = rng.integers(choices, size=(length, ROWS))
         if elites is not None:
             if returns(elites).max() < max(scored[-1][-ROWS:], default=lowest):
-                raise WrongError("The elites that it gave to draw leave out the best plan. Higher scores are better.")
+                raise WrongError("The elites given to draw leave out the best sequence. Higher scores are better.")
             scored.append([])
-            plans[::2] = rng.choice(elites[::2], ROWS, axis=1)
-        drawn.append(np.roll(plans, best_at - returns(plans).argmax(), axis=1))
+            sequences[::2] = rng.choice(elites[::2], ROWS, axis=1)
+        drawn.append(np.roll(sequences, best_at - returns(sequences).argmax(), axis=1))
         return drawn[-1].copy()
 
-    def score(plans: Array) -> Array:
-        scored[-1] += returns(plans).tolist()
-        return returns(plans)
+    def score(sequences: Array) -> Array:
+        scored[-1] += returns(sequences).tolist()
+        return returns(sequences)
 
     chosen = returns(arrays.planner(part, Discrete(choices))(draw, score, rounds)[:, None])[0]
-    if (count := max(np.isin(returns(plans), scored[0]).sum() for plans in drawn)) < ROWS:
-        raise WrongError(f"It scored {count} plans of the {ROWS} that draw gave, and should score them all.")
+    if (count := max(np.isin(returns(sequences), scored[0]).sum() for sequences in drawn)) < ROWS:
+        raise WrongError(f"You scored {count} of the {ROWS} action sequences that draw gave. Score them all.")
     last = next(scores[-ROWS:] for scores in reversed(scored) if scores)
     if chosen < max(last):
         raise WrongError(
-            "Wrong sign: that is the worst plan. A score is a return, so higher is better."
+            "Wrong sign: that is the worst action sequence. A score is a return, so higher is better."
             if chosen <= min(last)
-            else f"Its plan scores {chosen:.5g}, and the best that it tried {max(last):.5g}."
+            else f"Your action sequence scores {chosen:.5g}, but the best that you tried scores {max(last):.5g}."
         )
 
 

@@ -27,7 +27,7 @@ def close(got: Any, wanted: Any) -> bool:
 
 
 def expect(name: str, got: Any, wanted: Any, mistakes: Mapping[str, Any]) -> None:
-    """`mistakes` has, under the words for each, what making it would give."""
+    """`mistakes` maps the message for each usual mistake to the result that it would give."""
     if close(got, wanted):
         return
     for words, result in {**mistakes, f"Wrong sign: {name} is the negative of what it should be.": -wanted}.items():
@@ -36,7 +36,7 @@ def expect(name: str, got: Any, wanted: Any, mistakes: Mapping[str, Any]) -> Non
     got, wanted = (np.asarray(x.detach() if isinstance(x, torch.Tensor) else x) for x in (got, wanted))
     worst = np.unravel_index(np.abs(got - wanted).argmax(), wanted.shape)
     where = f"[{', '.join(map(str, worst))}]" if worst else ""
-    raise WrongError(f"On made-up numbers, {name}{where} is {got[worst]:.4g} and should be {wanted[worst]:.4g}.")
+    raise WrongError(f"On test inputs, {name}{where} is {got[worst]:.4g} but should be {wanted[worst]:.4g}.")
 
 
 class Broadcasts(TorchFunctionMode):

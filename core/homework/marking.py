@@ -37,7 +37,7 @@ def marks(folder: Path) -> list[Mark]:
 
 def mark(exercise: str, answer: Callable[..., Any] | None) -> Mark:
     if answer is None or is_unwritten(answer):
-        return Mark(exercise, False, "Not written yet, so runs use the stock part.")
+        return Mark(exercise, False, "Not written yet, so runs use Dreampole's stock part.")
     try:
         with _time_limit(MOST_SECONDS), seeded(0), warnings.catch_warnings(action="ignore"):
             EXERCISES[exercise](Part(exercise, answer))

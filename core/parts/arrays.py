@@ -16,7 +16,7 @@ from .calling import Call
 from .loading import Part
 from .seeding import seeded
 
-MOST_SCORED = 2 * MAX_CANDIDATES * MAX_ROUNDS  # plans, for one decision
+MOST_SCORED = 2 * MAX_CANDIDATES * MAX_ROUNDS  # sequences, for one decision
 
 
 def sampler(
@@ -33,7 +33,7 @@ def sampler(
 
 
 def model_step(part: Part, states: Array, outputs: Array, mean: Array, std: Array) -> tuple[Array, Array, Array]:
-    """An ensemble's members are laid end to end, so that it always sees one batch."""
+    """An ensemble's members are concatenated, so that it always sees one batch."""
     shape, size = outputs.shape[:-1], states.shape[-1]
     rows = np.empty((*shape, size), states.dtype)
     rows[:] = states
@@ -45,7 +45,7 @@ def model_step(part: Part, states: Array, outputs: Array, mean: Array, std: Arra
         next_states, rewards, terminal = (array.astype(np.float32, copy=False) for array in call.arrays(finite=False))
     if terminal.min() < 0 or terminal.max() > 1:
         worst = terminal[np.abs(terminal - 0.5).argmax()]
-        call.refuse(f"returned a terminal probability of {worst:.3g}. A logit needs a sigmoid")
+        call.refuse(f"returned a terminal probability of {worst:.3g}. Apply a sigmoid to the logit")
     return next_states.reshape(*shape, size), rewards.reshape(shape), np.nan_to_num(terminal, nan=1).reshape(shape)
 
 
@@ -70,39 +70,43 @@ def advantage(
 
 def planner(part: Part, space: ActionSpace) -> Search:
     def search(draw: Callable[..., Array], score: Callable[[Array], Array], rounds: int) -> Array:
-        unused = draw()  # it shows a plan's shape, and is kept for their first draw
+        unused = draw()  # it shows a sequence's shape, and is kept for their first draw
         waiting, scored = [unused], 0
         length, _, *action = unused.shape
 
-        def checked(plans: Any, doing: str) -> Array:
-            plans = np.array(plans)
-            if plans.ndim != unused.ndim or (len(plans), *plans.shape[2:]) != (length, *action) or not plans.size:
+        def checked(sequences: Any, doing: str) -> Array:
+            sequences = np.array(sequences)
+            if (
+                sequences.ndim != unused.ndim
+                or (len(sequences), *sequences.shape[2:]) != (length, *action)
+                or not sequences.size
+            ):
                 wanted = ", ".join(map(str, [length, "any number", *action]))
-                raise ValueError(f"{doing} expected plans of shape ({wanted}), got {plans.shape}")
+                raise ValueError(f"{doing} expected action sequences of shape ({wanted}), got {sequences.shape}")
             if isinstance(space, Continuous):
-                if not np.isfinite(plans).all():
+                if not np.isfinite(sequences).all():
                     raise ValueError(f"{doing} got actions that are not finite")
-                return np.asarray(plans.clip(space.low, space.high), np.float32)
-            if not np.isin(plans, np.arange(space.size)).all():
+                return np.asarray(sequences.clip(space.low, space.high), np.float32)
+            if not np.isin(sequences, np.arange(space.size)).all():
                 raise ValueError(f"{doing} expected actions that are whole numbers from 0 to {space.size - 1}")
-            return np.asarray(plans, np.int64)
+            return np.asarray(sequences, np.int64)
 
         def their_draw(elites: Any = None) -> Array:
             return draw(checked(elites, "draw")) if elites is not None else waiting.pop() if waiting else draw()
 
-        def their_score(plans: Any) -> Array:
+        def their_score(sequences: Any) -> Array:
             nonlocal scored
-            plans = checked(plans, "score")
-            if (scored := scored + plans.shape[1]) > MOST_SCORED:
-                raise ValueError(f"one decision may score at most {MOST_SCORED:,} plans")
-            return score(plans).copy()
+            sequences = checked(sequences, "score")
+            if (scored := scored + sequences.shape[1]) > MOST_SCORED:
+                raise ValueError(f"one decision may score at most {MOST_SCORED:,} action sequences")
+            return score(sequences).copy()
 
         call = Call(part, {"draw": their_draw, "score": their_score, "rounds": rounds}, {"plan": (length, *action)})
         with seeded(*np.frombuffer(unused.tobytes()[:4096], np.uint32).tolist()[::8]):
-            (plan,) = call.arrays()
+            (chosen,) = call.arrays()
         try:
-            return checked(plan[:, None], "the environment")[:, 0]
+            return checked(chosen[:, None], "the environment")[:, 0]
         except ValueError as error:
-            call.refuse(f"returned an impossible plan: {error}")
+            call.refuse(f"returned an impossible action sequence: {error}")
 
     return search

@@ -66,5 +66,5 @@ def split_parts(items: Iterable[str], offered: Digests | None = None) -> tuple[d
         elif re.fullmatch(DIGEST, value):
             named[pick("part", name.removeprefix(PREFIX), KINDS)] = value
         else:
-            raise InputError(f"{quoted(item)} does not end in a part's hash. Parts are chosen with --parts.")
+            raise InputError(f"{quoted(item)} does not end in a part's hash. Name your file of parts with --parts.")
     return in_order(named or offered or {}), others

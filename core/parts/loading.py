@@ -53,7 +53,7 @@ def load_parts(parts: Parts) -> dict[str, str]:
         named = [("Model" if _is_network(code) else getattr(code, "__name__", repr(code)), code) for code in listed]
     codes = {pick("part", name, KINDS): code for name, code in named}
     if len(codes) < len(named):
-        raise InputError("Two of those are the same part. A run has one of each.")
+        raise InputError("Two of those are the same part. A run can have only one of each.")
     return _hold(codes, None)
 
 
@@ -74,7 +74,7 @@ def own(digests: Digests, kind: str) -> Part | None:
         return part
     raise NotLoadedError(
         f"This needs the run's own {KINDS[kind].defined_as} ({digests[kind]}), "
-        "and a run never loads code. If you trust it, name its file with --parts."
+        "but opening a run never loads code. If you trust that code, name its file with --parts."
     )
 
 
@@ -117,7 +117,7 @@ def defined_in(snapshot: Snapshot) -> dict[str, Callable[..., Any]]:
 
 def _parts_among(names: Mapping[str, Any], where: str) -> dict[str, Callable[..., Any]]:
     if not (found := {kind: names[name] for name, kind in NAMES.items() if name in names}):
-        raise InputError(f"{where} defines no part. Their names are: {', '.join(NAMES)}.")
+        raise InputError(f"{where} defines no part. A part must have one of these names: {', '.join(NAMES)}.")
     return found
 
 
@@ -131,11 +131,11 @@ def _hold(codes: Mapping[str, Callable[..., Any]], snapshot: Snapshot | None) ->
         if not callable(code):
             raise InputError(f"{KINDS[kind].defined_as} must be a function or a class, not {quoted(code)}.")
         if kind == "model" and hasattr(code, "state_dict") and not _is_network(code):
-            raise InputError("Model must be a class, not a network already made, so that each run starts afresh.")
+            raise InputError("Model must be a class, not an instance, so that each run can make a new network.")
         if kind != "model" and isinstance(code, type):
             raise InputError(f"{kind} is a class. Give an instance of it, or a function.")
         if kind != "model" and hasattr(code, "parameters") and list(code.parameters()):
-            raise InputError(f"Your {kind} has weights, which nothing would train. Only a Model's are.")
+            raise InputError(f"Your {kind} has weights, which nothing would train. Only a Model may have weights.")
         if not is_unwritten(code):
             label = digests[kind] = snapshot.label if snapshot else _label_of_object(kind, code)
             _held.pop((kind, label), None)

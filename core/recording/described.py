@@ -28,7 +28,7 @@ def task_of(entry: TaskEntry) -> Task:
     found = described(entry)
     task = BUILT_IN_TASKS.get(entry.name, found)
     if len({(one.state_size, len(one.actions), not one.action_bounds) for one in (task, found)}) > 1:
-        raise InputError(f"Its sizes are not those of the task {quoted(task.name)}.")
+        raise InputError(f"Its states or actions do not have the sizes of the task {quoted(task.name)}.")
     return task
 
 
@@ -38,7 +38,7 @@ def described(entry: TaskEntry) -> Task:
     rules = entry.time_limit, entry.solve_return, entry.solve_window
     task = plain_task(entry.name, [_variable(variable) for variable in listed], entry.actions, bounds, *rules)
     if task.state_size != entry.state_size or any(variable.low > variable.high for variable in listed):
-        raise InputError("Its variables do not add up to its state.")
+        raise InputError("Its list of variables does not match its state.")
     if bounds is not None and (len(bounds) != entry.actions or not (task.action_space.reach > 0).all()):  # type: ignore[union-attr]
         raise InputError("Its actions have impossible bounds.")
     return replace(task, code=entry.code, caveat=NOT_LOADED)

@@ -13,7 +13,7 @@ from ..tasks.shapes import Physics
 from ..tasks.task import Task
 from .described import described, task_entry
 
-UNFIXED = "a seed does not fix its episodes, so they cannot be played again to check it"
+UNFIXED = "the same seed gives different episodes, so the recorded ones cannot be replayed to check it"
 
 
 class Recorded(NamedTuple):
@@ -58,7 +58,7 @@ def _check(task: Task, version: Task, episodes: Sequence[Recorded], budget: int)
             raise InputError(f"its code is now {version.code}, the run's was {task.code}, and {UNFIXED}")
         return f"The environment is matched to this run by its {'label' if task.code else 'name'} alone: {UNFIXED}"
     if found and len(chosen) < len(episodes):
-        # An environment may count its episodes, as for a curriculum, so the ones that were skipped have their turn.
+        # An environment may count its episodes, as for a curriculum, so play the skipped ones too.
         found = next(_differences(version, episodes[: found[0].number], budget), None)
     if found:
         raise InputError(found[1])
@@ -97,9 +97,9 @@ def _difference(task: Task, episode: Recorded, now: Episodes, budget: int) -> st
     """The first thing that differs, in words."""
     real, steps = episode.real, min(now.steps, episode.real.steps)
     states, rewards = _apart(now.states[: steps + 1], real.states), _apart(now.rewards[:steps], real.rewards)
-    found = [(steps, 3, "it now goes on, and the run's episode ended")] if now.steps > steps else []
+    found = [(steps, 3, "it now continues, but the run's episode ended")] if now.steps > steps else []
     if steps < min(real.steps, budget):
-        found.append((steps, 3, "it now ends, and the run's episode went on"))
+        found.append((steps, 3, "it now ends, but the run's episode continued"))
     for t in np.flatnonzero(states.any(axis=(1, 2)))[:1]:
         new, old = task.read(now.states[t, 0]), task.read(real.states[t, 0])
         at = int(np.abs(new - old).argmax())
@@ -122,7 +122,7 @@ def _apart(now: Array, recorded: Array) -> Array:
 
 
 def _is_fixed_by_seed(task: Task, episode: Recorded, budget: int) -> bool:
-    """Rare chance shows only in many steps, so the episode is played until the budget is spent."""
+    """Rare random events show only in many steps, so the episode is played until the budget is spent."""
     world = real_world(task, episode.physics)
     first = episode._replace(real=_played_again(world, episode, budget))
     repeats = range(max(budget // first.real.steps, 2))

@@ -40,8 +40,8 @@ class Tracked:
     part: Stateful
     history: bool = True  # false keeps only its latest state, for resuming
     dtype: type = np.float32  # with a coarser one, training goes on from the rounded numbers that were recorded
-    largest: float = 1e15  # a number beyond this means that training has diverged
-    advice: str = ""  # for when it has
+    largest: float = 1e15  # a number beyond this means that training blew up
+    advice: str = ""  # what to tell the user if it does
 
     def saved(self) -> Array:
         return flatten(self.part.state_dict(), self.dtype)

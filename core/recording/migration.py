@@ -45,7 +45,7 @@ def migrated(header: Json, arrays: Arrays) -> Json:
         header = from_version_2(header, arrays)
     if header["version"] != FORMAT_VERSION:
         raise InputError(
-            f"It has format version {quoted(header['version'])}, and this Dreampole reads up to {FORMAT_VERSION}. "
+            f"It has format version {quoted(header['version'])}, but this Dreampole reads up to {FORMAT_VERSION}. "
             "A newer release may open it."
         )
     for stage in [*header["stages"], *(header.get("origin") or {}).get("stages", [])]:

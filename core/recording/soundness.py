@@ -48,14 +48,14 @@ class Inspector:
         if phase.episode != (earlier[-1].episode + (real is not None) if earlier else 0) or (real and not earlier):
             return "is out of order"
         if not earlier and not set(sizes) <= set(phase.arrays):
-            return "lacks the state of a part"
+            return "lacks the saved state of a network"
         for name, array in arrays_of(phase).items():
             if array.dtype not in DTYPES:
                 return f"has {name} of the wrong type"
             if not array.size or (name in sizes and array.shape != (sizes[name],)):
                 return f"has {name} of the wrong shape"
             if array.dtype.kind == "f" and not largest(array) < (ABSURD if name in sizes or "." in name else np.inf):
-                return f"has numbers in {name} that are absurd or not finite"
+                return f"has numbers in {name} that are too large or not finite"
         if real is not None and not (isinstance(real, Episodes) and self._is_one_real_episode(real)):
             return "has a real episode of an impossible shape"
         batches = (value for value in phase.arrays.values() if isinstance(value, Episodes))

@@ -25,7 +25,7 @@ from .task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT, Task, Variable
 TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT, MOUNTAINCAR)}
 
 DEFAULT_TIME_LIMIT, DEFAULT_WINDOW = 500, 50
-# Gymnasium's ids for the built-in tasks. They have the same picture, and the id's own time limit and solve line.
+# Gymnasium's ids for the built-in tasks. They have the same picture, and the id's own time limit and reward threshold.
 TWINS = {
     name: replace(task, name=name, time_limit=limit, solve_return=line, solve_window=DEFAULT_WINDOW)
     for name, task, limit, line in (
@@ -171,7 +171,7 @@ def _registered(task: Task) -> Task:
     sizes = {
         "observations": (task.state_size, MAX_STATE_SIZE),
         "actions": (len(task.actions), MAX_ACTIONS),
-        "steps an episode": (task.time_limit, MAX_TIME_LIMIT),
+        "steps per episode": (task.time_limit, MAX_TIME_LIMIT),
         "episodes in its solving window": (task.solve_window, MAX_EPISODES),
     }
     for what, (size, most) in sizes.items():

@@ -17,7 +17,7 @@ ANGLE_LIMIT = math.radians(12)
 
 # Gymnasium's proportions, in metres.
 CART_HALF_WIDTH, CART_HALF_HEIGHT, POLE_WIDTH, AXLE_HEIGHT = 0.2, 0.12, 0.08, 0.06
-FUTURE_DEPTH = 0.8
+FUTURES_NOTE = "Each thin pole is where one future ends. The boldest is chosen."
 
 
 def pole_length(physics: Physics) -> float:
@@ -60,9 +60,10 @@ def draw(state: Sequence[float], action: int | None, physics: Physics) -> list[S
     return shapes
 
 
-def ahead(values: Array, share: Array, physics: Physics) -> tuple[Array, Array]:  # noqa: ARG001
-    """The cart's position, with time running down the picture."""
-    return values[..., 0], -CART_HALF_HEIGHT - FUTURE_DEPTH * share
+def ghost(values: Array, physics: Physics) -> list[tuple[Array, Array]]:
+    """The pole, from its axle to its tip."""
+    x, angle, length = values[..., 0], values[..., 2], pole_length(physics) - POLE_WIDTH / 2
+    return [(x, np.full_like(x, AXLE_HEIGHT)), (x + length * np.sin(angle), AXLE_HEIGHT + length * np.cos(angle))]
 
 
 def name_ending(state: Sequence[float]) -> str | None:
@@ -120,7 +121,8 @@ CARTPOLE = Task(
     time_limit=200,
     solve_return=195,
     solve_window=50,
-    scene=Scene(view, backdrop, draw, close_up, ahead, room=(0, FUTURE_DEPTH - 0.08, 0, 0)),
+    scene=Scene(view, backdrop, draw, close_up, ghost=ghost, futures_note=FUTURES_NOTE),
+    goal="The cart must move left and right to keep the pole from falling.",
     ending="failure",
     name_ending=name_ending,
     steps_per_second=50,

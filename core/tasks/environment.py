@@ -1,4 +1,4 @@
-"""A task's Gymnasium environment, with all its wrappers, held to what the task says of it."""
+"""A task's Gymnasium environment, with all its wrappers, checked against the task's description."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -17,7 +17,7 @@ from .spaces import action_bounds_of, action_count_of, check_observations
 from .task import Task
 
 LARGEST = 1e12  # beyond this a network's arithmetic overflows
-OLD_GYM = "That is the old Gym interface: see Gymnasium's migration guide."
+OLD_GYM = "Yours seems to use the old Gym interface: see Gymnasium's migration guide."
 
 
 def make(gym_id: str, program: Program | None = None, **options: Any) -> Any:
@@ -65,7 +65,7 @@ class Environment:
 
         vars(self.wrapped.unwrapped).update(physics)
         if task.derive:
-            with their_code("The task's derive failed"):
+            with their_code("The task's derive function failed"):
                 task.derive(self.wrapped.unwrapped)
         if task.wrap:
             self.wrapped = task.wrap(self.wrapped, physics)
@@ -106,7 +106,7 @@ class Environment:
         try:
             state = np.asarray(observation if self._nested is None else flatten(self._nested, observation), np.float32)
         except (TypeError, ValueError, LookupError):
-            raise TaskError(f"The environment observed {quoted(observation)}, which is not in its space.") from None
+            raise TaskError(f"The observation {quoted(observation)} is not in the observation space.") from None
         if state.shape != self._shape:
             raise TaskError(f"The environment gave an observation of shape {state.shape}, not {self._shape}.")
         if not sum(map(abs, state.tolist())) < LARGEST:

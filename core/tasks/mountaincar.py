@@ -40,7 +40,8 @@ def ahead(values: Array, share: Array, _: Physics) -> tuple[Array, Array]:
     return values[..., 0], height(values[..., 0]) + 0.1 + 0.5 * share
 
 
-SCENE = Scene(lambda _: VIEW, backdrop, draw, ahead=ahead, room=(0, 0, 0, 0.3))
+FUTURES_NOTE = "Each line is a future position. Higher above the road means later."
+SCENE = Scene(lambda _: VIEW, backdrop, draw, ahead=ahead, room=(0, 0, 0, 0.3), futures_note=FUTURES_NOTE)
 
 MOUNTAINCAR = Task(
     name="mountaincar",
@@ -50,6 +51,7 @@ MOUNTAINCAR = Task(
         Variable("velocity", "cm/step", -0.07, 0.07, shown=100),
     ),
     actions=("drive left", "coast", "drive right"),
+    goal="The car is too weak to climb the hill, so it must rock back and forth to reach the flag.",
     time_limit=200,
     solve_return=-130,
     solve_window=10,

@@ -42,7 +42,9 @@ PENDULUM = Task(
         draw=draw,
         ahead=ahead,
         room=(0.75, 0.9, 0.75, 0.7),
+        futures_note="Each line is a future angle. Further out means later.",
     ),
+    goal="A weak motor must swing the arm up, and hold it upright.",
     steps_per_second=20,
     constants={
         "g": Constant(10.0, 0, 100, "gravity (m/s²)"),

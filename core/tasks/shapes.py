@@ -34,6 +34,9 @@ class Scene:
     # Where to draw a future: (variables (..., V), how far ahead from 0 to 1 (...), physics) -> (x, y)
     ahead: Callable[[Any, Any, Physics], tuple[Any, Any]] | None = None
     room: Box = (0, 0, 0, 0)  # how much further than the view that reaches on each side
+    # Or else a line for the pose in which a future ends: (variables (..., V), physics) -> its points, each (x, y)
+    ghost: Callable[[Any, Physics], Sequence[tuple[Any, Any]]] | None = None
+    futures_note: str = ""  # how to read the futures
 
 
 def polygon(part: Part, *points: Point) -> Shape:

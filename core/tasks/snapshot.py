@@ -86,11 +86,11 @@ def _text_of(path: Path) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_SOURCE_BYTES:
-        raise InputError(f"{path} is too large: a file of your code is at most {MAX_SOURCE_BYTES // 10**6} MB.")
+        raise InputError(f"{path} is too large: a file of your code can be at most {MAX_SOURCE_BYTES // 10**6} MB.")
     try:
         return decode_source(data)
     except (SyntaxError, UnicodeDecodeError):
-        raise InputError(f"{path} is not Python saved as UTF-8. Save it again with that encoding.") from None
+        raise InputError(f"{path} is not a Python file saved as UTF-8. Save it again with that encoding.") from None
 
 
 class Program(Loader):

@@ -69,7 +69,7 @@ def action_bounds_of(gym_id: str, space: Any) -> list[tuple[float, float]] | Non
     if space.low.size > MAX_ACTIONS:
         raise InputError(f"{gym_id} has {space.low.size} actions; the limit is from 1 to {MAX_ACTIONS}.")
     if not (np.maximum(-space.low, space.high) < 1e12).all() or not (space.low < space.high).all():
-        raise InputError(f"{gym_id} takes actions from {quoted(space)}. Each needs a finite low and a higher high.")
+        raise InputError(f"{gym_id} takes actions from {quoted(space)}. Each needs finite bounds, with low < high.")
     return list(zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True))
 
 

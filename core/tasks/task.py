@@ -108,6 +108,7 @@ class Task:
     step_budget: int = 5000  # true steps that one view may spend, without `many_at_once`
     action_bounds: Sequence[tuple[float, float]] | None = None  # makes actions continuous: each number's low and high
     name_ending: Callable[[Sequence[float]], str | None] | None = None  # tells kinds of terminal apart by the state
+    goal: str = ""  # one sentence for a newcomer, on what the agent must do
     # Loading a task fills in the rest.
     code: str = ""  # a label for the text of the user's own code; empty for a built-in or installed environment
     program: Program | None = None  # that code, as it was when the task was loaded

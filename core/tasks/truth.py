@@ -94,7 +94,7 @@ def obstacle(task: Task, physics: Physics, recorded: Sequence[Episodes] = ()) ->
     seen, steps = Transitions.of(episodes), np.arange(len(episodes.actions))[:, None] + 1
     last = (steps == episodes.lengths)[episodes.taken]
     at_limit = np.broadcast_to(steps == limit, episodes.taken.shape)[episodes.taken]
-    # Rare chance shows only in many steps. A task with a vectorised environment has vouched for having none.
+    # Rare random events show only in many steps. A task with a vectorised environment promises to have none.
     others, count = np.flatnonzero(~last), max(limit, 0 if task.many_at_once else task.step_budget // 5)
     rows = np.append(np.random.default_rng(0).choice(others, count if len(others) else 0), np.flatnonzero(last))
     asked = seen.rows(rows)
@@ -115,7 +115,7 @@ def obstacle(task: Task, physics: Physics, recorded: Sequence[Episodes] = ()) ->
         | ((truncated != last[rows]) & (asked.terminal == 0) & ~at_limit[rows]),
     }
     differing = [what for what, flags in differences.items() if flags.any()]
-    return f"real steps replayed from a set state give other {differing[0]}" if differing else ""
+    return f"replaying real steps after setting the state gives different {differing[0]}" if differing else ""
 
 
 def trusted_truth(task: Task, physics: Physics) -> Truth:
@@ -125,7 +125,7 @@ def trusted_truth(task: Task, physics: Physics) -> Truth:
 
 
 def refusal(cause: str) -> InputError:
-    return InputError(f"This needs to set the true state, and {cause}.")
+    return InputError(f"This needs to put the real environment in a chosen state, but {cause}.")
 
 
 @dataclass

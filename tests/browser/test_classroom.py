@@ -56,6 +56,7 @@ def test_a_lesson_behind_nginx_with_a_vote_a_post_and_a_kill(browser, old_iphone
             assert (shared, len(secret)) == (address, 32)
             visit(teacher, link).get_by_text("You are the teacher").wait_for()
             click(teacher, "Lessons")
+            click(teacher, "1. A world model")
             click(teacher, "Present")
             code = segno.make(address, micro=False).svg_data_uri(light="white", border=3, omitsize=True)
             expect(teacher.get_by_alt_text("QR code")).to_have_attribute("src", code)
@@ -66,7 +67,7 @@ def test_a_lesson_behind_nginx_with_a_vote_a_post_and_a_kill(browser, old_iphone
             (cookie,) = (cookie for cookie in phone.context.cookies() if cookie["name"] == "dreampole")
             assert cookie.items() >= (from_0_2 | {"httpOnly": True}).items()
             expect(teacher.locator(".tally")).to_have_text("1 vote")
-            expect(phone.locator(".tally")).to_contain_text("Your vote is in")
+            expect(phone.locator(".tally")).to_contain_text("Your vote is counted")
             click(teacher, "Reveal")
             for page in (teacher, phone):
                 expect(page.locator(".votes .reading").nth(1)).to_have_text("1")

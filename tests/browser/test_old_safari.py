@@ -36,7 +36,7 @@ def test_every_page_the_help_and_a_form_work(old_iphone, server):
 
 
 def test_an_export_plays(old_iphone, session_at, tmp_path):
-    (path := tmp_path / "page.html").write_bytes(export(Figure.of(session_at()), "html"))
+    (path := tmp_path / "page.html").write_bytes(export(Figure.of(session_at("run=paper")), "html"))
     page = visit(old_iphone, path.as_uri())
     expect(page.get_by_test_id("player")).to_have_attribute("data-step", re.compile(r"[1-9]\d"))
     expect(page.locator(".plot[data-drawn] canvas")).to_have_count(3)

@@ -35,10 +35,11 @@ def faults(page):
 @pytest.mark.parametrize(("size", "key"), list(zip(SIZES, ["PageDown", "ArrowRight", "Space"], strict=True)))
 def test_any_clicker_goes_through_every_lesson_and_nothing_is_clipped(open_page, size, key):
     page = open_page("page=lessons&present=1", size, **STILL)
-    for number in range(1, len(lesson_files()) + 1):
+    page.keyboard.press(key)
+    for number in range(len(lesson_files())):
         expect(page.locator(".lesson h1")).to_contain_text(f"{number}.")
         expect(page.locator(".answers")).to_be_visible()
-        expect(page.locator(".plot[data-drawn], .meter").locator("visible=true").first).to_be_visible()
+        expect(page.locator(".plot[data-drawn], .meter, .panel").locator("visible=true").first).to_be_visible()
         assert faults(page) == [], number
         page.keyboard.press(key)
         expect(page.locator(".verdict")).to_be_visible()
@@ -60,7 +61,7 @@ def test_the_lectures_other_slides_fit(open_page, size):
 
 
 def test_a_closed_menu_gives_the_keys_back(open_page):
-    page = open_page("page=lessons&present=1")
+    page = open_page("page=lessons&lesson=1-supervised&present=1")
     page.get_by_label("Lesson", exact=True).click()
     page.keyboard.press("Escape")
     page.keyboard.press("PageDown")

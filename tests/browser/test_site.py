@@ -76,20 +76,20 @@ def test_it_plays_and_teaches_from_a_file(site, open_page):
     page = open_page((site / "index.html").as_uri())
     expect(page.get_by_test_id("player")).not_to_have_attribute("data-step", "0")
     page.keyboard.press("[")
-    expect(page.locator(".slider .reading")).to_contain_text("after episode 33 ")
+    expect(page.locator(".slider .reading")).to_contain_text("after training episode 33 ")
     page.get_by_role("button", name="Train", exact=True).click()
-    for title in ("3a · Learn", "2 · Act"):
+    for title in ("2 · Act", "3a · Learn"):
         page.get_by_role("button", name="Next phase").click()
         expect(page.locator(".diagram h2")).to_contain_text(title)
     page.get_by_role("button", name="Lessons").click()
-    page.get_by_label("Lesson", exact=True).select_option("99-mine")
+    page.get_by_role("button", name="99. Mine <script>").click()
     page.keyboard.press("2")
     expect(page.locator(".verdict")).to_contain_text("Not quite")
     page.keyboard.press("m")
     expect(page.get_by_role("button", name="One step ahead")).to_have_attribute("aria-pressed", "true")
     page.go_back()
     expect(page.get_by_test_id("stage")).to_have_attribute("data-lesson", "question")
-    expect(page.locator("h1")).to_have_text("13. Mine <script>")
+    expect(page.locator("h1")).to_have_text("99. Mine <script>")
 
 
 def test_a_link_into_it_works_from_a_subfolder_on_an_old_phone(site, old_iphone):
@@ -111,11 +111,11 @@ def test_any_sensible_link_opens_the_nearest_view_and_says_if_it_is_another(site
             missing and f"This site has no view with {missing}, so this is the nearest one."
         )
 
-    follow("?page=lessons", "?page=lessons&lesson=1-supervised")
+    follow("?page=lessons", "?page=lessons")
     follow("?fbclid=x&lesson=3-coverage&present=0&page=Lessons", "?page=lessons&lesson=3-coverage")
     follow("?cost=episodes&group=pace&page=compare", "?page=compare&group=pace")
     follow("?page=train&moment=2&run=mine", "?page=train&moment=2", "run=mine")
-    follow("?page=lessons&lesson=lost", "?page=lessons&lesson=1-supervised", "lesson=lost")
+    follow("?page=lessons&lesson=lost", "?page=lessons", "lesson=lost")
     links = [state["view"]["link"] for state in unpacked(site / "views/index.js")]
     last = max(int(link.split("=")[-1]) for link in links if link.rstrip("0123456789") == "page=train&moment=")
     follow("?page=train&moment=99999", f"?page=train&moment={last}", "moment=99999")

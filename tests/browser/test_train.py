@@ -18,7 +18,7 @@ def test_quick_key_presses_all_count_and_the_moment_follows_to_watch(open_page):
     expect(page.locator(".diagram h2")).to_have_text("4 · Plan")
     expect(page.locator(".box.learning")).to_contain_text("Actor and critic")
     page.keyboard.press("w")
-    expect(page.locator("[data-control=moment] .reading")).to_contain_text("after episode 40")
+    expect(page.locator("[data-control=moment] .reading")).to_contain_text("after training episode 40")
 
 
 def test_autoplay_steps_on(open_page):
@@ -30,11 +30,11 @@ def test_autoplay_steps_on(open_page):
 def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     page = open_page("page=train")
     click(page, "New run…")
-    page.get_by_label("Seed", exact=True).fill("1e30")
+    page.get_by_label("seed", exact=True).fill("1e30")
     click(page, "Start training")
     expect(page.locator(".st-key-refusal")).to_contain_text("whole number")
-    page.get_by_label("Seed", exact=True).fill("1")
-    page.get_by_text("Other settings and physics").click()
+    page.get_by_label("seed", exact=True).fill("1")
+    page.get_by_text("Advanced").click()
     page.get_by_label("d", exact=True).fill("0")
     click(page, "Start training")
     expect(page.locator(".st-key-refusal")).to_contain_text("greater than or equal to 1")
@@ -47,7 +47,6 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     page.keyboard.press("p")
     click(page, "Fork…")
     page.get_by_label("length", exact=True).fill("0.9")
-    page.get_by_text("Other settings, and").click()
     page.get_by_label("max_episodes", exact=True).fill("9")
     click(page, "Start the fork")
     expect(page.locator(".curve")).to_contain_text("length 0.9 after episode 2")
@@ -62,7 +61,7 @@ def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     download.value.save_as(saved := tmp_path / "saved.dreampole")
     assert load(saved).spec.text == "cartpole,fast,1,d=2,after=2,max_episodes=9,length=0.9"
 
-    other = open_page()
+    other = open_page("run=paper")
     expect(other.get_by_label("Run", exact=True)).to_contain_text("fork of")  # on one's own machine
     click(other, "Open or save…")
     (cut := tmp_path / "cut.dreampole").write_bytes(saved.read_bytes()[:-99])
@@ -79,7 +78,7 @@ def test_a_comparison_fills_in_and_downloads(open_page):
     page.get_by_role("dialog").locator("textarea").fill("a2c max_episodes=9\nA2C max_episodes = 12")
     page.get_by_role("textbox", name="Seeds").fill("3-4")
     click(page, "Start comparing")
-    expect(page.locator("tbody td:nth-child(5)")).to_have_text(["0/2", "0/2"])
+    expect(page.locator("tbody td:nth-child(4)")).to_have_text(["0/2", "0/2"])
     click(page, "Export…")
     with page.expect_download() as download:
         click(page, "Data (CSV)")
@@ -90,14 +89,14 @@ def test_a_comparison_fills_in_and_downloads(open_page):
     click(page, "New comparison…")
     expect(page.get_by_role("textbox", name="Seeds")).to_have_value("3-4")
     expect(page.get_by_role("dialog").locator("textarea")).to_have_value(re.compile("max_episodes=9"))
-    expect(open_page(page.url).locator("tbody td:nth-child(5)")).to_have_text(["0/2", "0/2"])
+    expect(open_page(page.url).locator("tbody td:nth-child(4)")).to_have_text(["0/2", "0/2"])
 
 
 def test_a_fork_of_a_run_in_training_is_the_one_that_was_typed(open_page):
-    page = open_page("page=train&run=cartpole,paper-slow,3,stop_when_solved=no")
+    page = open_page("page=train&run=cartpole,paper-slow,3,stop_when_solved=no&moment=")
     expect(page.locator(".strip .reading")).to_have_text(re.compile(r"episode [1-9]"))
     click(page, "Fork…")
-    after = re.search(r"episode (\d+)", page.get_by_text("The fork shares").inner_text())[1]
+    after = re.search(r"episode (\d+)", page.get_by_text("The fork is a copy").inner_text())[1]
     page.get_by_label("length", exact=True).fill("1.2")
     page.wait_for_timeout(1000)
     click(page, "Start the fork")
@@ -114,4 +113,4 @@ def test_the_boxes_follow_the_step_and_the_strip_moves_the_moment(open_page, ses
     click(page, "Planning after episode 60")
     expect(page.locator(".diagram h2")).to_have_text("4 · Plan")
     click(page, "Code")
-    expect(page.locator(".code .lit").nth(1)).to_contain_text("self.plan()")
+    expect(page.locator(".code .lit").nth(1)).to_contain_text("self.plan(episode)")

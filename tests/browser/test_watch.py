@@ -32,7 +32,7 @@ def test_it_listens_on_loopback_only(server):
 
 
 def test_keys_buttons_and_charts_move_the_cursor(open_page, session_at):
-    page, player = open_page(), session_at().view().player
+    page, player = open_page("run=paper&moment=67&seed=28"), session_at("run=paper&moment=67&seed=28").view().player
     keys = {"Home": 0, "ArrowRight": 1, "PageDown": 2, "PageUp": 1, "End": player.steps, "ArrowLeft": player.steps - 1}
     for key, step in (keys | {"j": player.parts_at}).items():
         page.keyboard.press(key)
@@ -61,12 +61,13 @@ def test_the_canvas_leans_the_way_the_state_does(open_page):
 
 def test_the_address_reopens_the_picture(open_page):
     page = open_page()
+    page.get_by_role("button", name="More controls").click()
     page.get_by_role("button", name="One step ahead").click()
     expect(page).to_have_url(re.compile("mode=one-step"))
     for key in ("]", "]", "s"):
         page.keyboard.press(key)
     expect(page).to_have_url(re.compile("seed="))
-    expect(page.locator("[data-control=moment] .reading")).to_contain_text("after episode")
+    expect(page.locator("[data-control=moment] .reading")).to_contain_text("after training episode")
     page.wait_for_timeout(1500)
     page.keyboard.press("End")
     expect(page).to_have_url(re.compile("step="))
@@ -94,6 +95,7 @@ def test_reduced_motion_opens_paused(open_page, session_at):
     "link",
     [
         "",
+        "run=paper&seed=1",
         "page=train&moment=67",
         "page=train&moment=89",
         "page=inspect&view=map",
@@ -118,7 +120,7 @@ def test_watch_fits_a_phone(open_page):
 
 
 def test_the_exported_page_plays_with_no_server(open_page, session_at, tmp_path):
-    (path := tmp_path / "page.html").write_bytes(export(Figure.of(session_at()), "html"))
+    (path := tmp_path / "page.html").write_bytes(export(Figure.of(session_at("run=paper")), "html"))
     page = open_page(path.as_uri(), offline=True)
     page.keyboard.press("Home")
     page.keyboard.press("ArrowRight")

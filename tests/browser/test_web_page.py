@@ -21,11 +21,14 @@ def test_back_and_forward_move_through_pages_lessons_and_jumps(open_page):
     page.keyboard.press("m")  # not a jump
     expect(page).to_have_url(re.compile("mode=one-step"))
     page.get_by_role("button", name="Lessons").click()
-    page.keyboard.press("PageDown")  # at once: it must wait for the page that it is meant for
+    for _ in range(2):
+        page.keyboard.press("PageDown")  # at once: each must wait for the page that it is meant for
     expect(stage).to_have_attribute("data-lesson", "answer")
 
     page.go_back()
     expect(stage).to_have_attribute("data-lesson", "question")
+    page.go_back()
+    expect(stage).to_have_attribute("data-layout", "contents")
     page.go_back()
     expect(page.get_by_role("button", name="One step ahead")).to_have_attribute("aria-pressed", "true")
     page.go_back()
@@ -59,7 +62,6 @@ def test_after_a_restart_the_first_click_counts_from_where_the_page_was(browser)
         with serving() as served:
             visit(page, f"{served.url}?page=inspect")
             page.get_by_role("button", name="Train", exact=True).click()
-            page.keyboard.press("Home")
             expect(page.locator(".diagram h2")).to_have_text("1 · Initialise")
         with serving(port=urlsplit(served.url).port):
             page.get_by_role("button", name="Next phase").click()

@@ -77,9 +77,9 @@ def test_swapping_replaces_only_the_named_output(paper):
 
 def test_error_by_horizon(paper):
     exact, drifting = (error_by_horizon(posing(paper, drift=drift)) for drift in (0, DRIFT))
-    assert exact["free-running"].max() == exact["one step ahead"].max() == 0
+    assert exact["open loop"].max() == exact["one step ahead"].max() == 0
     assert exact["nudged true physics"][1, -1, 2] > 10 * exact["nudged true physics"][1, 0, 2] > 0
-    assert drifting["free-running"][1, :, 0] == pytest.approx(DRIFT * np.arange(1, 51))
+    assert drifting["open loop"][1, :, 0] == pytest.approx(DRIFT * np.arange(1, 51))
     assert drifting["one step ahead"][..., 0] == pytest.approx(DRIFT)
 
 

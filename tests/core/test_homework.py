@@ -42,7 +42,7 @@ def test_handing_out_marking_and_handing_in(dreampole, tmp_path):
     folder = tmp_path / "week 9"
     assert "students can read" in dreampole("homework", folder).stderr
     assert all(f"`{exercise}`" in (folder / "README.md").read_text() for exercise in EXERCISES)
-    assert {mark.message for mark in marking.marks(folder)} == {"Not written yet, so runs use the stock part."}
+    assert {mark.message for mark in marking.marks(folder)} == {"Not written yet, so runs use Dreampole's stock part."}
 
     noisy = ALL.replace("    plans = draw()", "    print('hello')\n    plans = -draw()")
     (folder / "parts.py").write_bytes(noisy.replace("\n", "\r\n").encode("utf-8-sig"))

@@ -139,7 +139,7 @@ def test_any_model_is_saved_whole_and_is_the_one_on_every_page(parts, changes, s
     assert trained(run.fork(1)).returns == run.returns
     for link, view in views(run, session_at):
         assert view.layout != "blank" or link.endswith(("doubt", "kinds")), view.sentence
-        assert view.parts.startswith(f"Own code: Model {run.spec.parts['model']}")
+        assert view.parts.startswith("This run uses your own Model") and view.parts.count(run.spec.parts["model"]) == 1
 
 
 def test_without_its_code_a_run_shows_what_was_recorded_and_names_the_rest(file, session_at):
@@ -149,7 +149,7 @@ def test_without_its_code_a_run_shows_what_was_recorded_and_names_the_rest(file,
     run = decode(data)
     assert str(path.parent).encode() not in data
     seen = dict(views(run, session_at))
-    assert all("Not loaded: Model, sampler" in view.parts for view in seen.values())
+    assert all("The code of Model, sampler" in view.parts for view in seen.values())
     assert list(seen["page=watch"].player.tracks) == ["real"]
     assert "own Model" in seen["page=watch"].sentence
     assert "own Model" in seen["page=inspect&view=horizon"].sentence
@@ -389,7 +389,7 @@ def test_a_file_that_would_mislead_is_refused(file, text, words):
 
 
 def test_a_setting_that_only_the_stock_part_reads_is_refused():
-    with pytest.raises(InputError, match="would do nothing"):
+    with pytest.raises(InputError, match="has no effect"):
         run_of({"model_loss": likelihood}, robust_beyond=1)
     with pytest.raises(InputError, match="called width"):
         run_of([Committee], model_width=3)

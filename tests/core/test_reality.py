@@ -38,10 +38,10 @@ def test_a_built_in_tasks_state_can_be_set(name):
         ("HALVED", "", False),
         ("SHIFTED", "", False),
         ("BOXED_REWARD", "", False),
-        ("STRETCHED", "other next states", False),
-        ("GUSTY", "other next states", True),
-        ("CLOCKED", "other endings", False),
-        ("TRUNCATING", "other endings", False),
+        ("STRETCHED", "different next states", False),
+        ("GUSTY", "different next states", True),
+        ("CLOCKED", "different endings", False),
+        ("TRUNCATING", "different endings", False),
         ("STATELESS", "no attribute 'state'", False),
     ],
 )
@@ -81,7 +81,7 @@ def test_real_episodes_of_a_random_environment_have_its_randomness(unusual):
 
 
 def test_planning_cannot_borrow_a_truth_that_does_not_replay(unusual):
-    with pytest.raises(InputError, match="set the true state"):
+    with pytest.raises(InputError, match="put the real environment in a chosen state"):
         unusual("CLOCKED", "true_reward=true")
 
 
@@ -99,7 +99,7 @@ def test_nor_does_one_that_a_file_claims_was_real():
     world = real_world(task, {})
     episode = rollout(world, random_actions(task, 0), world.reset(0), task.time_limit)
     assert not obstacle(task, {}, [episode])
-    assert "other next states" in obstacle(task, {}, [replace(episode, states=np.full_like(episode.states, 1e6))])
+    assert "different next states" in obstacle(task, {}, [replace(episode, states=np.full_like(episode.states, 1e6))])
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,19 @@ def test_a_run_with_a_removed_setting_keeps_its_label_and_does_not_train_on():
         Spec.parse("cartpole,fast,0,Measure-Units=true")
 
 
+def test_a_version_3_file_opens_whole_and_goes_on_from_its_optimisers():
+    run = load(VERSION_1.with_name("version-3.dreampole"))
+    assert (run.returns, run.status, run.resume_point.episode, run.spec.stages[-1].after) == (
+        [14, 23, 54, 17],
+        "stopped",
+        3,
+        2,
+    )
+    step = model_at(run, -1).step(np.zeros((1, 4), np.float32), np.array([1]))
+    assert step.next_states[0] == pytest.approx([0.00404, 0.07165, -0.00719, -0.04985], abs=1e-5)
+    assert len(trained(run).returns) == 5
+
+
 def test_a_version_2_file_with_an_own_model_opens_whole():
     own = load(VERSION_1.with_name("version-2-own-model.dreampole"))
     assert (list(own.spec.parts), own.state_at("model", 3)["weights"].shape) == (["model"], (42,))

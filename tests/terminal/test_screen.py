@@ -37,6 +37,8 @@ def test_playback_keys_and_modes(drive):
     async def script(pilot, screen):
         await pilot.press("home", "right", "pagedown")
         assert "step   2 of" in screen()
+        assert all(words in screen() for words in ("neural network", "they diverge (34)"))
+        await pilot.press("e")
         assert pilot.app.view.player.numbers[2][2][1] in screen()
         assert all(
             part in screen() for part in ("REAL", "IMAGINED", "Error in pole angle", "Terminal probability", "q quit")
@@ -63,6 +65,7 @@ LINKS += [f"page=train&moment={moment}" for moment in (0, 65, 66, 67, 89)]
 LINKS += [f"page=inspect&view={view}&dream=1" for view in ("horizon", "map", "terminal", "audit", "surprise")]
 LINKS += [f"page=lessons&lesson={name}&answer=0" for name in lesson_files()]
 LINKS += [
+    "page=lessons",
     "page=lessons&lesson=4-balancing",
     "page=lessons&lesson=9-pace",
     "page=train&moment=89&code=1",
@@ -116,9 +119,9 @@ def test_a_small_terminal_can_show_the_whole_table(drive, link, wanted):
 def test_code_shows_the_real_source(drive):
     async def script(pilot, screen):
         await pilot.press("c")
-        assert "▌         yield self.learn()" in screen()
+        assert "▌     yield self.learn()" in screen()
         await pilot.press(*["down"] * 20)
-        assert "loss.backward()" in screen()
+        assert ".backward()" in screen()
 
     drive(script, "page=train&moment=2")
 

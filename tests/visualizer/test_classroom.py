@@ -54,7 +54,7 @@ def test_each_votes_once_and_sees_the_answer_only_at_the_reveal_even_across_a_re
     for token, answers in {"a": "01", "b": "1", "c": "1"}.items():
         for answer in answers:
             lesson = press(enter(token), f"answer{answer}").lesson
-            assert (lesson.verdict, lesson.tally[:15]) == ("", "Your vote is in")
+            assert (lesson.verdict, lesson.tally[:20]) == ("", "Your vote is counted")
     first = enter("a", restart=True)
     assert [answer.value for answer in press(first, "lesson-next").lesson.answers][:2] == [True, False]
     teacher = enter("teacher", QUESTION)
@@ -124,7 +124,7 @@ def test_a_student_follows_leaves_and_comes_back_and_nothing_is_trained_for_them
 def test_a_second_tab_of_the_teachers_leads_only_while_it_is_used_and_open(enter):
     teacher, follower, explorer = enter("teacher", QUESTION), enter("a"), enter("b", QUESTION)
     second = enter("teacher")
-    assert seen(follower).lesson and press(explorer, "answer1").lesson.tally.startswith("Your vote is in")
+    assert seen(follower).lesson and press(explorer, "answer1").lesson.tally.startswith("Your vote is counted")
     press(second, "page", "inspect")
     seen(teacher)
     assert seen(follower).layout == "inspect"
@@ -185,11 +185,11 @@ def test_only_the_teacher_has_the_teachers_controls(enter, tmp_path):
 def test_a_lesson_may_use_a_run_file_beside_it_and_a_link_no_other(session_at, tiny, tmp_path):
     text = "# Mine\nLink: ?page=train&run=file-1a2b&moment=5\nFile: my RUN\n## Predict\n- [x] {transitions}\n- [ ] no\n"
     (tmp_path / "0-mine.md").write_text(f"{text}## Explain\n## Try")
-    assert "Unknown run file" in session_at("page=lessons", lessons=tmp_path).view().message
+    assert "Unknown run file" in session_at("page=lessons&lesson=0-mine", lessons=tmp_path).view().message
     save(tiny(seed=1), tmp_path / "handed-in.dreampole")
     for seed in (2, 3):
         save(run := tiny(seed=seed), tmp_path / "My run.dreampole", overwrite=True)
-        session = session_at("page=lessons", lessons=tmp_path)
+        session = session_at("page=lessons&lesson=0-mine", lessons=tmp_path)
         assert session.view().lesson.answers[0].label == str(run.tallies[5].real_steps)
         session.use("answer0")
         session.use("page", "watch")

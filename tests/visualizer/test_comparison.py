@@ -46,17 +46,16 @@ GAVE_UP = {"solved": False, "solved_at": None, "status": Status.GAVE_UP}
 def test_the_verdict_does_not_depend_on_the_order():
     methods = [results("a2c", SLOW), results("fast", QUICK), results("paper", [90, 110] * 3)]
     (said,) = {verdict(by_method(chain(*order))) for order in permutations(methods)}
-    assert said.startswith("“fast” solves in the fewest real episodes, a median of 50: clearly fewer than “A2C” and")
+    assert said.startswith("“fast” solves in the fewest real episodes (median 50).")
+    assert "clearly fewer than “A2C” and" in said
 
 
 def test_a_baseline_shares_the_physics():
     longer = results("a2c length=1", SLOW) + results("fast length=1", QUICK)
     assert cells(longer, "vs A2C (95%)") == {"a2c length=1.0": "", "fast length=1.0": "0.50 (0.50–0.50)"}
     unfair = results("a2c", SLOW) + results("fast length=1", QUICK)
-    assert set(cells(unfair, "vs A2C (95%)").values()) == {""}
-    assert (
-        verdict(by_method(unfair)) == "Methods that differ in task, physics or pace are not ranked against each other."
-    )
+    assert "vs A2C (95%)" not in comparison_table(by_method(unfair)).header
+    assert verdict(by_method(unfair)).startswith("Methods are not ranked against each other if their task, physics")
 
 
 def test_the_slowed_agent_is_a_baseline_only_for_itself():
@@ -85,8 +84,8 @@ def test_a_run_that_did_not_finish_is_not_the_methods_failure(status, word):
 
 def test_divergence_is_a_failure_with_its_own_name():
     methods = results("fast", [50]) + results("fast", [4, 4], solved=False, solved_at=None, status=Status.DIVERGED)
-    assert [cells(methods, column)["fast"] for column in ("median episodes", "seeds that")] == ["never", "2 diverged"]
-    assert compare(methods, Place(page="compare", group="yours")).plots[1].title.endswith("(▲: diverged)")
+    assert [cells(methods, column)["fast"] for column in ("median episodes", "seeds that")] == ["never", "2 blew up"]
+    assert compare(methods, Place(page="compare", group="yours")).plots[1].title.endswith("(▲: blew up)")
 
 
 def test_a_killed_worker_is_reported_and_the_rest_can_be_run(session_at, until):
@@ -118,19 +117,21 @@ def test_methods_that_do_not_solve_are_ranked_by_final_return():
     assert verdict(by_method(methods)).endswith("final return is 200, by “fast”.")
 
 
-@pytest.mark.parametrize(("solved", "cell", "said"), [(4, "clearly fewer", ": clearly"), (3, "not clear", "no clear")])
+@pytest.mark.parametrize(
+    ("solved", "cell", "said"), [(4, "clearly fewer", "is clearly"), (3, "not clear", "be chance")]
+)
 def test_failures_are_the_worst_outcome_in_the_table_and_in_the_sentence(solved, cell, said):
     fast = results("fast", range(50, 50 + solved)) + results("fast", [9] * (5 - solved), **GAVE_UP)
     methods = results("a2c", [9] * 5, **GAVE_UP) + fast
     assert cells(methods, "vs A2C (95%)")["fast"] == cell
     assert said in verdict(by_method(methods))
-    assert "overrules" not in verdict(by_method(methods))
+    assert "trust this test" not in verdict(by_method(methods))
 
 
 def test_the_sentence_owns_up_to_an_interval_that_disagrees():
     methods = results("a2c", [10, 10, *[100] * 9]) + results("fast", [*[99] * 9, 200, 200])
     assert cells(methods, "vs A2C (95%)")["fast"] == "0.99 (0.99–0.99)"
-    assert "no clear lead. The test overrules the table's interval for “fast”." in verdict(by_method(methods))
+    assert "could be chance. For “fast”, trust this test" in verdict(by_method(methods))
 
 
 @pytest.mark.parametrize(("count", "seeds"), [(2, 5), (2, 12), (6, 5)])

@@ -5,10 +5,10 @@ import io
 import os
 import sys
 import time
+from dataclasses import replace
 
 import gymnasium
-import numpy as npfrom dataclasses import replace
-
+import numpy as np
 import pytest
 from IPython import InteractiveShell
 from PIL import Image
@@ -158,7 +158,7 @@ def test_each_job_reads_its_data_anew_and_fails_if_that_was_edited_while_it_wait
 
     write(("made = []", 'PRIZE += float(open("bonus.txt").read())'))
     assert [after(bonus, "ask").returns[0] for bonus in "12"] == [12, 14]
-    assert "bonus.txt was edited after this run was asked for" in after("ask", "3").ending
+    assert "bonus.txt was edited after you started this run" in after("ask", "3").ending
 
 
 @pytest.mark.parametrize(
@@ -167,11 +167,11 @@ def test_each_job_reads_its_data_anew_and_fails_if_that_was_edited_while_it_wait
         (("= 10", "= -500"), "at step 3 of episode 1 it now gives a reward of -500, and the run recorded 10"),
         (("[1, action]", "[0.5, action]"), "step 1 of episode 1 its observation 0 is now 0.5, and the run recorded 1"),
         (("done, done, False", "done, False, False"), "at step 3 of episode 1 it no longer reaches a terminal state"),
-        (("done, False", "done, True"), "at step 1 of episode 1 it now ends, and the run's episode went on"),
+        (("done, False", "done, True"), "at step 1 of episode 1 it now ends, but the run's episode continued"),
         (("steps=20", "steps=2"), "its time limit is now 2, and the run's was 20"),
         (("Discrete(2)", "Discrete(1)"), "its number of actions is now 1, and the run's was 2"),
         (("[1, action]", "1 / 0"), "step failed: ZeroDivisionError"),
-        (UNSEEDED, "a seed does not fix its episodes"),
+        (UNSEEDED, "the same seed gives different episodes"),
     ],
 )  # fmt: skip
 def test_a_run_opens_whole_without_an_environment_that_does_something_else(write, edit, words):

@@ -31,7 +31,7 @@ def test_a_fork_before_an_earlier_forks_change_keeps_that_run_beside_it(session_
         "length 0.5, max_episodes 3, gravity 20 after episode 2": run.returns,
         "max_episodes 24, gravity 9.8, length 1 after episode 16": bundled.run("stale").returns,
     }
-    assert "count towards solving restarts" in session.view().caveats[0]
+    assert "only later episodes count" in session.view().caveats[0]
     assert [name for name, _ in session.view().outcomes] == ["Outcome", "Original"]
 
 
@@ -61,7 +61,7 @@ def test_a_fork_of_a_bundled_run_is_not_confused_with_ones_own_of_the_same_seed(
 
 
 def test_opening_the_form_pins_the_episode_of_a_run_in_training(session_at, until):
-    session = session_at("page=train&run=cartpole,a2c,0,max_episodes=5000,stop_when_solved=no")
+    session = session_at("page=train&run=cartpole,a2c,0,max_episodes=5000,stop_when_solved=no&moment=")
     until(lambda: session.run.acts)
     shown = session.view().controls["schedule"].value
     session.use("fork")
@@ -72,7 +72,7 @@ def test_opening_the_form_pins_the_episode_of_a_run_in_training(session_at, unti
 
 @pytest.mark.parametrize(
     ("link", "changes", "complaint"),
-    [("moment=9", {"n": "50"}, "changes nothing"), ("", {"n": 10}, "would end at once")],
+    [("moment=9", {"n": "50"}, "changes nothing"), ("moment=", {"n": 10}, "would end at once")],
 )
 def test_a_pointless_fork_is_refused(session_at, link, changes, complaint):
     with pytest.raises(InputError, match=complaint):

@@ -22,6 +22,7 @@ def see(session_at, tmp_path):
         text = re.search(rf"`{exercise}`\n.*?\*\*See it\.\*\* ([^\n]*)", HANDOUT, re.DOTALL)[1]
         (recipe,) = (name for words, name in RECIPES.items() if words in text)
         changes = " ".join(map("=".join, re.findall(r"`(\w+)` = (\d+)", text)))
+        changes += "".join(f" {name}=false" for name in re.findall(r"`(\w+)` turned off", text))
         (tmp_path / "parts.py").write_text(edited(exercise, *edits))
         spec = Spec.parse(f"cartpole {recipe} 1 {changes} max_episodes={episodes}", load_parts(tmp_path))
         session, views = session_at("page=train"), []

@@ -69,7 +69,7 @@ def test_visitors_take_turns_and_cannot_reach_one_another(classroom, until):
     assert greedy.store.find(name) is None
     greedy.store.stop(name)
     assert not first.store.job(name).stop_reason
-    with pytest.raises(InputError, match="may have 40"):
+    with pytest.raises(InputError, match="may have at most 40"):
         start_comparison(greedy.store, comparison_name("cartpole", "a2c", "0-40"))
     for visitor in (greedy, modest, first):
         visitor.store.stop_all()

@@ -28,7 +28,9 @@ def test_the_bundled_run_shows_what_the_lesson_says(name):
 def test_a_lesson_asks_first_then_shows_only_its_own_controls(session_at, name):
     session, lesson = session_at(f"page=lessons&lesson={name}"), read_lesson(FILES[name])
     asked = session.view()
-    assert (asked.plots or asked.meters) and not (asked.sentence or asked.toolbars or asked.lesson.verdict)
+    assert (asked.plots or asked.meters or asked.player) and not (
+        asked.sentence or asked.toolbars or asked.lesson.verdict
+    )
     session.use(f"answer{lesson.right}")
     view = session.view()
     assert view.lesson.verdict.startswith("**Right")
@@ -68,6 +70,14 @@ def series_in(session, name):
     return next(series for series in drawn if series.name.startswith(name))
 
 
+def test_try_0_the_agent_with_no_model_takes_far_longer(revealed):
+    session, firsts = revealed("0-why"), []
+    for run in ("fast", "a2c"):
+        session.use("run", run)
+        firsts.append(list(series_in(session, "each episode").y).index(200) + 1)
+    assert firsts[1] > 3 * firsts[0]
+
+
 def test_try_1_a_later_fit_hardly_moves_the_imagined_path(revealed):
     session, moved = revealed("1-supervised"), []
     for _ in range(2):
@@ -78,9 +88,9 @@ def test_try_1_a_later_fit_hardly_moves_the_imagined_path(revealed):
 
 
 def test_try_2_a_worse_first_step_ends_no_higher(revealed):
-    later = series_in(session := revealed("2-compounding"), "free-running").y
+    later = series_in(session := revealed("2-compounding"), "open loop").y
     session.use("moment", 33)
-    earlier = series_in(session, "free-running").y
+    earlier = series_in(session, "open loop").y
     assert earlier[0] > 3 * later[0] and earlier[-1] < later[-1]
 
 
@@ -115,7 +125,7 @@ def test_try_6_the_worst_case_goes_on_long_after_the_real_ending(revealed):
 @pytest.mark.parametrize("cost", ["episodes", "steps"])
 def test_try_7_the_fast_recipe_wins_on_data(revealed, cost):
     (session := revealed("7-data-and-compute")).use("cost", cost)
-    assert session.view().sentence.startswith(f"“fast” solves in the fewest real {cost}")
+    assert f"“fast” solves in the fewest real {cost}" in session.view().sentence
 
 
 def test_try_8_the_angle_hardly_notices_the_longer_pole(revealed):
@@ -132,19 +142,19 @@ def test_try_9_a_quicker_plain_agent_matches_the_slowed_one_with_a_model(reveale
     assert plain[0] > bundled_evidence("9-pace")("slow_model") > plain[-1]
 
 
-def test_try_10_the_models_are_overconfident_in_places_and_more_so_at_first(revealed):
-    session, shares = revealed("10-doubt"), []
-    for _ in range(2):
-        disagreement, error = (plot.series[0].values.clip(*plot.cell_range) for plot in session.view().plots)
-        shares.append(np.mean(error > 1.5 * disagreement))
-        session.use("moment", 1)
-    assert 0.01 < shares[0] < shares[1]
+def test_try_10_the_models_are_overconfident_in_places_and_a_poorer_guide_at_first(revealed):
+    disagreement, error = (p.series[0].values.clip(*p.cell_range) for p in revealed("10-doubt").view().plots)
+    assert np.mean(error > 1.5 * disagreement) > 0.01
+    late, early = (
+        evidence.bundled_view(read_lesson(FILES["10-doubt"]).place.changed(at)) for at in ({}, {"moment": 4})
+    )
+    assert float(early.facts["correlation"]) < float(late.facts["correlation"])
 
 
 def test_try_11_the_angle_has_almost_no_noise(revealed):
-    (session := revealed("11-two-uncertainties")).use("variable", "2")
-    noise = series_in(session, "predicted noise").y
-    assert noise[-1] < noise[0] / 3
+    in_velocity = series_in(session := revealed("11-two-uncertainties"), "predicted noise").y[-1]
+    session.use("variable", "2")
+    assert series_in(session, "predicted noise").y[-1] < 0.02 * in_velocity / 5  # a gust's turn in one step of 0.02 s
 
 
 def test_try_12_a_longer_horizon_helps_and_so_does_the_critic(revealed):
@@ -160,7 +170,7 @@ def test_own_lessons_take_their_place_by_number_and_hide_nothing(tmp_path):
     for name in ("10-b.md", "2-a.md", "0-first.md", "._x.md", "~$lock.md", "extra.MD", "2-compounding.md", "Extra.md"):
         (tmp_path / name).write_text(TEXT, encoding="utf-8")
     files = lesson_files(tmp_path)
-    assert list(files)[:5] == ["0-first", "1-supervised", "2-a", "2-compounding", "2-compounding-too"]
+    assert list(files)[:5] == ["0-first", "0-why", "1-supervised", "2-a", "2-compounding"]
     assert list(files)[-7:] == [
         "9-pace",
         "10-b",
@@ -221,7 +231,7 @@ def test_a_lesson_as_people_save_it_reads_the_same(saved):
     ("old", "new", "complaint"),
     [
         ("{growth}", "{growht}", "Did you mean 'growth'"),
-        ("[[free-running]]", "[[freerunner]]", "Unknown term"),
+        ("[[open loop]]", "[[freerunner]]", "Unknown term"),
         ("## Try", "## Tyr", "Unknown section"),
         ("[x]", "[ ]", "the right one"),
         ("run=paper", "run=papr", "Did you mean 'paper'"),
@@ -238,7 +248,7 @@ def test_a_mistake_is_reported_with_its_file_and_cause(session_at, tmp_path, old
 
 
 def test_a_lessons_markup_stays_text(session_at, tmp_path):
-    hostile = TEXT.replace("It is", "<script>alert(1)</script> ![](http://example.invalid/a.png) It is")
+    hostile = TEXT.replace("The error is", "<script>alert(1)</script> ![](http://example.invalid/a.png) It is")
     (tmp_path / "mine.md").write_text(hostile, encoding="utf-8")
     data = payload(session_at("page=lessons&lesson=mine&answer=0", lessons=tmp_path).view())
     assert b"&lt;script&gt;" in data

@@ -63,7 +63,7 @@ def test_everything_on_watch_agrees(session_at, name, progress, mode, seed, shar
     assert (
         marks.get("imagined") == found(r"predicted [a-z ]+ at step (\d+)", imagined[-1]) or " step" not in imagined[-1]
     )
-    if ", but a " in sentence:
+    if ", but a real " in sentence:
         assert re.search(rf"at step {marks['imagined']}, but a .* at step {marks['real']}\.", sentence)
     elif "real" in marks and "imagined" in marks:
         gap = (found(r"(\d+) steps? late", sentence) or 0) - (found(r"(\d+) steps? early", sentence) or 0)
@@ -79,11 +79,11 @@ def test_everything_on_watch_agrees(session_at, name, progress, mode, seed, shar
         for c, v in zip(columns[2], variables, strict=True)
     ]
     parts_at = min(filter(None, beyond), default=None)
-    assert parts_at == player.parts_at == marks.get("danger") == found(r"part at step (\d+)", sentence)
+    assert parts_at == player.parts_at == marks.get("danger") == found(r"diverge in [a-z ]+ at step (\d+)", sentence)
     assert list(view.plots[1].series[1].x) == ([parts_at] if parts_at else [])
     if parts_at:
         name = variables[beyond.index(parts_at)].name
-        assert f", in {name}." in sentence and player.sentences[parts_at].count(name) in (1, 2)
+        assert f" in {name} at step" in sentence and player.sentences[parts_at].count(name) in (1, 2)
         assert view.plots[1].title == f"Error in {name}"
     assert "stay together" not in sentence or (not parts_at and len(real) == len(imagined))
 
@@ -149,7 +149,7 @@ def test_an_ending_is_called_what_it_was(session_at, start, name):
     view = session.view()
     player, end = view.player, view.player.marks[-2]
     assert (end[1], player.tracks["real"].status[-1]) == (f"real {name}", f"{name} at step {end[0]}")
-    assert f"expects the {name}" in player.sentences[0]
+    assert f"The real {name} comes" in player.sentences[0]
     assert f"real {name}" in [series.name for series in view.plots[-1].series]
 
 
@@ -163,7 +163,7 @@ def test_train_tells_leaving_the_track_from_a_fall(session_at, paper):
 def test_the_audits_csv_adds_up_to_its_sentence(session_at):
     session = session_at("page=inspect&view=audit&run=weak-model&moment=22")
     total = sum(float(row["y"]) for row in rows_of(session) if row["series"] == "after the real failure")
-    assert f"{number(total)} of the sample's" in session.view().sentence
+    assert f"{number(total)} of the " in session.view().sentence
 
 
 @pytest.mark.parametrize(

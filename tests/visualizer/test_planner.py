@@ -66,7 +66,7 @@ def test_the_planner_takes_the_start_and_the_forced_actions(session_at):
     assert view.player.tracks["real"].status[:3] == ["push left"] * 3
     assert int(view.facts["planner_return"]) == view.player.steps < 10  # It leans right, and is pushed over.
     assert "You force “push left”" in view.player.sentences[0]
-    assert "your start, 3 forced actions" in view.caveats[-1]
+    assert "your start and 3 forced actions" in view.caveats[-1]
     caption = Figure.of(session).caption
     assert f"start {session.place.start}, seed 0 · forced actions (step:action) 0:0 1:0 2:0" in caption
 
@@ -90,7 +90,7 @@ def test_deciding_for_several_starts_at_once_is_the_same_search():
 
 def test_sequences_that_tie_have_no_best_one():
     sentence = watch(bundled.run("mpc"), 18, lookahead=1, candidates=8).player.sentences[0]
-    assert "tie for best" in sentence and "best one" not in sentence
+    assert "tie for the best" in sentence and "best one" not in sentence
 
 
 def test_the_drawn_plan_is_the_one_whose_first_action_is_taken():
@@ -161,7 +161,7 @@ def test_without_its_environment_a_run_still_shows_its_recorded_decisions(tiny, 
     monkeypatch.delitem(TASKS, run.task.name)
     view = watch(decode(encode(run)), 4).finished()
     assert view.player.steps == run.acts[1].real.steps
-    assert "recomputed from their seed" in view.caveats[-1]
+    assert "worked out again from their seed" in view.caveats[-1]
     view = watch(decode(encode(run)), 4, forced="0:1", truth="reward")
     assert view.caveats[-1].startswith("This leaves out the forced actions and the swap, because")
     assert "forced" not in view.facts["setup"]

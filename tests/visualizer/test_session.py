@@ -194,7 +194,13 @@ def test_only_revealing_a_lesson_leaves_your_own_run(session_at):
     for page in ("lessons", "train"):
         session.use("page", page)
     assert (session.place.run, session.moment) == ("fast", 9)
-    for control, value in [("page", "lessons"), ("answer0", None), ("page", "watch"), ("page", "lessons")]:
+    for control, value in [
+        ("page", "lessons"),
+        ("lesson", "1-supervised"),
+        ("answer0", None),
+        ("page", "watch"),
+        ("page", "lessons"),
+    ]:
         session.use(control, value)
     assert (session.place.run, session.place.answer) == ("paper-slow", 0)
 
@@ -204,7 +210,7 @@ def test_only_revealing_a_lesson_leaves_your_own_run(session_at):
     [
         ("run=pendulum&view=terminal", "0 terminals", "Half-terminal"),
         ("run=fast&view=audit", "up to 28 steps", "200"),
-        ("view=audit&moment=67", "At episode 33, before any planning, the policy earns", "After"),
+        ("view=audit&moment=67", "At episode 33, before any planning, the policy's return", "After"),
     ],
 )
 def test_a_sentence_claims_only_what_applies(session_at, link, said, unsaid):

@@ -151,7 +151,7 @@ def test_a_quota_refuses_new_work_and_deletes_nothing(opened, tiny, paper):
     session = opened(runs=13)
     for seed in range(13):
         session.open(tiny("max_episodes=1", seed=seed))
-    with pytest.raises(InputError, match="You can keep 13 runs"):
+    with pytest.raises(InputError, match="You can keep at most 13 runs"):
         session.open(paper)
     session = opened(disk_bytes=10**6)
     with pytest.raises(InputError, match="holds at most 1 MB"):
@@ -166,7 +166,7 @@ def test_rename_and_delete_reach_the_menu_the_command_and_other_tabs(opened, tin
     other = Session(session.room, session.visitor, session.link)
     session.use("run", "…rename")
     Keeping(session).rename_current("  <b>my\x1b  run</b> ")
-    assert "<b>my run</b>" in [option.label for option in opened().view().controls["run"].options]
+    assert "<b>my run</b> · not solved" in [option.label for option in opened().view().controls["run"].options]
     assert dreampole("runs", "--save", "<B>my run</b>", tmp_path / "copy").returncode == 0
     assert load(tmp_path / "copy").returns == tiny().returns
     Keeping(session).delete([session.place.run])
@@ -333,10 +333,10 @@ def test_a_damaged_run_says_where_and_gives_what_is_whole(opened, kept_by_episod
     harm(data, data.stat().st_size // 2)
     session = opened(f"page=train&run={entry.key}")
     whole = len(session.run.acts)
-    assert f"{data.name}. It is whole up to real episode {whole} of 6." in session.view().message
-    with pytest.raises(InputError, match="saves what is whole"):
+    assert f"{data.name}. It can be read up to real episode {whole} of 6." in session.view().message
+    with pytest.raises(InputError, match="saves the undamaged data"):
         locate(entry.id).load()
-    with pytest.raises(InputError, match="Only what is whole"):
+    with pytest.raises(InputError, match="Only the undamaged data"):
         command.save(entry.id, tmp_path / "part", False)
     assert load(tmp_path / "part").returns == run.returns[:whole] and 0 < whole < 6
     session.use("finish")
@@ -391,13 +391,13 @@ def test_zeroed_weights_in_a_file_of_version_1_are_found(opened, tmp_path):
     (file := tmp_path / "runs/0123456789ab.dreampole").parent.mkdir()
     file.write_bytes(data := (ROOT / "tests/data/version-2.dreampole").read_bytes())
     zero(file, data.index(safetensors.numpy.load(data)["12.model"].tobytes()), 300)
-    with pytest.raises(InputError, match="whole up to real episode 4"):
+    with pytest.raises(InputError, match="can be read up to real episode 4"):
         locate(file.stem).load()
 
 
 def test_an_emptied_piece_is_reported_and_its_files_are_left(old_store, tmp_path):
     old_store[0].write_bytes(b"")
-    with pytest.raises(InputError, match="whole up to real episode 5 of 20"):
+    with pytest.raises(InputError, match="can be read up to real episode 5 of 20"):
         command.save(old_store[0].name[:12], tmp_path / "part", False)
     assert (len(load(tmp_path / "part").acts), len(list(tmp_path.glob("store-1-damaged/*.piece")))) == (5, 3)
 
@@ -413,7 +413,7 @@ def test_runs_are_recovered_without_the_list_of_version_1(old_store, tmp_path, h
 
 def test_a_store_is_left_alone_while_an_earlier_release_trains_in_it(old_store):
     with FileLock(old_store[0].with_name(f"{old_store[0].name[:12]}.lock")):
-        assert "an earlier release is training there" in own_archive().notice
+        assert "that release is still training a run" in own_archive().notice
     assert [entry.record["real_episodes"] for entry in own_archive().entries.values()] == [20, 6]
 
 

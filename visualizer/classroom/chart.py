@@ -30,9 +30,9 @@ class ClassChart:
             if same:
                 raise InputError(f"Seed {result.seed} with these settings is already on the chart. Try another seed.")
             if len(own) >= MOST_EACH:
-                raise InputError(f"One student can post {MOST_EACH} runs.")
+                raise InputError(f"One student can post {MOST_EACH} runs at most. Ask the teacher to remove one.")
             if len(self.posts) >= MOST_POSTS:
-                raise InputError(f"The class chart holds {MOST_POSTS:,} runs. Ask the teacher to clear it.")
+                raise InputError(f"The class chart is full, with {MOST_POSTS:,} runs. Ask the teacher to clear it.")
             with self._database.transaction() as store:
                 added = store.execute("INSERT INTO posts VALUES (NULL, ?, ?)", (owner, result.model_dump_json()))
             self.posts = self.posts | {added.lastrowid: result}

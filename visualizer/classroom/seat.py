@@ -68,7 +68,7 @@ class Seat:
         """Returns the run's task and title."""
         kept = self.to_post(place)
         if not (kept and (run := self._visitor.store.find(kept.key))):
-            raise InputError("Train a run of your own first: New run, with a seed of your own.")
+            raise InputError("Train a run of your own first. Press New run, and choose your own seed.")
         self.classroom.chart.post(self._visitor.owner, run)
         self.classroom.announce("chart")
         return run.task.name, kept.title
@@ -117,7 +117,7 @@ class Seat:
             return replace(lesson, votes=_bars(poll, votes)) if votes and (self.teaching or revealed) else lesson
         if self.teaching:
             ask = Action(command=Command.ASK_AGAIN)
-            again = [button("ask-again", "Ask again", ask, weight="quiet", hint="Drop these votes.")] if votes else []
+            again = [button("ask-again", "Ask again", ask, weight="quiet", hint="Clear the votes.")] if votes else []
             moves = [*lesson.moves[:1], *again, *lesson.moves[1:]]
             return replace(lesson, tally=counted(votes.total(), "vote"), moves=moves)
         if revealed is not False:
@@ -126,5 +126,9 @@ class Seat:
         own = self.own_vote(poll)
         answers = [replace(a, value=i == own, disabled=own not in (None, i)) for i, a in enumerate(lesson.answers)]
         moves = [replace(move, disabled=move.disabled or move.id == "lesson-next") for move in lesson.moves]
-        tally = "Choose one. You vote once." if own is None else "Your vote is in. Wait for the teacher's reveal."
+        tally = (
+            "Choose one. You can vote only once."
+            if own is None
+            else "Your vote is counted. Wait for the teacher's answer."
+        )
         return replace(lesson, answers=answers, moves=moves, tally=tally)

@@ -51,9 +51,11 @@ RunFile = Annotated[
     str, Argument(metavar="[RUN]", help="A run file, a bundled run, or a kept run's id or name.", show_default=False)
 ]
 TaskName = Annotated[str, Option("--task", help=TASK_HELP, autocompletion=_tasks)]
+RECIPE_HELP = "The method: a2c, paper, fast, mpc, a2c-slow or paper-slow."
+RecipeName = Annotated[str, Option("--recipe", help=RECIPE_HELP, autocompletion=_recipes)]
 OwnTask = Annotated[list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id or module:Id.")]
 OwnParts = Annotated[
-    Path | None, Option("--parts", metavar="FILE", help="Python of your own in place of ours, or a homework folder.")
+    Path | None, Option("--parts", metavar="FILE", help="Use your own parts from this Python file or homework folder.")
 ]
 Changes = Annotated[
     list[str] | None,
@@ -67,10 +69,10 @@ Changes = Annotated[
 Physics = Annotated[list[str] | None, Option("--physics", metavar="NAME=VALUE", help="Change a physical constant.")]
 AsJson = Annotated[bool, Option("--json", help="Print only JSON.")]
 Force = Annotated[bool, Option("--force", help="Overwrite the output file.")]
-Episode = Annotated[int | None, Option(help="Model and agent as after this real episode. [default: the last]")]
-StartSeed = Annotated[int, Option("--seed", min=0, max=2**32 - 1, help="Chooses the start state.")]
+Episode = Annotated[int | None, Option(help="Use the checkpoint after this real episode. [default: the last]")]
+StartSeed = Annotated[int, Option("--seed", min=0, max=2**32 - 1, help="The random seed that chooses the start state.")]
 ModeName = Annotated[Mode, Option("--mode", case_sensitive=False, help="How the imagined episode gets its actions.")]
-Jobs = Annotated[int | None, Option(min=1, max=256, help="Runs at once. [default: one for each core]")]
+Jobs = Annotated[int | None, Option(min=1, max=256, help="Runs to train at once. [default: one for each core]")]
 Lessons = Annotated[Path | None, Option(exists=True, file_okay=False, help="A folder of your own lessons.")]
 
 
@@ -90,7 +92,7 @@ def _parts(path: Path | None) -> dict[str, str]:
 
     reserve_stdout()
     if not (digests := load_parts(path)):
-        remark(f"No part in {path} is written yet, so all are the stock ones.")
+        remark(f"No part in {path} is written yet, so Dreampole's stock parts are used.")
     return digests
 
 
@@ -123,19 +125,19 @@ def default(
 def app(
     port: Annotated[int | None, Option(min=1, max=65535, help="[default: 8501, or the next free one]")] = None,
     classroom: Annotated[
-        bool, Option("--classroom", help="Listen on the network, with limits for each student.")
+        bool, Option("--classroom", help="Let a class connect over the network, with limits for each student.")
     ] = False,
     host: Annotated[
         str | None, Option(help="The address to listen on. [default: 127.0.0.1; all, for a classroom]")
     ] = None,
-    public_url: Annotated[str | None, Option(help="The address that people type, as behind a proxy.")] = None,
+    public_url: Annotated[str | None, Option(help="The address people type, if there is a proxy.")] = None,
     base_path: Annotated[
         str | None, Option(help="The subfolder to serve under. [default: that of --public-url]")
     ] = None,
     forget_after: Annotated[
-        int, Option(min=1, help="Seconds until an absent visitor's runs go. [default: 30 days]", show_default=False)
+        int, Option(min=1, help="Seconds to keep absent visitors' runs. [default: 30 days]", show_default=False)
     ] = 30 * 24 * 3600,
-    new_secret: Annotated[bool, Option("--new-secret", help="Classroom: replace the teacher's link.")] = False,
+    new_secret: Annotated[bool, Option("--new-secret", help="Replace the teacher's secret link.")] = False,
     lessons: Lessons = None,
     task: OwnTask = None,
     parts: OwnParts = None,
@@ -149,14 +151,12 @@ def app(
 @cli.command(epilog="Example: dreampole train --recipe paper --set k=64 --physics length=0.8 --out long.dreampole")
 def train(
     task: TaskName = "cartpole",
-    recipe: Annotated[
-        str, Option(help="a2c, paper, fast, mpc, a2c-slow or paper-slow.", autocompletion=_recipes)
-    ] = "paper",
+    recipe: RecipeName = "paper",
     seed: int = 0,
     changes: Changes = None,
     physics: Physics = None,
     parts: OwnParts = None,
-    out: Annotated[Path | None, Option(help="Save the run here, and not among `dreampole runs`.")] = None,
+    out: Annotated[Path | None, Option(help="Save the run to this file, instead of in `dreampole runs`.")] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -173,15 +173,15 @@ def train(
 def compare(
     files: Annotated[
         list[str] | None,
-        Argument(
-            metavar="[FILES]", help="Tabulate these runs, folders of runs or saved comparisons, and train nothing."
-        ),
+        Argument(metavar="[FILES]", help="Compare these runs, folders of runs or saved comparisons, without training."),
     ] = None,
     recipe: Annotated[
         list[str] | None,
-        Option(help='Repeat, or add changes: "fast horizon=5". [default: a2c, paper, fast]', autocompletion=_recipes),
+        Option(
+            help='One for each method, such as "fast horizon=5". [default: a2c, paper, fast]', autocompletion=_recipes
+        ),
     ] = None,
-    seeds: Annotated[str | None, Option(help="Such as 0-19 or 1,4,7. [default: 0-4]")] = None,
+    seeds: Annotated[str | None, Option(help="The seeds to train, such as 0-19 or 1,4,7. [default: 0-4]")] = None,
     task: Annotated[str | None, Option(help=f"{TASK_HELP} [default: cartpole]", autocompletion=_tasks)] = None,
     changes: Changes = None,
     physics: Physics = None,
@@ -191,7 +191,7 @@ def compare(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train methods on many seeds, and tabulate them. --set NAME=1,5,25 sweeps a setting."""
+    """Train methods on many seeds, and compare them. --set NAME=1,5,25 tries each value of a setting."""
     from core.errors import InputError
     from core.experiments.comparison import parse_methods, parse_seeds, trials
     from visualizer.cli import comparing, learning
@@ -199,7 +199,7 @@ def compare(
     paths = [Path(name) for name in files or [] if comparing.names_a_file(name)]  # recipes may be listed there too
     named = [*(recipe or []), *(name for name in files or [] if Path(name) not in paths)]
     if paths and (named or seeds or task or changes or physics or parts):
-        raise InputError("Files are tabulated as they are, so they take no recipe, seeds, task, settings or parts.")
+        raise InputError("Files are compared without training, so they take no recipe, seeds, task, settings or parts.")
     if paths:
         return comparing.tabulate(paths, as_json, out or [], force)
     found = _task(task or "cartpole")
@@ -211,9 +211,9 @@ def compare(
 @cli.command(epilog='Example: dreampole runs --rename 1a2b3c4d5e6f "long pole"')
 def runs(
     as_json: AsJson = False,
-    rename: Annotated[tuple[str, str] | None, Option(metavar="ID NAME", help="Give one another name.")] = None,
-    delete: Annotated[list[str] | None, Option(metavar="ID", help="Delete one for good.")] = None,
-    save: Annotated[tuple[str, Path] | None, Option(metavar="ID FILE", help="Copy one to a file.")] = None,
+    rename: Annotated[tuple[str, str] | None, Option(metavar="ID NAME", help="Rename a run or comparison.")] = None,
+    delete: Annotated[list[str] | None, Option(metavar="ID", help="Delete a run or comparison permanently.")] = None,
+    save: Annotated[tuple[str, Path] | None, Option(metavar="ID FILE", help="Save a copy to a file.")] = None,
     force: Force = False,
 ) -> None:
     """List the runs and comparisons that are kept."""
@@ -235,7 +235,7 @@ def site(
     parts: OwnParts = None,
     force: Force = False,
 ) -> None:
-    """Write the lessons as a static site, which needs no install."""
+    """Write the lessons as a static website, which needs only a browser."""
     from visualizer.cli.publishing import publish
 
     for name in task or []:
@@ -262,9 +262,9 @@ def check(folder: Annotated[Path, Argument()] = Path(), as_json: AsJson = False)
 
 @cli.command(epilog="Example: dreampole table --seeds 0-19 --controls")
 def table(
-    seeds: Annotated[str, Option(help="Such as 0-19 or 1,4,7.")] = "0-19",
-    controls: Annotated[bool, Option("--controls", help="Add recipe fast and the sceptic's controls.")] = False,
-    slow: Annotated[bool, Option("--slow", help="Use the agent that is slowed to the paper's pace.")] = False,
+    seeds: Annotated[str, Option(help="The seeds to train, such as 0-19 or 1,4,7.")] = "0-19",
+    controls: Annotated[bool, Option("--controls", help="Add recipe fast and the control experiments.")] = False,
+    slow: Annotated[bool, Option("--slow", help="Use an agent that learns as slowly as the one in the paper.")] = False,
     jobs: Jobs = None,
     out: Annotated[Path | None, Option(help="Also save every result here, as JSON.")] = None,
     force: Force = False,
@@ -277,7 +277,7 @@ def table(
 
     rows, more = (SLOW_TABLE, SLOW_CONTROLS) if slow else (TABLE, (FAST, *CONTROLS))
     wanted = trials_of([*rows, *more] if controls else rows, parse_seeds(seeds))
-    comparing.train(wanted, seeds, jobs, as_json, [out] if out else [], force, usual="json")
+    comparing.train(wanted, seeds, jobs, as_json, [out] if out else [], force, usual="json", reported=True)
 
 
 @cli.command(epilog="Example: dreampole rollout --episode 33 --mode one-step")
@@ -298,7 +298,7 @@ def rollout(
 
 @cli.command(epilog="Example: dreampole audit weak-model")
 def audit(run: RunFile = "", task: OwnTask = None, parts: OwnParts = None, as_json: AsJson = False) -> None:
-    """Imagined against true return, for each planning round."""
+    """Compare imagined and true return for each planning round."""
     from visualizer.cli import reading
 
     reading.audit(_run(run, task, parts), as_json)
@@ -306,13 +306,13 @@ def audit(run: RunFile = "", task: OwnTask = None, parts: OwnParts = None, as_js
 
 @cli.command(epilog="Example: dreampole export --episode 33 --out slide.gif")
 def export(
-    out: Annotated[Path, Option(help="Ends in .gif, .html, .csv, .png or .svg.")],
+    out: Annotated[Path, Option(help="The file to write. Its name ends in .gif, .html, .csv, .png or .svg.")],
     run: RunFile = "",
     episode: Episode = None,
     seed: StartSeed = 0,
     mode: ModeName = Mode.SAME,
     planner: Annotated[
-        bool | None, Option(help="Show a planner's candidate futures. [default: on a run that plans, without --mode]")
+        bool | None, Option(help="Show MPC's action sequences. [default: for an MPC run, if --mode is not given]")
     ] = None,
     task: OwnTask = None,
     parts: OwnParts = None,
@@ -326,18 +326,18 @@ def export(
 
 @cli.command(epilog="Example: dreampole tui pendulum")
 def tui(run: RunFile = "", lessons: Lessons = None, task: OwnTask = None, parts: OwnParts = None) -> None:
-    """The visualizer, in this terminal."""
+    """Open the app in this terminal."""
     from visualizer.terminal.launch import run_app
 
     run_app(run, lessons, task or [], parts)
 
 
-@cli.command(epilog="Example: dreampole settings --task pendulum")
-def settings(task: TaskName = "cartpole") -> None:
-    """List the settings and physical constants, with each recipe's values."""
+@cli.command(epilog="Example: dreampole settings --recipe fast --task pendulum")
+def settings(recipe: RecipeName = "paper", task: TaskName = "cartpole") -> None:
+    """List a recipe's settings and a task's physical constants, with their usual values."""
     from visualizer.cli import reading
 
-    reading.settings(_task(task))
+    reading.settings(recipe, _task(task))
 
 
 def main() -> None:

@@ -42,7 +42,7 @@ def _kinds(outs: Sequence[Path], force: bool, usual: str = "") -> dict[Path, str
     for out in outs:
         check_writable(out, force)
         if not (out.suffix or usual):
-            raise InputError(f"End the name {out} with its kind: {', '.join('.' + kind for kind in KINDS)}.")
+            raise InputError(f"End the name {out} with one of these: {', '.join('.' + kind for kind in KINDS)}.")
     suffixes = {out: out.suffix[1:].lower() for out in outs}
     return {
         out: usual if usual and kind not in KINDS else pick("kind of file", kind, KINDS)
@@ -62,9 +62,9 @@ def _save(results: Sequence[Result], kinds: dict[Path, str], force: bool) -> lis
     return [failure for out, kind in wanted.items() if (failure := keep(encoded(kind), out, force))]
 
 
-def _print_methods(results: Sequence[Result]) -> None:
-    print_table(*comparison_table(by_method(results)))
-    remark("Episodes are real episodes to solve. Real steps and the columns after it are medians.")
+def _print_methods(results: Sequence[Result], reported: bool = False) -> None:
+    print_table(*comparison_table(by_method(results), reported))
+    remark("Episodes are the real episodes needed to solve the task. The columns from real steps on are medians.")
 
 
 def train(
@@ -75,6 +75,7 @@ def train(
     outs: Sequence[Path],
     force: bool,
     usual: str = "",
+    reported: bool = False,
 ) -> None:
     """`usual` is the kind of a file whose name does not say."""
     kinds = _kinds(outs, force, usual)
@@ -94,7 +95,7 @@ def train(
         if as_json:
             print_json([result.record() for result in finished])
         else:
-            _print_methods(results)
+            _print_methods(results, reported)
         remark(verdict(by_method(results)) if not as_json or len(finished) < len(results) else "")
     finally:
         if failures:

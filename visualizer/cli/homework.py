@@ -18,7 +18,7 @@ FILES = ("README.md", "parts.py")
 
 
 def hand_out(folder: Path) -> None:
-    """Never over anything, since that may be someone's answers."""
+    """It never overwrites a file, which may hold someone's answers."""
     for name in FILES:
         if (folder / name).exists():
             raise InputError(f"{folder / name} already exists, and may hold answers. Choose another folder.")

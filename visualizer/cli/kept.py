@@ -40,13 +40,13 @@ def list_kept(as_json: bool) -> None:
         print_table(["id", "name", "status", "changed", "length", "MB"], rows, text_columns=4)
         remark(f"{archive.used / 10**6:,.1f} of {archive.limits.disk_bytes / 10**6:,g} MB used, in {archive.data}")
     else:
-        remark(f"Nothing is kept yet, in {archive.data}")
+        remark(f"Nothing is kept yet. Runs will be kept in {archive.data}")
     remark(*(f"{entry.id}: {entry.warning}" for entry in entries if entry.warning), archive.notice)
 
 
 def _found(archive: Archive, typed: str) -> Entry:
     if not (found := find_kept(archive, typed)):
-        raise InputError(f"Nothing that is kept has the id or name {quoted(typed)}. `dreampole runs` lists them.")
+        raise InputError(f"No kept run or comparison has the id or name {quoted(typed)}. `dreampole runs` lists them.")
     return found
 
 
@@ -71,13 +71,13 @@ def save(name: str, out: Path, force: bool) -> None:
     with writing(out, force) as file:
         file.write(encode(item) if isinstance(item, Run) else encode_results(item.results))
     if damage:
-        raise InputError(f"{damage} Only what is whole was written to {out}.")
+        raise InputError(f"{damage} Only the undamaged data was written to {out}.")
     remark(f"Saved {out}")
 
 
 @contextmanager
 def keeping(entry: Entry, item: Item) -> Iterator[Callable[[], object]]:
-    """Yields what to call as it grows. A script never fails for want of room here: it is told, and goes on."""
+    """Yields what to call as it grows. If the store is full, the command says so and continues."""
     archive, writer = own_archive(), None
 
     def attempt(step: Callable[[], Writer | None]) -> Writer | None:

@@ -71,6 +71,6 @@ def print_result(run: Run, as_json: bool) -> None:
         *filter(None, [parts_label(spec)]),
         f"Real:     {result.real_episodes:,} episodes, {result.real_steps:,} steps",
         f"Imagined: {result.imagined_episodes:,} episodes, {result.imagined_steps:,} steps",
-        *([f"Truth:    {result.true_steps:,} steps borrowed for planning"] if spec.truths else []),
+        *([f"Truth:    {result.true_steps:,} steps of the true physics, used in planning"] if spec.truths else []),
         f"Updates:  {result.agent_updates:,} agent, {result.model_updates:,} model, in {result.seconds:.1f} s",
     )

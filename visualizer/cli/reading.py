@@ -1,14 +1,15 @@
 """The commands that read a run."""
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from core.analysis.audit import audited, imagined_rounds
 from core.analysis.reality import Reality
-from core.errors import InputError
+from core.errors import InputError, pick
 from core.files import check_writable, writing
 from core.parts.kinds import KINDS, Digests
-from core.recipes import RECIPES, recipe_settings
+from core.recipes import RECIPES, offered_settings, recipe_settings
 from core.recording.status import Status
 from core.run import Run
 from core.settings import Settings
@@ -71,9 +72,9 @@ def audit(run: Run, as_json: bool) -> None:
     else:
         print_table(header, [[str(episode), number(imagined), number(true)] for episode, imagined, true in rows])
     if not rows and any(stage.settings.planner for stage in run.spec.stages):
-        remark("This run's planner has no rounds to list. Inspect's Audit judges it at any moment.")
+        remark("This run uses MPC, so it has no planning rounds to list. In the app, open Inspect and then Audit.")
     elif not rows:
-        remark("This run never planned in imagination.")
+        remark("This run never trained on imagined episodes, so it has no planning rounds to list.")
 
 
 def export(run: Run, episode: int | None, seed: int, mode: str, planner: bool | None, out: Path, force: bool) -> None:
@@ -89,14 +90,20 @@ def export(run: Run, episode: int | None, seed: int, mode: str, planner: bool | 
     remark(f"Saved {out}")
 
 
-def settings(task: Task) -> None:
-    recipes = {recipe: recipe_settings(recipe) for recipe in RECIPES}
-    for name, field in Settings.model_fields.items():
-        values = ", ".join(f"{recipe} {str(getattr(chosen, name)).lower()}" for recipe, chosen in recipes.items())
-        ends = [
-            f"{getattr(rule, end):g}" for rule in field.metadata for end in ("ge", "gt", "le") if hasattr(rule, end)
-        ]
-        say(f"--set {name}{' (' + ' to '.join(ends) + ')' if ends else ''}: {values}")
-        say(textwrap.fill(str(field.description), 80, initial_indent="    ", subsequent_indent="    "))
+def settings(recipe: str, task: Task) -> None:
+    usual = recipe_settings(recipe := pick("recipe", recipe, RECIPES))
+    headings = f"The main settings of recipe {recipe}", "\nAdvanced"
+    for heading, names in zip(headings, offered_settings(recipe), strict=True):
+        say(heading)
+        for name in names:
+            field = Settings.model_fields[name]
+            ends = [getattr(rule, end) for rule in field.metadata for end in ("ge", "gt", "le") if hasattr(rule, end)]
+            _describe(f"--set {name}={str(getattr(usual, name)).lower()}", ends, str(field.description))
+    say(f"\nThe physics of {task.name}" if task.constants else "")
     for name, (default, low, high, meaning) in task.constants.items():
-        say(f"--physics {name} ({low:g} to {high:g}): {default:g}\n    {meaning}")
+        _describe(f"--physics {name}={default:g}", [low, high], meaning)
+
+
+def _describe(option: str, ends: Sequence[float], meaning: str) -> None:
+    say(f"  {option}" + (f"  (from {ends[0]:g} to {ends[1]:g})" if ends else ""))
+    say(textwrap.fill(meaning, 80, initial_indent=" " * 6, subsequent_indent=" " * 6))

@@ -21,7 +21,7 @@ from visualizer.workers.film import with_film
 
 FORMATS = {
     "gif": "Animation for slides (GIF)",
-    "html": "Working page that needs no Python (HTML)",
+    "html": "Web page that plays without Python (HTML)",
     "png": "Charts (PNG)",
     "svg": "Charts (SVG)",
     "csv": "Data (CSV)",
@@ -67,7 +67,7 @@ def _ranges(seeds: Sequence[int]) -> str:
 
 def kind_of(path: Path) -> str:
     if not path.suffix:
-        raise InputError(f"End the file's name with its kind: {', '.join('.' + kind for kind in FORMATS)}.")
+        raise InputError(f"End the file's name with one of these: {', '.join('.' + kind for kind in FORMATS)}.")
     return pick("kind of file", path.suffix[1:], FORMATS)
 
 

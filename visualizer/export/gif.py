@@ -126,6 +126,8 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
     status = write(surface, words, 22, INK, topright=(width - 12, 12))
     title = lettering(panel.title, 28 if len(panel.title) < 24 else 20, COLOURS[panel.role], status.left - 24)
     surface.blit(title, (12, 10))
+    if panel.note:
+        write(surface, panel.note, 20, COLOURS["neutral"], midleft=(12, PANEL_HEIGHT - 16))
     if panel.gauge:
         (chance, reading), middle = now(panel.gauge, step), PANEL_HEIGHT - 16
         write(surface, panel.gauge_label, 22, INK, midleft=(12, middle))

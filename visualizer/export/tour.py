@@ -11,21 +11,21 @@ from core.errors import InputError
 from core.run import Run
 from visualizer import bundled
 from visualizer.pages.lessons.files import lesson_files, read_lesson
-from visualizer.pages.lessons.page import opening
 from visualizer.state.links import link_to
 from visualizer.state.room import Room
 from visualizer.state.session import Session
 from visualizer.views.actions import Action, Command
-from visualizer.views.place import Place, opening_of
+from visualizer.views.place import Place, first_screen, opening_of
 from visualizer.views.view import Control, View
 from visualizer.workers.limits import Limits
 from visualizer.workers.pool import WorkerPool
 
 KEPT = {  # the controls that each page keeps
-    "watch": ("mode", "moment", "seed"),
+    "watch": ("first-lesson", "mode", "moment", "seed", "more"),
     "train": ("previous", "next", "schedule", "code"),
     "inspect": ("view", "moment"),
-    "compare": ("group", "cost"),
+    "compare": ("group", "paper", "cost"),
+    "lessons": ("lesson-next", "lesson"),  # on the contents page
 }
 STARTS, SLIDER_STOPS, MOST_A_LESSON = 3, 6, 40
 FURTHEST = 24  # phases from its own, for a lesson's button that steps through a run
@@ -56,8 +56,8 @@ class Tour:
         home = opening_of(bundled.OPENING)
         self._walk = walk(bundled.run(home.run))
         self._homes = {page: home.changed({"page": page}) for page in KEPT}
-        self._homes["train"] = Place(page="train", run=home.run, moment=1)
-        self._homes["lessons"] = opening(files, next(iter(files)))
+        self._homes["train"] = Place(page="train", run=home.run, moment=0)
+        self._homes["watch"] = first_screen()
         self._links: dict[Place, str] = {}
         self._kept: dict[str, Sequence[str]] = {}  # by lesson
 
@@ -100,7 +100,7 @@ class Tour:
         if view.lesson and place.answer is not None:
             lesson = self._lessons[place.lesson]
             if not set(lesson.controls) <= set(view.controls) or "click" in lesson.exercise.lower():
-                view.lesson.exercise += " (Some of that needs the installed app.)"
+                view.lesson.exercise += " (Some of this can be done only in the installed app.)"
         return Stop(self.link(place), place, view, exits)
 
     def _kept_controls(self, place: Place, view: View) -> Sequence[str]:
@@ -117,7 +117,9 @@ class Tour:
 
     def _narrowed(self, control: Control, place: Place) -> tuple[Control, dict[str, Place]]:
         """The control with only the values that the site holds, and the place that each leads to."""
-        home = self._lessons[place.lesson].place if place.page == "lessons" else self._homes[place.page]
+        home = (
+            self._lessons[place.lesson].place if place.page == "lessons" and place.lesson else self._homes[place.page]
+        )
 
         def after(value: object) -> Place | None:
             action = control.act(value, 0)

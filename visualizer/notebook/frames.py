@@ -19,7 +19,7 @@ def frame(what: Showable, rows: str = "episodes") -> pd.DataFrame:
     found, rows = opened(what), pick("kind of row", rows, ["episodes", "runs", "steps", "updates"])
     if rows in ("steps", "updates"):
         if not isinstance(found, Run):
-            raise InputError(f"A comparison keeps no {rows}. Pass one run.")
+            raise InputError(f"A comparison does not record individual {rows}. Pass one run instead.")
         return _steps(found) if rows == "steps" else _updates(found)
     results = [Result.of(found)] if isinstance(found, Run) else found
     # Each setting that any method names has a column, with every method's value.

@@ -53,7 +53,7 @@ def trained(run: Run) -> Run:
         for phase in training.train(run):
             mean = number(fmean(run.returns[-FINAL_EPISODES:] or [0]))
             most = run.spec.stages[-1].settings.max_episodes
-            report(phase.episode, most, f"Real episode {phase.episode}: the last few return {mean}")
+            report(phase.episode, most, f"Real episode {phase.episode}: the recent mean return is {mean}")
     return run
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from visualizer.notebook.widget import Screen
 
 Showable = Run | Sequence[Run | Result] | str | PathLike[str]
-NEEDS_EXTRA = "Pictures in a notebook need anywidget: install Dreampole with its extra, as `pip install '.[notebook]'`."
+NEEDS_EXTRA = "Pictures in a notebook need anywidget. Run `pip install '.[notebook]'` in Dreampole's folder."
 
 
 class Results(list[Result]):

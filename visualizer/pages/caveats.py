@@ -10,7 +10,9 @@ def model_is_untrained(run: Run, moment: int) -> bool:
 
 def model_caveats(run: Run, moment: int) -> list[str]:
     untrained = model_is_untrained(run, moment)
-    return ["The world model is untrained here: its predictions are those of random weights."] if untrained else []
+    return (
+        ["The world model is still untrained at this checkpoint, so its predictions mean nothing."] if untrained else []
+    )
 
 
 def reality_caveats(reality: Reality, recorded: bool = True) -> list[str]:
@@ -22,5 +24,5 @@ def reality_caveats(reality: Reality, recorded: bool = True) -> list[str]:
         caveats.append(f"Real episodes start from a fresh reset, because {reality.obstacle}.")
     if reality.unseen and recorded:
         cause = "Planning is slow" if reality.task.gym_id else reality.task.caveat
-        caveats.append(f"{cause}, so real episodes are recorded ones that the model had not trained on.")
+        caveats.append(f"{cause}, so this uses recorded episodes that the model had not trained on.")
     return caveats

@@ -20,6 +20,16 @@ function range(id, send) {
   return [input, reading, update];
 }
 
+// Neighbouring options that have the same heading, as [heading, options].
+function grouped(options) {
+  const groups = [];
+  for (const option of options) {
+    if (groups.at(-1)?.[0] !== option[3]) groups.push([option[3], []]);
+    groups.at(-1)[1].push(option);
+  }
+  return groups;
+}
+
 // Each returns a node, and the function that updates it.
 const CONTROL_KINDS = {
   button(id, send) {
@@ -55,10 +65,35 @@ const CONTROL_KINDS = {
       setText(caption, control.label);
       const listed = JSON.stringify(control.options);
       if (select.listed !== listed)
-        select.replaceChildren(...control.options.map(([value, label]) => new Option(label, value)));
+        select.replaceChildren(
+          ...grouped(control.options).flatMap(([label, options]) => {
+            const nodes = options.map(([value, text]) => new Option(text, value));
+            return label ? Object.assign(element("optgroup", "", ...nodes), { label }) : nodes;
+          }),
+        );
       Object.assign(select, { listed, title: hintFor(control), ariaLabel: control.label, value: control.value });
     };
     return [element("label", "choice", caption, select), update];
+  },
+
+  cards(id, send) {
+    const node = element("div", "cards");
+    const card = ([value, label, hint, , src, note]) => {
+      const picture = src ? [Object.assign(element("img"), { src, alt: "" })] : [];
+      const words = [
+        element("b", "", label),
+        element("span", "", hint),
+        element("small", "", note && `See also ${note}`),
+      ];
+      return Object.assign(element("button", "", ...picture, ...words), { value, onclick: () => send(id, value) });
+    };
+    const update = ({ options }) => {
+      const listed = JSON.stringify(options);
+      const chapter = ([title, lessons]) => [...(title ? [element("h2", "", title)] : []), ...lessons.map(card)];
+      if (node.listed !== listed) node.replaceChildren(...grouped(options).flatMap(chapter));
+      node.listed = listed;
+    };
+    return [node, update];
   },
 
   strip(id, send) {

@@ -27,7 +27,7 @@ export function arrange(parent, parts) {
   });
 }
 
-export function paintTable(table, header, rows) {
+export function paintTable(table, header, rows, showHeading = setText) {
   const shape = `${header.length} ${rows.length}`;
   if (table.dataset.shape !== shape) {
     table.dataset.shape = shape;
@@ -35,7 +35,7 @@ export function paintTable(table, header, rows) {
     table.replaceChildren(element("thead", "", row("th")), element("tbody", "", ...rows.map(() => row("td"))));
   }
   [header, ...rows].forEach((cells, row) => {
-    for (const [column, text] of cells.entries()) setText(table.rows[row].cells[column], text);
+    for (const [column, text] of cells.entries()) (row ? setText : showHeading)(table.rows[row].cells[column], text);
   });
 }
 

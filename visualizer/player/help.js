@@ -1,13 +1,13 @@
 // What "?" opens: this view's notes and keys.
 
-import { element } from "./dom.js";
+import { definitions, element } from "./dom.js";
 import { keyLabel } from "./keys.js";
 
 const PLAYER_KEYS = [
   [["space"], "Play or pause"],
   [["left", "right", "pageup", "pagedown"], "Step"],
   [["home", "end"], "First or last step"],
-  [["j"], "Where they part"],
+  [["j"], "Where they diverge"],
   [["-", "+"], "Speed"],
 ];
 
@@ -35,9 +35,9 @@ export class Help {
     const notes = view.notes.map((note) => element("p", "", note));
     const close = Object.assign(element("button", "", "Close"), { onclick: () => this.node.close() });
     const section = (title, ...children) => element("section", "", element("h2", "", title), ...children);
-    this.node.replaceChildren(
-      element("div", "", section("How to read this", ...notes, close), section("Keys", ...rows)),
-    );
+    const terms = element("dl", "terms", ...definitions(Object.entries(view.terms)));
+    const reading = section("How to read this", ...notes, terms, close);
+    this.node.replaceChildren(element("div", "", reading, section("Keys", ...rows)));
     this.node.showModal();
   }
 }

@@ -17,7 +17,7 @@ export function readLook(stage, colours, home) {
   for (const [role, colour] of Object.entries(colours)) {
     set(role, colour);
     set(`${role}-rgb`, channels(colour).map(Number).join(" "));
-    set(`${role}-text`, mix(colour, role === "danger" ? 0.55 : 0.75, ink));
+    set(`${role}-text`, mix(colour, role === "danger" ? 0.55 : 0.62, ink));
   }
   set("ink-rgb", channels(ink).join(" "));
   if (home === "embedded") set("surface", mix(ink, 0.05, paper));

@@ -12,7 +12,8 @@ const GAPS = {
 };
 
 export class LoopDiagram {
-  constructor() {
+  constructor(terms) {
+    this.terms = terms;
     [this.real, this.imagined] = [new Panel(), new Panel()];
     this.contents = { buffer: new BufferBox(), agent: new AgentBox(), model: new ModelBox() };
     const { buffer, agent, model } = this.contents;
@@ -49,14 +50,15 @@ export class LoopDiagram {
     for (const { name, node, title, note } of this.boxes) {
       node.classList.toggle("learning", diagram.learning.includes(name));
       node.classList.toggle("lit", diagram.busy.includes(name));
-      setText(title, diagram.titles[name]);
+      this.terms.set(title, diagram.titles[name]);
       setText(note, diagram[name].note ?? "");
     }
     for (const [name, node] of Object.entries(this.flows)) {
       node.classList.toggle("lit", diagram.flows.includes(name));
       setText(node.lastChild, loop.flows[name]);
     }
-    const playing = (role) => player?.panels.find((panel) => panel.role === role);
+    // A fit's player steps through updates, and its picture is only for lessons.
+    const playing = (role) => !player?.captions.length && player?.panels.find((panel) => panel.role === role);
     if (playing("real")) this.real.load(player, playing("real"), look);
     else this.real.load(diagram.environment, diagram.environment.panels[0], look);
     this.imagined.node.hidden = !playing("imagined");

@@ -16,7 +16,8 @@ export class Panel {
     this.gauge.classList.add("gauge");
     [this.label, this.fill, this.reading] = this.gauge.querySelectorAll(".label, .fill, .reading");
     const header = element("header", "", this.title, this.status);
-    this.node = element("section", "panel", header, element("div", "picture", this.canvas), this.gauge);
+    this.note = element("p", "panel-note");
+    this.node = element("section", "panel", header, element("div", "picture", this.canvas), this.gauge, this.note);
     Object.assign(this, { size: [0, 0], em: 0 });
     new ResizeObserver(([entry]) => {
       this.size = [entry.contentRect.width, entry.contentRect.height];
@@ -30,6 +31,7 @@ export class Panel {
     Object.assign(this, { player, panel, look });
     setText(this.title, panel.title);
     setText(this.label, panel.gauge_label);
+    setText(this.note, panel.note);
     this.canvas.ariaLabel = `${panel.title} episode`;
     this.node.style.setProperty("--world", `var(--${panel.role})`);
     this.title.style.color = `var(--${panel.role}-text)`;

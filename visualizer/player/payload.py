@@ -28,6 +28,7 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
         seeking = "Click to seek" if described.cursor == "step" else ""
         return {
             "title": described.title,
+            "meaning": described.meaning,
             "legend": [(series.name, series.mark, series.role) for series in described.series if series.in_legend],
             "cursor": described.cursor,
             "click": control and control.id,
@@ -48,6 +49,7 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
         | {"plots": [plot(described) for described in view.player.plots], "score_colours": SCORE_COLOURS},
         "loop": {"flows": FLOWS},
         "colours": COLOURS,
+        "terms": view.terms,
     }
     if lesson := view.lesson:
         from visualizer.player.prose import markdown

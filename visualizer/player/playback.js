@@ -45,7 +45,7 @@ export class Playback {
       return button;
     };
     this.playButton = iconButton("play", "Play", "space");
-    this.jump = element("button", "jump", "Where they part");
+    this.jump = element("button", "jump", "Where they diverge");
     Object.assign(this.jump, { onclick: this.keys.j, title: "Key: J" });
     this.scrubber = Object.assign(element("input"), { type: "range", min: 0, ariaLabel: "Step" });
     this.scrubber.dataset.scrubber = "yes";
@@ -56,12 +56,13 @@ export class Playback {
       this.speed = Number(this.speeds.value);
     };
     [this.marks, this.timeline] = [element("div", "events"), element("div", "timeline")];
+    this.markNames = element("div", "event-names");
     this.count = element("span", "count");
     this.timelineLabel = element("span", "timeline-label");
     this.worlds = element("div", "panels");
     const before = [iconButton("first", "First step", "home"), iconButton("back", "Step back", "left")];
     const after = [iconButton("forward", "Step forward", "right"), iconButton("last", "Last step", "end")];
-    const scrub = element("div", "scrub", this.marks, this.scrubber, this.timeline, this.timelineLabel);
+    const scrub = element("div", "scrub", this.markNames, this.marks, this.scrubber, this.timeline, this.timelineLabel);
     const transport = [...before, this.playButton, ...after, scrub, this.count, this.speeds, this.jump];
     this.node = element("div", "player", this.worlds, element("div", "transport", ...transport));
     this.node.dataset.testid = "player";
@@ -84,7 +85,8 @@ export class Playback {
     this.node.dataset.panels = this.shown.length > 0;
     arrange(this.worlds, this.shown);
     this.scrubber.max = player.steps;
-    this.jump.hidden = !player.tracks.real || !player.tracks.imagined;
+    const paired = player.tracks.real && player.tracks.imagined && !player.captions.length;
+    this.jump.hidden = !paired;
     this.jump.disabled = !player.parts_at;
     const mark = ([step, text, role]) => {
       const style = `left: ${(100 * step) / player.steps}%; background: var(--${role})`;
@@ -94,7 +96,15 @@ export class Playback {
       const [style, title] = [`width: ${100 / player.steps}%; --level: ${level}`, `Flip the action at step ${step}`];
       return Object.assign(element("span", forced ? "forced" : ""), { style, title, onclick: () => this.onFlip(step) });
     };
+    // Each name ends above its mark. In a row they cannot overlap, however close the marks are.
+    const inOrder = [...player.marks].sort(([one], [other]) => one - other);
+    const name = ([step, text, role], index) => {
+      const share = (100 * (step - (inOrder[index - 1]?.[0] ?? 0))) / player.steps;
+      return Object.assign(element("span", "", text), { style: `flex-basis: ${share}%; color: var(--${role}-text)` });
+    };
     this.marks.replaceChildren(...player.marks.map(mark));
+    this.markNames.replaceChildren(...inOrder.map(name));
+    this.markNames.hidden = !paired;
     this.timeline.replaceChildren(...player.timeline.map(action));
     this.timeline.hidden = !player.timeline.length;
     showText(this.timelineLabel, player.timeline_label);

@@ -21,13 +21,14 @@ function chartConfig({ ink, muted, rule, em, font }) {
 }
 
 class Chart {
-  constructor(key, plot, look, onClick) {
-    Object.assign(this, { key, em: look.em });
+  constructor(key, plot, look, onClick, terms) {
+    Object.assign(this, { key, terms, em: look.em, meaning: element("span", "meaning") });
     [this.title, this.legend, this.cursor] = [element("h3"), element("span", "legend"), element("div", "cursor")];
     const host = element("div", "host");
     [this.hint, this.other] = [element("span", "hint"), element("button", "other")];
     this.area = element("div", "area", host, this.cursor, this.hint);
-    this.node = element("figure", "plot", element("figcaption", "", this.title, this.legend, this.other), this.area);
+    const caption = element("figcaption", "", this.title, this.legend, this.other, this.meaning);
+    this.node = element("figure", "plot", caption, this.area);
     const [left, right] = plot.margins.map((margin) => (margin * look.em) / 15);
     this.padding = { left, right, top: 0.5 * look.em, bottom: 2.4 * look.em };
     this.hint.style.right = `${right}px`;
@@ -61,12 +62,13 @@ class Chart {
 
   load(plot) {
     this.plot = plot;
-    setText(this.title, plot.title);
+    this.terms.show(this.title, plot.title);
+    this.terms.show(this.meaning, plot.meaning);
     this.node.ariaLabel = plot.title;
     this.area.classList.toggle("clickable", Boolean(plot.hint));
     setText(this.hint, plot.hint);
     const entry = ([name, mark, role]) =>
-      Object.assign(element("span", "", element("i", mark), name), { style: `color: var(--${role})` });
+      element("span", "", Object.assign(element("i", mark), { style: `color: var(--${role})` }), name);
     this.legend.replaceChildren(...plot.legend.map(entry));
     this.wanted = JSON.stringify([plot.signals, plot.datasets]);
   }
@@ -108,8 +110,8 @@ class Chart {
 }
 
 export class Plots {
-  constructor(className, onClick) {
-    Object.assign(this, { node: element("div", className), onClick, charts: [], className });
+  constructor(className, onClick, terms) {
+    Object.assign(this, { node: element("div", className), onClick, terms, charts: [], className });
     this.node.dataset.front = 0;
   }
 
@@ -123,7 +125,8 @@ export class Plots {
       .map((plot) => {
         const key = [this.className, plot.form, look.ink, look.em].join();
         const spare = spareCharts.map((chart) => chart.key).lastIndexOf(key);
-        const chart = spare < 0 ? new Chart(key, plot, look, this.onClick) : spareCharts.splice(spare, 1)[0];
+        const chart =
+          spare < 0 ? new Chart(key, plot, look, this.onClick, this.terms) : spareCharts.splice(spare, 1)[0];
         chart.load(plot);
         return chart;
       });

@@ -13,8 +13,9 @@ import { LoopDiagram } from "./loop.js";
 import { Outbox } from "./outbox.js";
 import { Playback } from "./playback.js";
 import { Plots } from "./plots.js";
+import { Terms } from "./terms.js";
 
-const LINES = ["badge", "parts", "message", "notice", "status", "sentence"]; // a view's texts that are shown as they are
+const LINES = ["badge", "parts", "message", "notice", "status"]; // a view's texts that are shown as they are
 const MOST_TYPED_AHEAD = 12;
 const NARROW = 900; // pixels, up to which everything is in one column
 const NARROW_EMBEDDED = 618; // the type is smaller there
@@ -34,12 +35,14 @@ export class Stage {
     };
     const flip = (step) => send("flip", step);
     this.playback = new Playback(() => this.followStep(), flip);
-    [this.plots, this.curve] = [new Plots("plots", onChartClick), new Plots("curve", onChartClick)];
-    [this.diagram, this.lesson, this.help] = [new LoopDiagram(), new LessonPane(send), new Help()];
+    this.terms = new Terms();
+    [this.plots, this.curve] = ["plots", "curve"].map((name) => new Plots(name, onChartClick, this.terms));
+    [this.diagram, this.lesson, this.help] = [new LoopDiagram(this.terms), new LessonPane(send), new Help()];
     [this.pages, this.menu] = [new ControlRow("pages", send), new ControlRow("menu", send)];
     this.rows = [0, 1, 2].map(() => new ControlRow("toolbar", send));
     this.lines = Object.fromEntries(LINES.map((name) => [name, element("p", name)]));
-    const { badge, parts, message, notice, status, sentence } = this.lines;
+    const { badge, parts, message, notice, status } = this.lines;
+    [this.intro, this.sentence] = [element("p", "intro"), element("p", "sentence")];
     [this.table, this.meters, this.counts] = [element("table"), element("div", "meters"), element("dl", "counts")];
     [this.caveats, this.code] = [element("p", "caveats"), element("div", "code")];
     [this.addressBar, this.invitation] = [new AddressBar(), new InvitationPane()];
@@ -48,16 +51,18 @@ export class Stage {
     if (teacher) this.outbox.waiting.push({ teacher });
     [message.role, status.role] = ["alert", "status"];
     this.side = element("div", "side", this.table, this.meters);
+    this.side.tabIndex = this.code.tabIndex = 0; // so that the keyboard can scroll them
     const ask = Object.assign(element("button", "ask", "?"), { ariaLabel: "Help", title: "Notes and keys" });
     ask.onclick = () => this.press("?");
     const brand = element("span", "brand", "Dream", element("b", "", "pole"));
     const top = element("header", "top", brand, this.pages.node, status, this.menu.node, ask);
     const toolbars = element("div", "toolbars", ...this.rows.map((row) => row.node));
-    const picture = [this.diagram.node, this.playback.node, element("div", "words", sentence, this.caveats)];
+    const picture = [this.diagram.node, this.playback.node, element("div", "words", this.sentence, this.caveats)];
     const details = [this.code, this.plots.node, this.side, this.counts, this.curve.node];
     const main = element("div", "view", toolbars, ...picture, ...details);
     const body = element("div", "body", this.lesson.node, main, this.invitation.node);
-    this.node = element("div", "stage", top, badge, parts, message, notice, body, this.help.node);
+    const above = [top, badge, parts, message, notice, this.intro];
+    this.node = element("div", "stage", ...above, body, this.terms.node, this.help.node);
     this.node.dataset.testid = "stage";
     this.window = element("div", "window", element("div"), this.node);
     this.window.dataset.home = home;
@@ -86,8 +91,9 @@ export class Stage {
       if (pasted) this.outbox.waiting.push({ teacher: pasted });
     });
     // After a click the keys should drive the player again, not the control that was clicked.
-    listen(this.node, "pointerdown", () => {
+    listen(this.node, "pointerdown", (event) => {
       this.tabbed = false;
+      this.terms.press(event.target);
     });
     listen(this.node, "click", (event) => event.detail && release(event.target.closest("button, input")));
     listen(this.node, "change", (event) => !this.tabbed && release(event.target));
@@ -151,6 +157,7 @@ export class Stage {
       present: Boolean(view.present),
       lesson: view.lesson ? (view.lesson.verdict ? "answer" : "question") : "none",
       code: view.code.length > 0,
+      simple: view.caption.length > 0,
     });
     this.look = this.measure();
 
@@ -160,13 +167,15 @@ export class Stage {
     for (const [index, row] of this.rows.entries()) row.paint(view.toolbars[index] ?? [], settled);
     for (const name of LINES) showText(this.lines[name], view[name]);
     this.invitation.paint(view.invitation);
-    showText(this.caveats, view.caveats.join(" "));
+    if (JSON.stringify(view.terms) !== JSON.stringify(previous?.terms)) this.terms.load(view.terms);
+    this.paintIntro(view.caption);
+    this.terms.show(this.caveats, view.caveats.join(" "));
     paintCode(this.code, view.code);
     this.lesson.paint(view.lesson);
     this.diagram.paint(view, this.look);
     this.table.hidden = !view.table && !view.player?.numbers.length;
     this.side.hidden = this.table.hidden && !view.meters.length;
-    if (view.table) paintTable(this.table, ...view.table);
+    if (view.table) paintTable(this.table, ...view.table, (cell, text) => this.terms.set(cell, text));
     this.meters.replaceChildren(...view.meters.map(meter));
     this.counts.hidden = !view.counts.length;
     this.counts.replaceChildren(...definitions(view.counts));
@@ -174,6 +183,7 @@ export class Stage {
     this.curve.load(view.curve ? [view.curve] : [], this.look);
     Object.assign(this.node.dataset, { side: !this.side.hidden, plots: this.plots.node.dataset.count });
     this.playback.load(view.player, this.look, this.cueFor(view, previous), Boolean(view.diagram));
+    this.paintSentence(view);
     this.lesson.fit();
     for (const holder of [this.plots, this.curve]) holder.draw();
     this.followStep();
@@ -182,6 +192,22 @@ export class Stage {
     this.node.dataset.handled = view.handled;
     this.outbox.flush();
     for (const name of this.typedAhead.splice(0)) if (!view.dialog) this.press(name);
+  }
+
+  // It keeps the height of a player's longest sentence, so that the picture does not jump as that changes.
+  paintSentence({ player, sentence }) {
+    const longest = player?.sentences.reduce((one, other) => (other.length > one.length ? other : one), "");
+    this.sentence.style.minHeight = "";
+    this.terms.show(this.sentence, longest || sentence);
+    if (longest) this.sentence.style.minHeight = `${this.sentence.offsetHeight}px`;
+  }
+
+  paintIntro(spans) {
+    const coloured = (text, role) => Object.assign(element("b", "", text), { style: `color: var(--${role}-text)` });
+    this.intro.hidden = !spans.length;
+    this.intro.replaceChildren(
+      ...spans.flatMap(([text, role]) => (role ? coloured(text, role) : this.terms.marked(text))),
+    );
   }
 
   cueFor(view, previous) {
@@ -218,7 +244,7 @@ export class Stage {
   followStep() {
     const { player, link } = this.view;
     const { step, playing } = this.playback;
-    if (player?.sentences.length) showText(this.lines.sentence, player.sentences[step]);
+    if (player?.sentences.length) this.terms.show(this.sentence, player.sentences[step]);
     if (player?.numbers.length) paintTable(this.table, player.header, player.numbers[step]);
     this.plots.point(step, player?.plots);
     this.diagram.show(player ? step : 0);

@@ -22,9 +22,10 @@ def arrive(link: str, store: Store, lessons: Path | None) -> tuple[Place, list[s
         files = lesson_files(lessons)
         if place.lesson and place.lesson not in files:
             ignored.append(f"lesson={quoted(place.lesson)} (no such lesson)")
-        name = place.lesson if place.lesson in files else next(iter(files))
-        revealed = place.answer is not None
-        place = (opening(files, name).follow(link)[0] if revealed else place).changed({"lesson": name})
+        if place.lesson not in files:
+            place = place.changed({"lesson": "", "answer": None})
+        elif place.answer is not None:
+            place = opening(files, place.lesson).follow(link)[0]
 
     def ignore(what: str, error: InputError) -> None:
         ignored.append(f"{what} ({str(error).rstrip('.')})")
@@ -61,6 +62,7 @@ def arrive(link: str, store: Store, lessons: Path | None) -> tuple[Place, list[s
 def link_to(place: Place, moment: int, lessons: Path | None) -> str:
     if place.following:
         return "following=1"
+    place = place if place.page == "watch" else place.changed({"simple": False})
     if (place.page, place.group) != ("compare", "yours"):
         place = place.changed({name: getattr(Place(), name) for name in OWN_COMPARISON})
     if place.page == "lessons" and place.answer is None:
@@ -70,6 +72,8 @@ def link_to(place: Place, moment: int, lessons: Path | None) -> str:
     if place.page == "compare":
         shown = place.model_dump(include={"page", "present", "join", "group", "cost", "board", *OWN_COMPARISON})
         return Place(**shown).link()
+    if place.page == "train":  # It opens at the first phase, so the latest has to be asked for.
+        return place.link(Place(moment=0))
     # With nothing else to say, the link would mean the opening picture.
     return place.link() if place != Place() else place.changed({"moment": moment}).link()
 

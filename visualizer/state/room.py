@@ -92,7 +92,7 @@ class Room:
         return released
 
     def _forget(self, absent_since: float) -> None:
-        """A folder's time says when its owner was last here. Nobody's goes until all those times are up to date."""
+        """A folder's time says when its owner was last here. Update all those times before deleting any folder."""
         owners = self._folder / OWNERS
         for owner in list(self._seen):
             with suppress(FileNotFoundError):  # they have kept nothing

@@ -9,7 +9,6 @@ from core.errors import InputError
 from core.experiments.results import Result
 from core.recording.status import Status
 from core.run import Run
-from visualizer import bundled
 from visualizer.classroom.seat import Seat
 from visualizer.pages.compare.class_chart import class_chart, on_board
 from visualizer.pages.compare.page import bundled_group, compare
@@ -25,7 +24,7 @@ from visualizer.store.entry import comparison_fields, comparison_key
 from visualizer.store.store import Visitor
 from visualizer.views.actions import Action, Command
 from visualizer.views.controls import button
-from visualizer.views.place import OWN_COMPARISON, Place, opening_of
+from visualizer.views.place import OWN_COMPARISON, Place, first_screen
 from visualizer.views.view import View
 from visualizer.views.wording import parts_label, truth_label
 from visualizer.workers.comparison import Comparison
@@ -37,7 +36,7 @@ class Screen:
 
     def __init__(self, room: Room, visitor: Visitor, lessons: Path | None) -> None:
         self.room, self.visitor, self.lessons = room, visitor, lessons
-        self.place, self.autoplay = opening_of(bundled.OPENING), False
+        self.place, self.autoplay = first_screen(), False
         self.message = self.notice = ""
         self.news: Mapping[str, str] = room.classroom.news.copy() if room.classroom else {}
 
@@ -92,7 +91,7 @@ class Screen:
         live = job and (place.page in ("train", "compare") or place.moment is None or place.moment >= self.moment)
         view = replace(
             view,
-            menu=menu(place, store, self.lessons),
+            menu=menu(place, run, store, self.lessons, simple=bool(view.caption)),
             badge=truth_label(run.spec.truths) if on_a_run else "",
             parts=parts_label(run.spec) if on_a_run else "",
             status=self._status(job) if job and live else "Training in another window" if elsewhere else "",
@@ -131,7 +130,7 @@ class Screen:
         run, moment, training = self.run, self.moment, bool(self.visitor.store.job(place.run))
         if moment < 0 and training:
             stop = button("stop", "Stop", Action(command=Command.STOP), "x")
-            return View("blank", [[stop]], sentence="Waiting for the first phase…")
+            return View("blank", [[stop]], sentence="Training is about to start…")
         if moment < 0:
             return View("blank", [[button("finish", "Train", Action(command=Command.RESUME))]], sentence=run.ending)
         try:
@@ -152,7 +151,7 @@ class Screen:
 
     def _status(self, job: Job) -> str:
         position = self.room.pool.place_in_queue(job)
-        waiting = f"Number {position} in the queue" if position else ""
+        waiting = f"Number {position} in the training queue" if position else ""
         if comparison := self.comparison:
             return f"{comparison.finished} of {len(comparison.results)} runs done. {waiting}".strip()
         return waiting or f"Training: real episode {len(job.run.acts)}"

@@ -59,7 +59,7 @@ class Session(Screen):
         self._move(keeping_the_run(place, self.place, link) if self._find(self.place.run) else place)
         self.dialog, self.autoplay, self.resume_playing = None, False, False
         self._slide, self._waiting = None, False
-        self.message = f"Part of the link was ignored: {'; '.join(ignored[:6])}." if ignored else ""
+        self.message = f"Some of the link was ignored: {'; '.join(ignored[:6])}." if ignored else ""
 
     def catch_up(self) -> None:
         """Take in what has happened elsewhere. A screen calls this before it asks for a view."""
@@ -187,7 +187,7 @@ class Session(Screen):
         """`keep` is false for what has a home on this machine already."""
         if isinstance(found, Run):
             page = "train" if self.place.page == "train" else "watch"
-            self.apply(go(**RUN_DEFAULTS, run=add_run_file(self.visitor.store, found, keep), page=page))
+            self.apply(go(**RUN_DEFAULTS, run=add_run_file(self.visitor.store, found, keep), page=page, simple=False))
         else:
             self._show_comparison(add_comparison_file(self.visitor.store, found, keep))
 

@@ -193,7 +193,7 @@ class Archive:
 
     def add(self, entry: Entry, item: Item) -> Entry:
         if sum(other.kind == entry.kind for other in self.entries.values()) >= self.limits.runs:
-            raise InputError(f"You can keep {self.limits.runs:,} {entry.kind}s. Delete some from their menu.")
+            raise InputError(f"You can keep at most {self.limits.runs:,} {entry.kind}s. Delete some from their menu.")
         self.check_room(item.tally.size if isinstance(item, Run) else 0)
         with self._changing():
             self.refresh()  # Another process may just have taken its title.
@@ -209,11 +209,11 @@ class Archive:
     def rename(self, entry: Entry, typed: str) -> None:
         title = " ".join(one_line(typed, LONGEST_TITLE + 2).split())
         if not 1 <= len(title) <= LONGEST_TITLE:
-            raise InputError(f"A name has from 1 to {LONGEST_TITLE} characters.")
+            raise InputError(f"A name must have from 1 to {LONGEST_TITLE} characters.")
         with self._changing():
             self.refresh()
             if self._distinct(title, entry) != title:
-                raise InputError(f"“{title}” is already the name of a bundled run or of something kept.")
+                raise InputError(f"“{title}” is already the name of another run or comparison.")
             self.update(entry, title=title, warning="")
 
     def delete(self, entry: Entry, ours: bool = False) -> None:

@@ -66,7 +66,7 @@ def run_of(entry: Entry, chunks: Iterable[bytes], run: Run | None = None) -> Run
                 raise InputError("The file is missing, cut off or overwritten.")
             extend(run, chunk) if run else (run := decode(chunk))
         if not run or entry.damaged or len(run.phases) < entry.phases:
-            raise InputError("A part of it is missing.")
+            raise InputError("Some of its data is missing.")
     except InputError as error:
         run = error.run if isinstance(error, DamagedError) else run
         if not (run and run.acts):
@@ -74,7 +74,7 @@ def run_of(entry: Entry, chunks: Iterable[bytes], run: Run | None = None) -> Run
         run.end(Status.STOPPED, f"The recording is damaged after real episode {len(run.acts)}.")
         run.join()
         total = f" of {entry.record['real_episodes']}" if entry.record else ""
-        raise DamageError(entry, f"It is whole up to real episode {len(run.acts)}{total}.", run) from None
+        raise DamageError(entry, f"It can be read up to real episode {len(run.acts)}{total}.", run) from None
     run.join()
     return run
 

@@ -18,10 +18,10 @@ from visualizer.workers.pool import Job
 def _trials(store: Store, key: str) -> list[Trial]:
     task, methods, seeds, _ = entries.comparison_fields(key).values()
     if methods.startswith(entries.FILE_PREFIX):
-        raise InputError("It came from a file, which cannot be trained. Open the file again, or start a new one.")
+        raise InputError("It came from a file, so it cannot be trained. Open it again, or start a new comparison.")
     wanted, most = trials(find_task(task), parse_methods(methods), parse_seeds(seeds)), store.pool.limits.compared
     if len(wanted) > most:
-        raise InputError(f"That is {len(wanted)} runs, and one comparison may have {most}.")
+        raise InputError(f"That is {len(wanted)} runs, but one comparison may have at most {most}. Use fewer seeds.")
     if (waiting := sum(len(store.jobs(other)) for other in store.listed("comparison"))) > most:
         raise InputError(f"Your other comparisons still have {waiting} runs to train. Wait for them, or stop one.")
     return wanted
@@ -59,9 +59,9 @@ def resume_comparison(store: Store, key: str, from_link: bool = False) -> None:
             return
         comparison, wanted = found, _trials(store, key)
         if key in store.damage:
-            raise InputError(f"{store.damage[key]} New comparison trains it afresh.")
+            raise InputError(f"{store.damage[key]} Press New comparison to train it again.")
         if entry.algorithm != entries.algorithm() or [r.method for r in found.results] != [t.method for t in wanted]:
-            raise InputError("It was begun with other code, so the rest would not match. Start a new comparison.")
+            raise InputError("The code has changed, so new runs would not match the old ones. Start a new comparison.")
         store.train(key, comparison, submit)
 
 

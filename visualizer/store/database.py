@@ -57,12 +57,12 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             (version,) = connection.execute("PRAGMA user_version").fetchone()
             if version > VERSION:
-                raise StoreError("Dreampole's data folder was made by a newer release, which is needed to open it.")
+                raise StoreError("Dreampole's data folder was made by a newer release. Upgrade Dreampole to open it.")
             if not version and marker.exists():
                 marker.unlink()
                 raise StoreError(
                     "The class's votes and posts are missing: store.sqlite was lost or emptied. "
-                    "Put a copy back, or start again to go on without them."
+                    "Restore a copy of that file, or start the app again to continue without them."
                 )
             for statement in [] if version else [*SCHEMA.split(";"), f"PRAGMA user_version = {VERSION}"]:
                 connection.execute(statement)

@@ -32,7 +32,7 @@ def find_kept(archive: Archive, typed: str) -> Entry | None:
     wanted = " ".join(typed.lower().split())
     found = [e for e in archive.entries.values() if wanted in (e.id, e.title.lower(), e.name.lower(), e.key.lower())]
     if found[1:]:
-        raise InputError(f"Several are called {quoted(typed)}. Use an id: {', '.join(each.id for each in found)}.")
+        raise InputError(f"{quoted(typed)} is not a unique name. Use an id: {', '.join(each.id for each in found)}.")
     return found[0] if found else None
 
 
@@ -40,7 +40,7 @@ def _load(archive: Archive, entry: Entry) -> Run | list[Result]:
     try:
         return item if isinstance(item := archive.load(entry), Run) else item.results
     except DamageError as damage:
-        advice = f" `dreampole runs --save {entry.id} FILE` saves what is whole." if damage.whole else ""
+        advice = f" `dreampole runs --save {entry.id} FILE` saves the undamaged data." if damage.whole else ""
         raise InputError(f"{damage}{advice}") from None
 
 

@@ -32,11 +32,11 @@ def open_archive(data: Path, owner: str, limits: Limits) -> Archive:
         if any(data.glob(f"runs/{OLD_RUNS}")) or any(data.glob("store.sqlite")):
             _migrate(data, limits)
     except (OSError, sqlite3.Error, StoreError) as error:
-        cause = "an earlier release is training there" if isinstance(error, Timeout) else str(error).rstrip(".")
-        archive.notice = f"Cannot bring what was kept earlier into this release: {cause}."
+        cause = "that release is still training a run" if isinstance(error, Timeout) else str(error).rstrip(".")
+        archive.notice = f"Cannot import the runs that an earlier release kept: {cause}."
     if owner == ME and not archive.notice and any(data.glob(DAMAGED)):
         archive.notice = (
-            f"Some files of an earlier release were damaged. They are in {data / DAMAGED} until you delete it."
+            f"Some files of an earlier release were damaged. They are in {data / DAMAGED} until you delete that folder."
         )
     return archive
 

@@ -58,7 +58,7 @@ def _lineage(store: Store, name: str) -> list[tuple[str, Spec]]:
     if not items[1:] and (known := store.find(store.at_hand(root.lower()) or "")):
         lineage = [(root.lower(), known.spec)]
     elif root.startswith(FILE_PREFIX):
-        raise InputError("It came from a file, which has to be opened again.")
+        raise InputError("It came from a file. Open that file again.")
     else:
         lineage = [((spec := Spec.parse(root)).text, spec)]
     for after, changes in forks:
@@ -97,7 +97,7 @@ def resume_run(store: Store, key: str, from_link: bool = False) -> str:
         if key in store.damage or not (entry := store.archive.entries.get(key)):  # the original stays as it is
             run = run.branch(run.spec, len(run.phases) - 1)
             key = store.add(run_entry(name_in(key), run, reusable=False), run)
-        elif entry.algorithm not in ("", algorithm()):  # from here on it is the work of two algorithms
+        elif entry.algorithm not in ("", algorithm()):  # two versions of the code will have trained it
             store.archive.update(entry, reusable=False)
         store.train(key, run, submit)
         return key
@@ -120,6 +120,6 @@ def _check_trainable(store: Store, run: Run) -> None:
 def _check_memory(store: Store, run: Run) -> None:
     limits = store.pool.limits
     if run.tally.size > limits.run_bytes:
-        raise InputError(f"This server keeps runs of up to {limits.run_bytes / 10**6:g} MB.")
+        raise InputError(f"This run is too large. This server keeps runs of up to {limits.run_bytes / 10**6:g} MB.")
     if store.pool.held_bytes() + run.tally.size > limits.total_bytes:
-        raise InputError("The server has no room for another run. Try again when someone has left.")
+        raise InputError("The server has no memory left for another run. Try again when someone has left.")

@@ -77,7 +77,7 @@ class Store:
         name = name_in(wanted)
         same = [key for key, e in entries.items() if e.name == name and e.answers_to_its_name and not self.warning(key)]
         if wanted in self._deleted and (wanted != name or not same):  # as when Back leads to it
-            raise InputError("It has been deleted. Start it again to train it afresh.")
+            raise InputError("It has been deleted. To see it again, train it again.")
         return max(reversed(same), key=lambda key: entries[key].phases + sum(entries[key].finished), default=None)
 
     def add(self, entry: Entry, item: Item) -> str:
@@ -122,7 +122,7 @@ class Store:
                 self._hold(writer.entry, writer.item)
             except StoreError as error:
                 title = writer.entry.title
-                self.archive.notice = f"{error} “{title}” stays open until there is room, and can be downloaded."
+                self.archive.notice = f"{error} “{title}” stays open until it can be saved. You can download it."
                 return
             except InputError as error:
                 self.archive.notice = str(error)

@@ -29,20 +29,20 @@ LATIN = str.maketrans("йцукенгшщзхъфывапролдячсмить"
 SMALLEST = (60, 18)
 
 ABOUT = (
-    "The real world is solid, the imagined one is an outline, and the real one's ghost is speckled. "
-    "CartPole is shown close up and twice as wide as tall, so that a small lean shows."
+    "The real world is drawn solid, and the imagined one as an outline. Behind the imagined one, the real one is "
+    "dotted. CartPole is drawn twice as wide as it really is, so that a small lean shows."
 )
 OWN_KEYS = {
     "space": "Play or pause",
     "← → PgUp PgDn": "Step",
     "Home End": "First or last step",
-    "j": "Where they part",
+    "j": "Where they diverge",
     "- +": "Speed",
     "tab": "Next page",
     "↑ ↓": "Scroll a lesson or the code",
-    "r": "Choose, rename or delete a run; under Yours, a comparison",
+    "r": "Choose, rename or delete a run or comparison, or choose a lesson",
     "ctrl+s": "Save this run",
-    "u": "Flip between plots and table, or a lesson and its view",
+    "u": "Switch between the plots and the table, or a lesson and its picture",
     "enter": "Every control",
     "q": "Quit",
 }
@@ -178,8 +178,8 @@ class DreampoleApp(App[None]):
             self.exit()
         elif key in ("tab", "shift+tab"):
             self.use("page", next_option(controls["page"], 1 if key == "tab" else -1))
-        elif key == "r" and "run" in controls:
-            self._choose(controls.get("kept", controls["run"]))
+        elif key == "r":
+            self._choose(controls.get("kept") or controls.get("run") or controls["lesson"])
         elif key == "enter":
             listed = [c for c in controls.values() if c.kind != "hidden" and not c.disabled and c.id != "present"]
             entries = [("Open a run file…" if c.id == "files" else c.label, partial(self._choose, c)) for c in listed]
@@ -189,7 +189,8 @@ class DreampoleApp(App[None]):
         elif key == "?":
             keys = [key_hint(c.keys, c.label) for c in controls.values() if c.keys and c.id != "present"]
             keys += [key_hint([name], label) for name, label in OWN_KEYS.items()]
-            self.push_screen(Help(Text("\n").join([Text("\n\n".join([ABOUT, *self.view.notes, ""])), *keys])))
+            terms = [Text.assemble(f"\n{term}: ", (meaning, "dim")) for term, meaning in self.view.terms.items()]
+            self.push_screen(Help(Text("\n").join([Text("\n\n".join([ABOUT, *self.view.notes, ""])), *keys, *terms])))
         elif key in ("u", "up", "down"):
             self._flipped ^= key == "u"
             self._scrolled = max(self._scrolled + {"up": -3, "down": 3}.get(key, 0), -30 if self.view.code else 0)
@@ -202,7 +203,7 @@ class DreampoleApp(App[None]):
             choices = [(f"{tenth * 10}% of the way", low + (high - low) * tenth / 10) for tenth in range(11)]
         if choices:
             entries = [(label, partial(self.use, control.id, value)) for label, value in choices]
-            self.push_screen(Picker(control.label, entries))
+            self.push_screen(Picker(control.label, entries, [option.group for option in control.options]))
         else:
             self.use(control.id)
 

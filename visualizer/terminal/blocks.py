@@ -15,7 +15,8 @@ _console = Console(color_system="truecolor", markup=False, emoji=False, highligh
 
 # For tables that are too wide.
 SHORT = {
-    "paper's episodes": "paper's ep.",
+    "the paper reports": "paper",
+    "interquartile range": "quartiles",
     "median episodes": "median ep.",
     "seeds solved": "solved",
     "imagined episodes": "imag. ep.",

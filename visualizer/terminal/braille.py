@@ -99,6 +99,8 @@ def panel_block(player: Player, panel: Panel, step: int, width: int, height: int
     if panel.gauge:
         chance, reading = now(panel.gauge, step)
         foot = Text.assemble(("ends ", "dim"), bar(chance, width - 12, "imagined"), f" {reading:>6}")
+    elif panel.note:
+        foot = Text(panel.note, "dim")
     elif own.close_ups and player.box:
         # The close-up follows the cart, so this line says where on the track it is.
         left, _, right, _ = player.box

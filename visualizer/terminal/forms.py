@@ -78,7 +78,7 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
         ),
         Dialog.FILES: ("Open a run or a comparison", "", lambda text: session.open(load_either(typed_path(text)))),
         Dialog.RENAME: (f"Rename this {keeping.noun}", title, keeping.rename_current),
-        Dialog.DELETE: (f"Delete this {keeping.noun} for good. Esc keeps it.", title, delete),
+        Dialog.DELETE: (f"Delete this {keeping.noun} permanently. Esc keeps it.", title, delete),
         Dialog.EXPORT: ("Export this view as (.gif, .html, .png, .svg or .csv)", "dreampole.png", export),
     }
     return Prompt(*prompts[dialog])

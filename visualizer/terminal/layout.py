@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 from rich.console import Group
 from rich.text import Text
@@ -11,7 +11,7 @@ from visualizer.pages.lessons.files import VERBATIM
 from visualizer.terminal.blocks import Block, block, fit, row
 from visualizer.terminal.page import ROOMY, Part, abreast, figures, page_part, still
 from visualizer.views.theme import COLOURS
-from visualizer.views.view import Control, LessonText, View
+from visualizer.views.view import Control, LessonText, Option, View
 
 KEY_LABELS = {"left": "←", "right": "→", "pageup": "PgUp", "pagedown": "PgDn"}
 
@@ -25,6 +25,15 @@ def lesson_block(lesson: LessonText, width: int) -> Block:
     text = re.sub(VERBATIM, lambda found: f"`{found[0].strip('$`')}`", "\n\n".join(prose))  # formulas, as typed
     terms = [Text.assemble((f"{term}: ", "italic"), (meaning, "dim")) for term, meaning in lesson.terms]
     return block(Group(Text(lesson.title, "bold"), Markdown(text, hyperlinks=False), Text(), *terms), width)
+
+
+def contents_block(lessons: Sequence[Option], width: int) -> Block:
+    lines: list[Text] = []
+    for chapter, entries in groupby(lessons, lambda lesson: lesson.group):
+        lines += [Text(), Text(chapter, f"bold {COLOURS['sky']}")]
+        for entry in entries:
+            lines.append(Text.assemble((f"{entry.label}  ", "bold"), entry.hint, (f" {entry.note}", "dim")))
+    return block(Group(*lines[1:]), width)
 
 
 def key_hint(keys: Sequence[str], label: str) -> Text:
@@ -63,19 +72,29 @@ def header(view: View, width: int) -> Block:
 
 def screen_part(view: View, width: int, height: int, speed: float, flipped: bool, scroll: int) -> Part:
     controls = chain(*view.toolbars, view.lesson.moves if view.lesson else [])
-    keyed = [c for c in controls if c.keys and c.kind != "hidden" and not (c.disabled and c.weight == "quiet")]
+    keyed = [c for c in controls if c.keys and c.kind != "hidden" and c.weight != "spare"]
+    keyed = [c for c in keyed if not (c.disabled and c.weight == "quiet")]
     hints = [key_hint(["space"], "play"), key_hint(["left", "right"], "step")] if view.layout == "watch" else []
     hints += map(control_hint, keyed)
+    hints += [key_hint(["r"], "choose a lesson"), key_hint(["↑ ↓"], "scroll")] if view.layout == "contents" else []
     cramped = height < (36 if view.diagram else 14 + len(figures(view, width)))
     pictured = bool(view.lesson and view.layout != "blank")
     hides_figures = (view.table or view.outcomes[1:]) and view.plots and cramped and not view.lesson
     if hides_figures or (pictured and width < ROOMY):
         hints.append(key_hint(["u"], "flip"))
-    hints += [key_hint(["tab"], "page"), key_hint(["enter"], "more"), key_hint(["?"], "help"), key_hint(["q"], "quit")]
+    hints += [
+        key_hint(["tab"], "page"),
+        key_hint(["enter"], "all controls"),
+        key_hint(["?"], "help"),
+        key_hint(["q"], "quit"),
+    ]
     top, bottom = header(view, width), wrapped(hints, width)
     room = max(height - len(top) - len(bottom), 1)
 
-    if not view.lesson:
+    if view.layout == "contents":
+        lines = contents_block(view.controls["lesson"].options, width)
+        body = still(lines[min(scroll, max(len(lines) - room, 0)) :])
+    elif not view.lesson:
         body = page_part(view, width, room, speed, flipped, scroll)
     elif pictured and width < ROOMY and flipped:
         body = page_part(view, width, room, speed, False)

@@ -52,6 +52,9 @@ def panels_part(player: Player, width: int, height: int) -> Part:
 
 
 def transport_part(player: Player, width: int, speed: float) -> Part:
+    marks = [Text(f"┬ {words} ({at})", COLOURS[role]) for at, words, role in sorted(player.marks)]
+    key = [row(Text("  ") + Text("  ").join(marks), width)] if marks else []
+
     def line(step: int, playing: bool) -> Block:
         count = f" step {step:>3} of {player.steps}  {speed:g}×"
         length = max(width - len(count) - 2, 2)
@@ -59,14 +62,14 @@ def transport_part(player: Player, width: int, speed: float) -> Part:
         for at, _, role in player.marks:
             cells[at * (length - 1) // player.steps] = Text("┬", COLOURS[role])
         cells[step * (length - 1) // player.steps] = Text("●", "bold")
-        return [row(Text.assemble("▶ " if playing else "‖ ", *cells, count), width)]
+        return [row(Text.assemble("▶ " if playing else "‖ ", *cells, count), width), *key]
 
     return line
 
 
 def watch_part(view: View, player: Player, width: int, height: int, speed: float) -> Part:
     rows = len(block(Text(max(player.sentences, key=len)), width))
-    beneath = 1 + rows
+    beneath = 1 + bool(player.marks) + rows
     top = min(round((height - beneath) * (0.58 if player.numbers else 0.68)), width // 5)
     numbers = 44 if width >= 100 else 40
 
@@ -95,16 +98,21 @@ def picture_part(view: View, width: int, height: int, flipped: bool) -> Part:
     if listed and height - len(listed) >= 9:
         picture = picture_part(replace(view, table=None, meters=()), width, height - len(listed), False)
         return stacked(picture, still(listed))
-    if not (view.player and view.player.panels):
+    if not (view.player and view.player.panels) or (view.player.plots and view.diagram):
         return plots_part(view.plots, width, height, view.player.plots if view.player else ())
     if not view.plots:
         return panels_part(view.player, width, height)
     share = min(width // 4, 4 * height) * len(view.player.panels)
     plots = view.plots if width - share > 50 else view.plots[-1:]
-    return abreast(panels_part(view.player, share, height), plots_part(plots, width - share - 1, height))
+    frames = view.player.plots if plots[0] is view.plots[0] else ()
+    return abreast(panels_part(view.player, share, height), plots_part(plots, width - share - 1, height, frames))
 
 
 def page_part(view: View, width: int, height: int, speed: float, flipped: bool, scroll: int = 0) -> Part:
+    if view.caption:
+        caption = block(Text.assemble(*((text, COLOURS[role] if role else "") for text, role in view.caption)), width)
+        rest = page_part(replace(view, caption=()), width, height - len(caption), speed, flipped, scroll)
+        return stacked(still(caption), rest)
     if view.caveats:
         caveats = block(Text(" ".join(view.caveats), "italic"), width)[:2]
         rest = page_part(replace(view, caveats=()), width, height - len(caveats), speed, flipped, scroll)

@@ -1,6 +1,7 @@
 """The small windows that open over the screen."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain, repeat
 from typing import ClassVar
 
 from rich.text import Text
@@ -9,6 +10,7 @@ from textual.binding import BindingType
 from textual.containers import VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
+from textual.widgets.option_list import Option
 
 from core.errors import InputError
 
@@ -53,18 +55,25 @@ class Options(OptionList):
 
 
 class Picker(Window):
-    def __init__(self, title: str, entries: Sequence[tuple[str, Callable[[], None]]]) -> None:
+    def __init__(
+        self, title: str, entries: Sequence[tuple[str, Callable[[], None]]], groups: Sequence[str] = ()
+    ) -> None:
         super().__init__()
-        self._heading, self._entries = title, entries
+        self._heading, self._entries, self._groups = title, entries, groups
 
     def compose(self) -> ComposeResult:
-        options = Options(*(Text(label) for label, _ in self._entries))
+        options, last = Options(), ""
+        for index, ((label, _), group) in enumerate(zip(self._entries, chain(self._groups, repeat("")), strict=False)):
+            if group not in ("", last):
+                options.add_option(Option(Text(last := group, "bold"), disabled=True))
+            options.add_option(Option(Text(f"  {label}" if group else label), id=str(index)))
+        options.action_first()
         options.border_title = self._heading
         yield options
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if self.action_close():
-            self.app.call_later(self._entries[event.option_index][1])
+            self.app.call_later(self._entries[int(event.option_id or 0)][1])
 
 
 class Prompt(Window):

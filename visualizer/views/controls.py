@@ -1,6 +1,7 @@
 """The usual kinds of control, and the ones that several pages share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from core.run import Run
@@ -36,6 +37,11 @@ def choice(
     return Control(name, kind, label, act, keys, value=str(value), options=listed)
 
 
+def folded(controls: Iterable[Control], shown: Sequence[str]) -> list[Control]:
+    """The others are out of sight, and their keys still work."""
+    return [control if control.id in shown else replace(control, weight="spare") for control in controls]
+
+
 def nearest_episode(run: Run, position: float) -> int:
     return min(max(round(position), 0), len(run.acts))
 
@@ -45,12 +51,12 @@ def episode_slider(run: Run, moment: int) -> Control:
     return Control(
         "moment",
         "slider",
-        "Moment in training",
+        "Checkpoint",
         lambda chosen, _: go(moment=run.moment_after(nearest_episode(run, chosen)), dream=None),
         ("[", "]"),
         value=episode,
         span=(0, last, 1),
-        text=f"after episode {episode} of {last}" if episode else "untrained",
+        text=f"after training episode {episode} of {last}" if episode else "before any training",
     )
 
 

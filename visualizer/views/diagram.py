@@ -45,7 +45,7 @@ class AgentBox:
     actions: Sequence[str]
     steps: Sequence[AgentStep]
     note: str
-    value_label: str = "Critic: return to expect"
+    value_label: str = "Critic: expected return"
 
 
 class ModelStep(NamedTuple):

@@ -1,9 +1,10 @@
 """A planner's candidate futures as lines: around the scene, and as a chart of one variable."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -57,11 +58,27 @@ class Fan:
         return [*frames, []]
 
     def around_scene(self, physics: Physics, box: Box) -> list[list[Shape]]:
-        assert self.task.scene
-        assert self.task.scene.ahead
-        share = np.broadcast_to(np.divide(self.steps, self.steps[-1]), self._values.shape[:-1])
-        points = np.stack(self.task.scene.ahead(self._values.astype(float), share, physics), axis=-1)
-        return self._lines(np.nan_to_num(points).clip(-99, 99).round(3), (box[3] - box[1]) / 150)
+        scene, values, dot = self.task.scene, np.nan_to_num(self._values).astype(float), (box[3] - box[1]) / 150
+        assert scene
+        if scene.ghost:
+            return self._ghosts(scene.ghost, values, physics, dot)
+        assert scene.ahead
+        share = np.broadcast_to(np.divide(self.steps, self.steps[-1]), values.shape[:-1])
+        return self._lines(np.stack(scene.ahead(values, share, physics), axis=-1).clip(-99, 99).round(3), dot)
+
+    def _ghosts(self, ghost: Callable[..., Any], values: Array, physics: Physics, dot: float) -> list[list[Shape]]:
+        """Each future's last pose, with a dot at its tip if that is a predicted ending."""
+        lengths = np.array([[length for _, _, length in styles] for styles in self._styles])
+        last = np.take_along_axis(values, np.minimum(lengths, len(self.steps))[..., None, None] - 1, axis=2)[:, :, 0]
+        poses = np.transpose(ghost(last, physics), (2, 3, 0, 1)).clip(-99, 99).round(3).tolist()
+        frames = []
+        for lines, styles in zip(poses, self._styles, strict=True):
+            futures = list(zip(lines, styles, strict=True))[::-1]
+            frames.append(
+                [Shape("line", part, pose, score) for pose, (part, score, _) in futures]
+                + [Shape("circle", "limit", pose[-1:], dot) for pose, (_, _, end) in futures if end <= len(self.steps)]
+            )
+        return [*frames, []]
 
     def chart(self, index: int, status: Sequence[str]) -> Chart:
         variable, values = self.task.variables[index], np.nan_to_num(self._values[..., index])
@@ -76,7 +93,7 @@ class Fan:
             label((WIDTH / 2, -48), "steps ahead"),
             label((0, -48), "now"),
             label((WIDTH, -48), str(self.steps[-1])),
-            label((WIDTH / 2, HEIGHT - 10), variable.title),
+            label((WIDTH / 2, HEIGHT + 25), variable.title),
             *(label((-52, end * HEIGHT), ends[end]) for end in (0, 1)),
         ]
         if low < 0 < high:

@@ -7,8 +7,8 @@ from visualizer.views.view import Option
 from visualizer.views.wording import amount, counted, decimals_of, fixed, percent
 
 MODE_OPTIONS: dict[Mode, Option] = {
-    "same-actions": Option("same-actions", "Same actions", "The model runs free on the real actions: errors compound."),
-    "one-step": Option("one-step", "One step ahead", "The model is corrected by the truth at each step."),
+    "same-actions": Option("same-actions", "Same actions", "Open loop: the model builds on its own predictions."),
+    "one-step": Option("one-step", "One step ahead", "The model starts each step from the real state."),
     "own-actions": Option("own-actions", "Each acts for itself", "The agent reacts to what it sees in each world."),
 }
 MOST_ROWS = 12
@@ -19,12 +19,12 @@ def outlook(pair: Pair) -> str:
     """How the whole episode goes."""
     if pair.unfinished:
         return "The planner is still working out the rest of the episode…"
-    return " ".join(filter(None, [_agreement(pair), _parting(pair), _endings(pair)]))
+    return " ".join(filter(None, [_agreement(pair), _divergence(pair), _endings(pair)]))
 
 
 def _agreement(pair: Pair) -> str:
     if pair.sampled:
-        return "The thin lines are other draws of the noise that it predicts."
+        return "The thin lines show other outcomes that the model thinks possible."
     if not pair.members or not any(np.isfinite(variable.tolerance) for variable in pair.task.variables):
         return ""
     models = f"The {len(pair.members.lengths)} models"
@@ -33,36 +33,47 @@ def _agreement(pair: Pair) -> str:
     )
 
 
-def _parting(pair: Pair) -> str:
+def _divergence(pair: Pair) -> str:
     real, imagined, of_an_ensemble = pair.real.steps, pair.imagined.steps, pair.members and not pair.sampled
     if pair.parting:
         step, index = pair.parting
-        who = "Their mean parts from reality" if of_an_ensemble else "The two part"
-        return f"{who} at step {step}, in {pair.task.variables[index].name}."
+        who = "Their mean diverges from reality" if of_an_ensemble else "The two worlds diverge"
+        return f"{who} in {pair.task.variables[index].name} at step {step}."
     if pair.mode == "one-step":
-        return "Corrected at every step, its errors cannot build up."
+        return "The model is corrected at every step, so its errors cannot build up."
     judged = any(np.isfinite(variable.tolerance) for variable in pair.task.variables)
     if real == imagined:
-        return ("Their mean stays with reality." if of_an_ensemble else "The two stay together.") if judged else ""
+        return (
+            ("Their mean stays close to reality." if of_an_ensemble else "The two worlds stay together.")
+            if judged
+            else ""
+        )
     ending = f"{'real' if real < imagined else 'imagined'} episode ends at step {min(real, imagined)} of {pair.steps}"
-    return f"{'The worlds' if of_an_ensemble else 'They'} agree until the {ending}." if judged else f"The {ending}."
+    return f"The two worlds agree until the {ending}." if judged else f"The {ending}."
 
 
 def _endings(pair: Pair) -> str:
     (ending, predicted), real, imagined = pair.endings, pair.real_ends_at, pair.imagined_ends_at
     if real and imagined and predicted not in (ending, pair.task.ending):
-        return f"The model expects a {predicted} at step {imagined}, but a {ending} comes at step {real}."
+        return f"The model predicts a {predicted} at step {imagined}, but a real {ending} comes at step {real}."
     if real and imagined:
         gap = imagined - real
         timing = f"{counted(abs(gap), 'step')} {'late' if gap > 0 else 'early'}" if gap else "exactly on time"
-        return f"The model expects the {ending} {timing}."
+        return f"The real {ending} comes at step {real}, and the model predicts it {timing}."
+    if imagined and pair.mode == "same-actions":
+        return (
+            f"The model predicts a {predicted} at step {imagined} that never comes. Even a good model does this: "
+            "the actions react only to the real world, so nothing corrects the imagined one."
+        )
     if imagined:
-        return f"The model expects a {predicted} at step {imagined} that never comes."
+        return f"The model predicts a {predicted} at step {imagined} that never comes."
     if real and pair.mode == "own-actions":
         return f"The real {ending} at step {real} never happens in imagination."
     if real and pair.imagined.steps == real:
-        return f"The model gives the real {ending} only {percent(float(pair.imagined.terminal[-1, 0]))}."
-    return "" if real else f"The real episode is cut off at step {pair.real.steps}, which is not a {pair.task.ending}."
+        risk = percent(float(pair.imagined.terminal[-1, 0])).replace("<", "below ")
+        risk = risk if "below" in risk else f"at {risk}"
+        return f"The real {ending} comes at step {real}. The model does not see it coming: it puts the risk {risk}."
+    return "" if real else f"The real episode stops at step {pair.real.steps} without a {pair.task.ending}."
 
 
 def sentences(pair: Pair, index: int) -> list[str]:
@@ -74,12 +85,12 @@ def sentences(pair: Pair, index: int) -> list[str]:
         if step == 0:
             return "Both worlds start from the same state."
         if lost[min(step, pair.imagined.steps)]:
-            return "The imagined state is no longer finite."
+            return "The imagined numbers have grown too large to mean anything."
         if step >= len(errors):
             return f"The {'real' if step > pair.real.steps else 'imagined'} episode is over."
-        return f"The model's {variable.name} is {amount(variable, abs(errors[step]))} off."
+        return f"At step {step}, the imagined {variable.name} is wrong by {amount(variable, abs(errors[step]))}."
 
-    return [f"{now(step)} {whole}" for step in range(pair.steps + 1)]
+    return [f"{whole} {now(step)}".strip() for step in range(pair.steps + 1)]
 
 
 def numbers(pair: Pair) -> list[list[list[str]]]:

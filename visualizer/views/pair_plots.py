@@ -1,6 +1,7 @@
 """Charts of a real episode against an imagined one, sharing the player's cursor."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -55,10 +56,11 @@ def error_plot(pair: Pair, index: int) -> Plot:
     elsewhere = f" in {pair.task.variables[pair.parting[1]].name}" if pair.parting and pair.parting[1] != index else ""
     series = [
         Series("error", "line", "danger", np.arange(len(errors)), errors, legend=False),
-        Series(f"they part{elsewhere}", "vertical", "neutral", [pair.parts_at] if pair.parts_at else []),
+        Series(f"they diverge{elsewhere}", "vertical", "neutral", [pair.parts_at] if pair.parts_at else []),
     ]
     top = float(np.fmin(np.nanmax(errors), plausible)) * 1.06
-    return _along(pair, "error", f"Error in {variable.name}", variable.unit_in_words, series, (0, top or 1))
+    plot = _along(pair, "error", f"Error in {variable.name}", variable.unit_in_words, series, (0, top or 1))
+    return replace(plot, meaning="How far the model's guess is from the truth")
 
 
 def terminal_plot(pair: Pair) -> Plot:
@@ -71,8 +73,9 @@ def terminal_plot(pair: Pair) -> Plot:
     if pair.members:
         risks = pair.members.terminal
         series.insert(0, Series(_others(pair), "band", "imagined", steps, risks.min(axis=1), upper=risks.max(axis=1)))
-    plot = _along(pair, "terminal", "Terminal probability", "risk per step", series, (-0.04, 1.06))
+    plot = _along(pair, "terminal", "Terminal probability", "probability", series, (-0.04, 1.06))
     plot.ranges = ((0, pair.steps * 1.02), plot.ranges[1])  # room to see a mark on the last step
+    plot.meaning = f"The model's estimate of the risk that a step is a {pair.task.ending}"
     return plot
 
 

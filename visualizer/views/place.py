@@ -24,6 +24,7 @@ MAX_LINK, MAX_FORCED = 20_000, 16_000
 OWN_COMPARISON = ("task", "methods", "seeds", "id")  # the fields of a place that describe it
 NAVIGATION = ("page", "run", "view", "group", "lesson", "answer")  # a change in any is one that Back undoes
 PLANNER = ("planner", "candidates", "lookahead", "cem_rounds", "critic", "round")
+BEYOND_SIMPLE = ("mode", "variable", "overlay", "noise", "drive", "start", "forced", "truth", "across", "up", *PLANNER)
 
 
 class Place(BaseModel):
@@ -38,8 +39,9 @@ class Place(BaseModel):
     following: bool = False  # the teacher's screen
 
     # Watch
+    simple: bool = False  # with a caption and few controls; using any of the others ends that
     mode: Mode = "same-actions"
-    seed: int = Field(0, ge=0, le=MAX_SEED)  # of the start state and the agent's luck
+    seed: int = Field(0, ge=0, le=MAX_SEED)  # of the start state and of the agent's random choices
     variable: int | None = Field(None, ge=-1, lt=MAX_STATE_SIZE)  # None is the task's featured one; -1 is all
     overlay: bool = False
     noise: bool = True  # a model that predicts noise draws from it, instead of giving its mean
@@ -78,7 +80,10 @@ class Place(BaseModel):
     answer: int | None = Field(None, ge=-1, le=20)  # -1 reveals without a guess
 
     def changed(self, changes: Mapping[str, Any]) -> "Place":
-        return Place.model_validate(self.model_dump() | dict(changes))
+        place = Place.model_validate(self.model_dump() | dict(changes))
+        if place.simple and any(getattr(place, name) != Place.model_fields[name].default for name in BEYOND_SIMPLE):
+            return place.model_copy(update={"simple": False})
+        return place
 
     @property
     def shows_a_run(self) -> bool:
@@ -125,12 +130,18 @@ def opening_of(run: str) -> Place:
     return Place(run=run).follow(bundled.index()[run]["opening"])[0]
 
 
+def first_screen() -> Place:
+    return opening_of(bundled.OPENING).changed({"simple": True})
+
+
 def place_at(link: str) -> tuple[Place, list[str]]:
     """What an address shows, and a list of the parts that made no sense."""
     place, ignored = Place().follow(link)
     named = {name for name, _ in parameters(link)} & set(Place.model_fields)
     if not named or (place.page in ("compare", "lessons") and "run" not in named):
-        return opening_of(bundled.OPENING).follow(link)[0], ignored
+        return first_screen().follow(link)[0], ignored
+    if place.page == "train" and "moment" not in named:
+        return place.changed({"moment": 0}), ignored
     return opening_of(place.run) if place == Place() else place, ignored
 
 

@@ -40,6 +40,7 @@ class Panel:
     gauge: Sequence[tuple[float, str]] = ()  # the terminal probability of the step that led to each frame
     gauge_label: str = ""
     chart: Chart | None = None
+    note: str = ""  # how to read the picture, where there is no gauge
     followed: Role = field(init=False)  # the track that a close-up follows
 
     def __post_init__(self) -> None:

@@ -79,6 +79,7 @@ class Plot:
     cursor: Literal["step"] | float | None = None  # "step" follows the player, and a click seeks
     click: str = ""  # the control that a click's (x, y) goes to
     name: str = ""  # by which a lesson asks for it
+    meaning: str = ""  # a few words under the title
     ranges: tuple[Range, Range] = field(init=False)
 
     def __post_init__(self) -> None:

@@ -19,7 +19,7 @@ from visualizer.views.playback import Panel, Player, Track
 from visualizer.views.theme import Role
 from visualizer.views.wording import action_words, percent
 
-OUT_OF_RANGE = "its numbers are no longer finite"
+OUT_OF_RANGE = "its numbers have blown up"
 OFF_SCREEN = "has left the scene"
 
 
@@ -69,6 +69,17 @@ def still(task: Task, changes: Physics, states: Array, status: str) -> Player:
     return Player("", 0, task.steps_per_second, picture.box, picture.backdrop, {"real": track}, [real_panel()])
 
 
+def poses(task: Task, changes: Physics, title: str, real: Array, imagined: Array, captions: Sequence[str]) -> Player:
+    """One real state, with each of the imagined ones over it in turn."""
+    picture = Picture(task, changes, real)
+    worlds: dict[Role, Array] = {"real": real, "imagined": imagined}
+    tracks = {role: picture.track(states, [None] * (len(states) - 1), "") for role, states in worlds.items()}
+    solids = ([shape for shape in frame if shape.part in ("body", "limb")] for frame in tracks["imagined"].frames)
+    tracks["imagined"].frames = list(solids)  # the real one's guides serve both
+    panel = Panel(title, "imagined", [("real", False), ("imagined", False)])
+    return Player(title, len(imagined) - 1, 3, picture.box, picture.backdrop, tracks, [panel], captions=captions)
+
+
 def first_frame(whole: Player) -> Player:
     """Stopped at its start, with nothing of what follows."""
     tracks = {
@@ -105,7 +116,7 @@ class Picture:
     def track(self, states: Array, actions: Sequence[Any], last_words: str) -> Track:
         finite = meaningful(states).tolist()
         frames, close_ups = self._frames(states, actions)
-        words = [*(action_words(self._task, action) for action in actions), last_words]
+        words = [*("" if action is None else action_words(self._task, action) for action in actions), last_words]
         status = [
             OUT_OF_RANGE if not is_finite else said if visible(shapes, self.box) else OFF_SCREEN
             for shapes, said, is_finite in zip(frames, words, finite, strict=True)

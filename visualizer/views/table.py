@@ -11,9 +11,8 @@ from visualizer.views.wording import counted, number
 
 HEADER = (
     "method",
-    "paper's episodes",
     "median episodes",
-    "middle half",
+    "interquartile range",
     "seeds solved",
     "vs A2C (95%)",
     "real steps",
@@ -29,7 +28,7 @@ COSTS: dict[Cost, str] = {
 }
 UPDATES = ("agent_updates", "model_updates")
 ODD_OUTCOMES = {
-    Status.DIVERGED: "diverged",
+    Status.DIVERGED: "blew up",
     Status.FAILED: "crashed",
     Status.STOPPED: "stopped",
     Status.UNFINISHED: "to come",
@@ -50,12 +49,12 @@ def ratio_text(method: Method, baseline: Method, among: Sequence[Method]) -> str
     return f"{ratio:.2f} ({words})" if 0 < ratio < math.inf else words
 
 
-def comparison_table(methods: Sequence[Method]) -> Table:
+def comparison_table(methods: Sequence[Method], reported: bool = False) -> Table:
+    """With `reported`, it ends with the paper's own figures. A column that would be blank is left out."""
     rows = []
     for method in methods:
         truthful = any(result.true_steps for result in method.results) and "truth" not in method.title
-        reported = method.row.reported if method.row else None
-        row = [f"{method.title} (uses the truth)" if truthful else method.title, str(reported or "")]
+        row = [f"{method.title} (uses the truth)" if truthful else method.title]
         if method.results:
             baseline, needed = baseline_of(method, methods), cost_to_solve(method.results)
             low, median, high = map(episodes, quantiles(needed))
@@ -65,13 +64,13 @@ def comparison_table(methods: Sequence[Method]) -> Table:
             row += [f"{method.median('seconds'):.1f}"]
         rows.append([*row, *["–"] * (len(HEADER) - len(row))])
 
-    # Two more columns, where they have something to say.
-    extra = {}
+    columns = dict(zip(HEADER, zip(*rows, strict=True), strict=True))
     if not all(method.usually_solves for method in methods if method.results):
-        extra["final return"] = [number(m.median("final_return")) if m.results else "–" for m in methods]
-    if any(odd := [_odd_outcomes(method.runs) for method in methods]):
-        extra["seeds that"] = odd
-    return Table([*HEADER, *extra], [[*row, *more] for row, *more in zip(rows, *extra.values(), strict=True)])
+        columns["final return"] = tuple(number(m.median("final_return")) if m.results else "–" for m in methods)
+    columns["seeds that"] = tuple(_odd_outcomes(method.runs) for method in methods)
+    columns["the paper reports"] = tuple(str((reported and m.row and m.row.reported) or "") for m in methods)
+    shown = {title: cells for title, cells in columns.items() if any(cells)}
+    return Table(list(shown), [list(row) for row in zip(*shown.values(), strict=True)])
 
 
 def _odd_outcomes(runs: Sequence[Result]) -> str:
@@ -88,7 +87,7 @@ def incomplete(methods: Sequence[Method]) -> str:
     return (
         f"Incomplete: {len(runs) - len(missing)} of {counted(len(runs), 'run')} finished "
         f"({_odd_outcomes(missing)}). "
-        "The figures leave out the rest, so no winner is named. " + "".join(causes[:1])
+        "The figures leave out the other runs, so no winner is named. " + "".join(causes[:1])
     ).strip()
 
 
@@ -102,7 +101,7 @@ def verdict(methods: Sequence[Method], cost: Cost = "episodes") -> str:
     fair = [rivals for rivals in groups.values() if len(rivals) > 1]
     sentences = [_winner(rivals, cost) for rivals in fair]
     if len(groups) > 1:
-        sentences.append("Methods that differ in task, physics or pace are not ranked against each other.")
+        sentences.append("Methods are not ranked against each other if their task, physics or agent's speed differs.")
     elif not fair:
         needed = [count for count in cost_to_solve(methods[0].results) if math.isfinite(count)]
         span = " to ".join(map(episodes, sorted({min(needed, default=0), max(needed, default=0)})))
@@ -113,7 +112,7 @@ def verdict(methods: Sequence[Method], cost: Cost = "episodes") -> str:
 
 def _winner(rivals: Sequence[Method], cost: Cost) -> str:
     if min(len(method.results) for method in rivals) < FEWEST_SEEDS:
-        return f"Fewer than {FEWEST_SEEDS} seeds of a method prove nothing, so no winner is named."
+        return f"With fewer than {FEWEST_SEEDS} seeds of a method, a lead could be chance, so no winner is named."
     medians = {method: quantiles(cost_to_solve(method.results, cost))[1] for method in rivals}
     if math.isinf(least := min(medians.values())):
         highest = max(method.median("final_return") for method in rivals)
@@ -122,15 +121,15 @@ def _winner(rivals: Sequence[Method], cost: Cost) -> str:
     shown = episodes(least) if cost == "episodes" else number(least, 2)
     tied = [method for method in rivals if medians[method] == least]
     others = [method for method in rivals if method not in tied]
-    lead = f"{_listed(tied)} {'solve' if tied[1:] else 'solves'} in the fewest {COSTS[cost]}, a median of {shown}"
+    lead = f"{_listed(tied)} {'solve' if tied[1:] else 'solves'} in the fewest {COSTS[cost]} (median {shown})"
     beaten = [method for method in others if all(winner.beats(method, rivals, cost) for winner in tied)]
     many = "the rest" if beaten == others else f"{len(beaten)} of the others"
     if beaten:
-        lead += f": clearly fewer than {many if beaten[2:] else _listed(beaten)}, by a rank test."
+        lead += f". A rank test shows that this is clearly fewer than {many if beaten[2:] else _listed(beaten)}."
     else:
-        lead += ", but a rank test shows no clear lead."
+        lead += ", but by a rank test that lead could be chance."
     disputed = [method for method in rivals if cost == "episodes" and _interval_disagrees(method, tied, rivals)]
-    return f"{lead} The test overrules the table's interval for {_listed(disputed)}." if disputed else lead
+    return f"{lead} For {_listed(disputed)}, trust this test more than the table's interval." if disputed else lead
 
 
 def _interval_disagrees(method: Method, winners: Sequence[Method], rivals: Sequence[Method]) -> bool:

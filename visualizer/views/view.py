@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from visualizer.glossary import terms_among
 from visualizer.views.actions import Action
 from visualizer.views.diagram import Diagram, Listing, Schedule
 from visualizer.views.playback import Player
@@ -15,24 +16,31 @@ class Option(NamedTuple):
     value: str
     label: str
     hint: str = ""
+    group: str = ""  # the heading that it stands under
+    picture: str = ""  # this and the next are for a card: a data address, and a line of small print
+    note: str = ""
+
+
+class Span(NamedTuple):
+    text: str
+    role: Role | None = None  # its colour
 
 
 @dataclass
 class Control:
     id: str
-    kind: Literal["button", "tabs", "menu", "slider", "strip", "hidden"]
+    kind: Literal["button", "tabs", "menu", "slider", "strip", "cards", "hidden"]
     label: str
     act: Callable[[Any, int], Action]  # (the chosen value, the player's step)
-    keys: Sequence[
-        str
-    ] = ()  # tabs or a menu: the next option, or with a backward key the one before; a slider: down, up
+    # On tabs or a menu, a key chooses the next option. On a slider, the first key lowers it and the second raises it.
+    keys: Sequence[str] = ()
     hint: str = ""
     value: str | float | bool | None = None  # a button with a true value is lit
     options: Sequence[Option] = ()
     span: tuple[float, float, float] = (0, 1, 1)  # a slider's low, high and step
     text: str = ""  # a slider's value in words
     disabled: bool = False
-    weight: Literal["usual", "primary", "quiet", "chip", "spare"] = "usual"  # a spare one shows only in a lesson
+    weight: Literal["usual", "primary", "quiet", "chip", "spare"] = "usual"  # a spare one is not painted
     schedule: Schedule | None = None  # what a strip, which is a slider over real episodes, shows
 
 
@@ -81,12 +89,13 @@ class LessonText:
 
 @dataclass
 class View:
-    layout: Literal["watch", "train", "inspect", "compare", "evidence", "blank"]
+    layout: Literal["watch", "train", "inspect", "compare", "evidence", "contents", "blank"]
     toolbars: Sequence[Sequence[Control]] = ()
     player: Player | None = None
     plots: Sequence[Plot] = ()
     table: Table | None = None
     meters: Sequence[Meter] = ()
+    caption: Sequence[Span] = ()  # what the picture is, for a newcomer
     sentence: str = ""
     caveats: Sequence[str] = ()  # what must be known to read the numbers rightly; exports carry them too
     diagram: Diagram | None = None
@@ -118,6 +127,15 @@ class View:
     @property
     def all_plots(self) -> list[Plot]:
         return [*self.plots, self.curve] if self.curve else list(self.plots)
+
+    @property
+    def terms(self) -> dict[str, str]:
+        """The glossary's entries for the terms on this screen."""
+        texts = [self.sentence, *self.caveats, *self.notes, *(span.text for span in self.caption)]
+        texts += [f"{plot.title} {plot.meaning}" for plot in self.all_plots]
+        texts += [*(self.player.sentences[:2] if self.player else ()), *(self.table.header if self.table else ())]
+        texts += self.diagram.titles.values() if self.diagram else ()
+        return terms_among([*texts, *(control.label for row in self.toolbars for control in row)])
 
     @property
     def controls(self) -> dict[str, Control]:

@@ -129,14 +129,13 @@ def truth_label(truths: frozenset[str]) -> str:
 
 
 def parts_label(spec: Spec) -> str:
-    """Which parts are a learner's own, and which are not."""
+    """Which parts are a learner's own."""
     if not spec.parts:
         return ""
-    own = [f"{KINDS[kind].defined_as} {digest}" for kind, digest in spec.parts.items()]
-    stock = [kind.defined_as for name, kind in KINDS.items() if name not in spec.parts]
+    own, versions = ", ".join(KINDS[kind].defined_as for kind in spec.parts), dict.fromkeys(spec.parts.values())
     missing = [KINDS[kind].defined_as for kind, digest in spec.parts.items() if not find(kind, digest)]
-    label = f"Own code: {', '.join(own)}." + (f" Stock: {', '.join(stock)}." if stock else "")
-    return label + (f" Not loaded: {', '.join(missing)}." if missing else "")
+    label = f"This run uses your own {own}" + (f" (version {next(iter(versions))})." if len(versions) == 1 else ".")
+    return label + (f" The code of {', '.join(missing)} is not loaded." if missing else "")
 
 
 def plain_words(markdown: str) -> str:

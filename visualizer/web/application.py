@@ -25,13 +25,13 @@ from visualizer.web.launch import server_options
 from visualizer.web.old_safari import STREAMLIT_FILES, script_for
 
 COOKIE, COOKIE_SECONDS = "dreampole", 365 * 24 * 3600
-REFUSAL = """Dreampole does not answer to the name {host}, so that other websites cannot reach it through your browser.
+REFUSAL = """Dreampole refuses the host name {host}. This stops other websites from reaching it through your browser.
 
 On this machine, open it as localhost. To serve it under this name, start it with the address that people will type:
 
     dreampole app --public-url http://{host}
 
-Add --host 0.0.0.0 if no proxy stands in front of it, or use --classroom for a class on your own network.
+Add --host 0.0.0.0 if it is not behind a proxy, or use --classroom for a class on your own network.
 """
 
 

@@ -9,7 +9,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from core.errors import InputError
 from core.experiments.saved import decode_either, encode_results
 from core.parts.kinds import STOCK
-from core.recipes import RECIPES, TITLES
+from core.recipes import RECIPES, TITLES, offered_settings
 from core.settings import STRUCTURAL, Settings
 from core.spec import Spec, whole_number
 from core.storage import encode
@@ -18,10 +18,9 @@ from visualizer.export import FORMATS, Figure, available, export
 from visualizer.state.session import Session
 from visualizer.views.actions import Dialog
 from visualizer.views.wording import file_name, spec_title
-from visualizer.web.forms import LOOP, attempt, inputs
+from visualizer.web.forms import attempt, inputs
 from visualizer.web.housekeeping import class_results, delete, rename
 
-OTHERS = [name for name in Settings.model_fields if name not in LOOP]
 SCROLLS = 330  # pixels of settings, so that a form's button and any error stay in view
 
 
@@ -41,10 +40,11 @@ def new_run(session: Session) -> None:
     current = usual.values(usual.stages[0])
     with st.form("new", border=False):
         with st.container(height=SCROLLS, border=False):
-            seed = st.text_input("Seed", "1", key="seed")
-            changes = inputs(task, LOOP, current, key)
-            with st.expander("Other settings and physics"):
-                changes |= inputs(task, [*task.constants, *OTHERS], current, key)
+            main, advanced = offered_settings(recipe)
+            changes = inputs(task, ["seed", *main], current | {"seed": 1}, key)
+            seed = str(changes.pop("seed"))
+            with st.expander("Advanced"):
+                changes |= inputs(task, [*task.constants, *advanced], current, key)
         with st.container(horizontal=True, vertical_alignment="center"):
             started, parts = st.form_submit_button("Start training", type="primary"), session.room.parts
             own = parts and st.checkbox("With my parts, as the file is now", value=True)
@@ -59,12 +59,14 @@ def fork(session: Session) -> None:
     run = session.run
     task, after = run.task, run.phases[session.moment].episode
     current, key = run.spec.values(run.spec.stage(after + 1)), f"fork {session.place.run} {after}"
-    st.write(f"The fork shares everything up to the end of real episode {after}, then goes on with these.")
+    st.write(f"The fork is a copy of this run up to the end of real episode {after}. It goes on with the values below.")
     with st.form("fork", border=False):
         with st.container(height=SCROLLS + 40, border=False):
-            changes = inputs(task, task.constants, current, key, columns=5) | inputs(task, LOOP, current, key)
-            with st.expander("Other settings, and swapping in the truth"):
-                changes |= inputs(task, [name for name in OTHERS if name not in STRUCTURAL], current, key)
+            names = [name for name in Settings.model_fields if name not in STRUCTURAL]
+            main = [name for name in offered_settings(run.spec.recipe)[0] if name in names]
+            changes = inputs(task, task.constants, current, key, columns=6) | inputs(task, main, current, key)
+            with st.expander("Advanced"):
+                changes |= inputs(task, [name for name in names if name not in main], current, key)
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.form_submit_button("Start the fork", type="primary"):
                 with attempt():
@@ -81,10 +83,12 @@ def comparison(session: Session) -> None:
     task, methods, seeds = st.session_state.opened_with
     task = task_menu(task)
     methods = st.text_area(
-        "Methods, one a line: a recipe, then any settings or physics to change", methods, key="methods"
+        "Methods. On each line, write a recipe and then any settings or physics to change.", methods, key="methods"
     )
     own = f" Each has your parts, unless you add `{STOCK}`." if session.room.parts else ""
-    st.caption(f"Recipes: {', '.join(RECIPES)}. `horizon=1,5,25` sweeps a setting, and New run explains them all.{own}")
+    st.caption(
+        f"Recipes: {', '.join(RECIPES)}. `horizon=1,5,25` tries three values. New run explains each setting.{own}"
+    )
     seeds = st.text_input("Seeds", seeds)
     st.session_state.typed = (task, methods, seeds)
     if st.button("Start comparing", type="primary"):
@@ -116,11 +120,15 @@ def exports(session: Session) -> None:
     if (seat := session.seat) and (session.place.page, session.place.group) == ("compare", "class"):
         seat.require_teacher()
     figure = Figure.of(session)
-    st.write("What is on this page now, as:" if available(figure) else "This page has nothing to export yet.")
+    st.write(
+        "Save what is on this page in one of these forms."
+        if available(figure)
+        else "This page has nothing to export yet."
+    )
     for kind in available(figure):
         name = f"dreampole-{session.place.page}.{kind}"
         st.download_button(FORMATS[kind], partial(export, figure, kind), name, on_click="ignore", width="stretch")
-    st.caption("The address in the browser's bar is a link to this very picture.")
+    st.caption("The address in the browser's bar is also a link to this picture.")
 
 
 DIALOGS: dict[Dialog, tuple[str, Callable[[Session], None]]] = {

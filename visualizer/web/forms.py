@@ -13,7 +13,7 @@ from core.errors import InputError
 from core.settings import Settings, Value
 from core.tasks.task import Task
 
-LOOP = ("k", "d", "n")
+SEED = "Fixes all the random choices in the run."
 
 
 def inputs(
@@ -31,8 +31,9 @@ def inputs(
             options = get_args(field.annotation)
             values[name] = cell.selectbox(name, options, options.index(value), key=f"{key} {name}")
         else:
-            values[name] = cell.text_input(name, str(value).removesuffix(".0"), key=f"{key} {name}")
-        cell.caption(field.description if field else task.constants[name].meaning)
+            shared = "seed" if name == "seed" else f"{key} {name}"  # a seed outlasts a change of recipe
+            values[name] = cell.text_input(name, str(value).removesuffix(".0"), key=shared)
+        cell.caption(SEED if name == "seed" else field.description if field else task.constants[name].meaning)
     return values
 
 

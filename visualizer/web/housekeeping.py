@@ -28,7 +28,7 @@ def rename(session: Session) -> None:
 
 def delete(session: Session) -> None:
     keeping = Keeping(session)
-    label, current = f"The {keeping.noun}s to delete for good", [keeping.current] if keeping.current else []
+    label, current = f"The {keeping.noun}s to delete permanently", [keeping.current] if keeping.current else []
     chosen = st.multiselect(label, list(keeping.titles), current, format_func=keeping.titles.__getitem__)
     if st.button(f"Delete {counted(len(chosen), keeping.noun)}", type="primary", disabled=not chosen):
         with attempt():
@@ -63,7 +63,7 @@ def class_results(session: Session) -> None:
     if removing or clearing:
         with attempt():
             if clearing and not sure:
-                raise InputError(f"That removes all {counted(len(posts), 'post')} for good. Tick the box to go ahead.")
+                raise InputError(f"That removes all {counted(len(posts), 'post')} forever. Tick the box to confirm.")
             classroom.chart.remove(list(posts) if clearing else chosen)
             classroom.announce("chart")
             session.dialog = None

@@ -68,7 +68,7 @@ def public_address(typed: str, base_path: str | None) -> str:
         or parts.fragment
         or parts.username
     ):
-        raise InputError(f"--public-url looks like https://example.edu/dreampole, not {quoted(typed)}.")
+        raise InputError(f"--public-url must look like https://example.edu/dreampole, not {quoted(typed)}.")
     path = checked_path(parts.path) or checked_path(base_path or "")
     usual = port in (None, 443 if parts.scheme == "https" else 80)
     return (
@@ -78,7 +78,7 @@ def public_address(typed: str, base_path: str | None) -> str:
 
 def checked_path(typed: str) -> str:
     if not re.fullmatch(r"([\w~-][\w.~-]*(/|$))*", path := typed.strip().strip("/"), re.ASCII):
-        raise InputError(f"A base path has only letters, digits, slashes and . _ ~ -, unlike {quoted(typed)}.")
+        raise InputError(f"The base path {quoted(typed)} is not valid. Use only letters, digits, slashes and . _ ~ -")
     return path
 
 
@@ -137,7 +137,7 @@ def launch(
 ) -> None:
     from visualizer.workers.limits import quota
 
-    quota()  # a mistake in any of these is better met here than in the browser
+    quota()  # a mistake in any of these is better reported here than in the browser
     theirs, addresses = streamlit_options(hosting, classroom)
     ours = [f"--forget-after={forget_after}", f"--address={addresses[0]}"]
     for task in tasks:

@@ -26,4 +26,4 @@ class DataGuard:
             self._written.add(file)
         beside = is_theirs(str(file)) and any(map(file.is_relative_to, self.folders)) and file.is_file()
         if beside and file not in self._written and self.asked_at < file.stat().st_mtime < time.time():
-            raise InputError(f"{file.name} was edited after this run was asked for. Start a new one.")
+            raise InputError(f"{file.name} was edited after you started this run. Start a new run.")

@@ -29,7 +29,7 @@ def _order(shot: str, wait: bool) -> Future[Film | None]:
         film = _films.pop(shot, None)
         if wait and not (film and film.done()):  # It is not listed, so that no later order can cancel it.
             return _camera.submit(_shoot, shot)
-        # Whoever slides through a run leaves orders behind. Anyone who still wants theirs will ask again.
+        # Moving the slider leaves old requests waiting, so cancel them. A page that still needs one will ask again.
         for stale in [other for other, order in _films.items() if not order.done()][: 1 - MOST_WAITING]:
             if _films[stale].cancel():
                 del _films[stale]

@@ -184,7 +184,7 @@ class WorkerPool:
             if job.run.tally.size > self.limits.run_bytes:
                 job.stop_reason = f"Stopped at the limit of {self.limits.run_bytes / 10**6:g} MB for one run."
             elif self.held_bytes() > self.limits.total_bytes:
-                job.stop_reason = "Stopped: the server has no room for more."
+                job.stop_reason = "Stopped: the server has no memory left for this run."
             try:
                 if job.on_progress:
                     job.on_progress(job.run)

@@ -21,11 +21,11 @@ def pace(results: Sequence[Result]) -> View:
     methods = {name: [found[row.method] for row in rows] for name, rows in PACED.items()}
     quartiles = {name: np.array([quantiles(cost_to_solve(m.results)) for m in methods[name]]).T for name in PACED}
     top = 1.08 * max(table[np.isfinite(table)].max() for table in quartiles.values())
-    series = [Series("the paper's pace", "vertical", "neutral", [SLOW_PACE])]
+    series = [Series("as slow as the paper's", "vertical", "neutral", [SLOW_PACE])]
     a2c_colour, _, paper_colour = roles = colours(rows[PACES.index(1)].method for rows in PACED.values())
     for (name, (low, median, high)), role in zip(quartiles.items(), roles, strict=True):
         series += [
-            Series(f"{name}, middle half", "band", role, PACES, low, upper=np.minimum(high, top), legend=False),
+            Series(f"{name}, interquartile range", "band", role, PACES, low, upper=np.minimum(high, top), legend=False),
             Series(name, "line", role, PACES, median),
             Series(name, "points", role, PACES, median, legend=False),
         ]
@@ -34,7 +34,8 @@ def pace(results: Sequence[Result]) -> View:
         Series("the paper's own method", "crosses", paper_colour, [SLOW_PACE], [PAPER.reported or 0]),
     ]
     plot = Plot(
-        "Real episodes to solve: median and middle half", "the agent's pace (learning rates, as a multiple of ours)",
+        "Real episodes to solve: median and interquartile range",
+        "the agent's learning rates, as a multiple of our usual ones",
         "real episodes", series, (PACES[0] / 1.15, PACES[-1] * 1.15), (0, top), log_x=True, name="pace",
     )  # fmt: skip
 
@@ -53,15 +54,15 @@ def pace(results: Sequence[Result]) -> View:
     return View(
         "compare",
         plots=[plot],
-        table=Table(["median episodes at pace", *(f"{value:g}" for value in PACES)], rows),
+        table=Table(["median episodes, with the rates times", *(f"{value:g}" for value in PACES)], rows),
         sentence=(
             "For an agent as slow as the paper's, the model saves {slow_saving} of the real episodes: {slow_model} "
-            "against {slow_a2c}. At our usual pace it saves {usual_saving}: {usual_model} against {usual_a2c}."
+            "against {slow_a2c}. For our usual agent it saves {usual_saving}: {usual_model} against {usual_a2c}."
         ).format(**facts),
         notes=[
-            f"Each point is {facts['seeds']} seeds on the paper's first schedule. Failures count in every median.",
+            f"Each point is {facts['seeds']} seeds of the paper's first experiment. A failure counts as the worst.",
             "Replay makes as many extra updates as planning does, on remembered real episodes, with no model.",
-            f"The paper gives no learning rates. Its figures stand at {SLOW_PACE:g}, where our A2C is as slow.",
+            f"The paper gives no learning rates. We draw its results at {SLOW_PACE:g}, where our A2C is as slow.",
         ],
         facts=facts,
         before=lambda: View("evidence", plots=[replace(plot.showing(asked), title="Real episodes to solve")]),

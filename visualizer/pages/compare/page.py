@@ -23,13 +23,16 @@ from visualizer.views.view import Option, View
 from visualizer.views.wording import number
 
 GROUPS = (
-    Option("recipes", "Recipes"),
-    Option("pace", "Pace", "What a model saves depends on how quickly the agent learns."),
-    Option("table", "The paper's table", "Its five rows, with our agent."),
-    Option("slow", "Slowed", "Its five rows and two controls, with the agent slowed to the paper's pace."),
-    Option("controls", "Controls"),
-    Option("planning", "MPC", "Choosing each action by imagining, beside two ways to train a policy."),
-    Option("yours", "Yours"),
+    Option("recipes", "Recipes", "Learning with no model, and with two ways of using one."),
+    Option("table", "The paper", "How our results compare with those of the paper that Dreampole follows."),
+    Option("controls", "Controls", "Experiments that test other explanations of the saving."),
+    Option("planning", "MPC", "Decision-time planning, beside two ways of training a policy."),
+    Option("yours", "Yours", "Comparisons that you have trained."),
+)
+ABOUT_THE_PAPER = (
+    Option("table", "Its table", "The paper's five experiments, with our usual agent."),
+    Option("slow", "Slowed agent", "The same experiments, with an agent that learns as slowly as the paper's."),
+    Option("pace", "Learning rates", "How the saving from a model depends on how quickly the agent learns."),
 )
 BUNDLED_ROWS = {
     "recipes": (*TABLE[:2], FAST),
@@ -42,9 +45,16 @@ BUNDLED_ROWS = {
 OUTCOMES: dict[Status, tuple[Mark, str]] = {
     Status.SOLVED: ("points", ""),
     Status.GAVE_UP: ("crosses", "gave up"),
-    Status.DIVERGED: ("triangles", "diverged"),
+    Status.DIVERGED: ("triangles", "blew up"),
 }
-SLOWED = "A slowed agent has its learning rates cut until plain A2C needs about the paper's 261 episodes."
+EXPLAINED = {
+    "recipes": "Plain A2C uses no model. The other two learn a world model, and also train in it.",
+    "table": "Our plain A2C learns much faster than the paper's, which needed 261 episodes, so a model helps it less. "
+    "After k real episodes, the paper's method imagines n episodes for every d real ones.",
+}
+SLOWED = "A slowed agent has its learning rates lowered until plain A2C needs about 261 episodes, as in the paper."
+TWO_MACHINES = "These methods were timed on two different machines, so do not compare their seconds."
+CURVES = "Median and interquartile range"
 EMPTY = {
     "yours": "Choose recipes, settings and seeds under New comparison. Results fill in here as they finish.",
     "class": "Nobody has posted a result yet. Train a run with a seed of your own, then post it here.",
@@ -58,12 +68,17 @@ def bundled_group(group: Group) -> list[Result]:
 def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
     line, window = methods[0].runs[0].rule
     goal = [] if line is None else [line]
-    curves, points, spent, right = [Series("solve line", "horizontal", "neutral", y=goal, legend=False)], [], [0.0], 0.0
+    curves, points, spent, right = (
+        [Series("reward threshold", "horizontal", "neutral", y=goal, legend=False)],
+        [],
+        [0.0],
+        0.0,
+    )
     for row, (method, role) in enumerate(zip(methods, colours(m.runs[0].method for m in methods), strict=True)):
         if not (results := [result for result in method.results if result.returns]):
             continue
         x, (low, median, high) = band(results, cost, results[0].rule[1])
-        curves.append(Series(f"{method.title}, middle half", "band", role, x, low, upper=high, legend=False))
+        curves.append(Series(f"{method.title}, interquartile range", "band", role, x, low, upper=high, legend=False))
         curves.append(Series(method.title, "line", role, x, median))
         costs = np.array([result.cost(cost)[(result.solved_at or 0) - 1] for result in results])
         heights = np.linspace(-0.28, 0.28, len(results) + 2)[1:-1] - row
@@ -77,11 +92,11 @@ def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
     if not points:
         return []
     x_range, y_title = (0, 1.03 * max(spent) or 1), f"mean return of the last {window}"
-    signs = {"×: gave up": "crosses", "▲: diverged": "triangles"}
+    signs = {"×: gave up": "crosses", "▲: blew up": "triangles"}
     key = ", ".join(sign for sign, mark in signs.items() if any(s.mark == mark and np.size(s.x) for s in points))
-    title = f"Where each seed solved ({key})" if key else "Where each seed solved"
+    title = f"When each seed solved the task ({key})" if key else "When each seed solved the task"
     return [
-        Plot("Median and middle half", COSTS[cost], y_title, curves, (0, min(right or 1, x_range[1])), name="curves"),
+        Plot(CURVES, COSTS[cost], y_title, curves, (0, min(right or 1, x_range[1])), name="curves"),
         sweep_plot(sweep, cost)
         if (sweep := sweep_of(methods))
         else Plot(title, COSTS[cost], "", points, x_range, (0.5 - len(methods), 0.5), name="seeds"),
@@ -108,16 +123,15 @@ def facts_of(methods: Sequence[Method]) -> dict[str, str]:
 def compare(results: Sequence[Result], place: Place, classroom: bool = False, training: bool = False) -> View:
     groups = [*GROUPS, Option("class", "Class")] if classroom else GROUPS
     new = button("comparison", "New comparison…", Action(dialog=Dialog.COMPARISON), "c")
+    on_the_paper = place.group in [option.value for option in ABOUT_THE_PAPER]
+    tabs = choice("group", "Methods", "table" if on_the_paper else place.group, groups, "g")
+    clicker = (*FORWARD, *BACKWARD)
+    paper = replace(choice("group", "About the paper", place.group, ABOUT_THE_PAPER, "p"), id="paper")
     if place.group == "pace":
-        tabs = choice("group", "Methods", "pace", groups, "g", *FORWARD, *BACKWARD)
-        return replace(pace(results), toolbars=[[tabs, new]])
+        return replace(pace(results), toolbars=[[tabs, new], [replace(paper, keys=["p", *clicker])]])
 
     costs = {cost: title.capitalize() for cost, title in COSTS.items()}
-    toolbar = [
-        choice("group", "Methods", place.group, groups, "g"),
-        choice("cost", "Against", place.cost, costs, "a", *FORWARD, *BACKWARD),
-        new,
-    ]
+    toolbar = [tabs, choice("cost", "Against", place.cost, costs, "a", *clicker), new]
     if training:
         toolbar.append(button("stop", "Stop", Action(command=Command.STOP), "x"))
     elif not all(result.status.final for result in results):
@@ -125,20 +139,24 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
     if not (methods := by_method(results)):
         return View("blank", toolbars=[toolbar], sentence=EMPTY.get(place.group, ""))
     slowed = any(result.recipe.endswith("-slow") for result in results)
+    mixed = place.group in ("table", "slow", "controls")
     return View(
         "compare",
-        toolbars=[toolbar],
+        toolbars=[toolbar, [paper]] if on_the_paper else [toolbar],
         plots=plots(methods, place.cost),
-        table=comparison_table(methods),
-        sentence=verdict(methods, place.cost),
-        caveats=[SLOWED] if slowed else [],
+        table=comparison_table(methods, reported=on_the_paper),
+        sentence=f"{EXPLAINED.get(place.group, '')} {verdict(methods, place.cost)}".strip(),
+        caveats=[SLOWED] * slowed + [TWO_MACHINES] * (mixed and place.cost == "seconds"),
         notes=[
-            "Real episodes are counted to the end of the solving window. Failures count in every median.",
-            "“vs A2C” is the ratio of median episodes to plain A2C's on the same task and physics, at the same pace.",
-            "A lead is clear if a rank test at 5%, with failures last, tells apart both the pair and the whole group.",
-            "“Final return”, the mean of the last ten episodes, ranks methods that do not solve.",
-            "Real steps and the numbers after them are medians. Updates are the agent's and the model's together.",
-            "A run that has ended keeps its last value in the band.",
+            "A run is solved when its recent returns reach the reward threshold. On CartPole that takes 50 or more.",
+            "A seed that fails is not left out of a median. It counts as the worst result.",
+            "“vs A2C” is a method's median episodes divided by plain A2C's, with a 95% confidence interval.",
+            "A lead is called clear if a rank test at the 5% level finds a difference, both between the two methods "
+            "and among all of them.",
+            "“Final return” is the mean of the last ten episodes. It ranks methods that do not solve the task.",
+            "Real steps and the columns after it are medians. Updates are the agent's and the model's together.",
+            "In the chart, a run that has ended keeps its last value.",
+            *[TWO_MACHINES] * mixed,
         ],
         facts=facts_of(methods),
     )

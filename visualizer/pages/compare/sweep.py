@@ -26,7 +26,7 @@ def sweep_plot(sweep: Sweep, cost: Cost) -> Plot:
         dots = np.array([(value, y) for value, found in seeds.items() for y in found if np.isfinite(y)]).reshape(-1, 2)
         upper = np.minimum(high, dots[:, 1].max(initial=-np.inf))
         series += [
-            Series(f"{name}, middle half", "band", role, x, low, upper=upper, legend=False),
+            Series(f"{name}, interquartile range", "band", role, x, low, upper=upper, legend=False),
             Series(f"{name}, each seed", "specks", role, *dots.T, legend=False),
             Series(name, "line", role, x, median, legend=len(sweep.lines) > 1),
             Series(name, "points", role, x, median, legend=False),
@@ -35,5 +35,5 @@ def sweep_plot(sweep: Sweep, cost: Cost) -> Plot:
     log_x = 0 < SPREAD_OUT * min(values) <= max(values)
     x_range = (min(values) / 1.2, max(values) * 1.2) if log_x else extent([values])
     y_title = f"{COSTS[cost]} to solve" if solving else "final return"
-    title = f"Against {sweep.setting}: median, middle half and seeds"
+    title = f"Against {sweep.setting}: median, interquartile range and seeds"
     return Plot(title, sweep.setting, y_title, series, x_range, log_x=log_x, name="sweep")

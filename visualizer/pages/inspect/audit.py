@@ -55,7 +55,7 @@ def replays(replayed: Replay, ending: str, playing: int | None) -> Plot:
         Series(f"after the real {ending}", "columns", "danger", numbers, replayed.unearned, base=earned),
     ]
     cursor, x_range = None if playing is None else playing + 1, (0.3, len(numbers) + 0.7)
-    title, x_title = "Imagined episodes, replayed", "sampled episode"
+    title, x_title = "Imagined episodes, replayed in reality", "sampled episode"
     return Plot(title, x_title, "imagined reward", series, x_range, cursor=cursor, click="dream", name="replays")
 
 
@@ -95,15 +95,15 @@ def audit(run: Run, moment: int, place: Place) -> View:
         ],
         plots=[chart, replays(replayed, task.ending, playing)],
         sentence=(
-            f"{when}, the {who} " + "earns {imagined_return} in imagination and {true_return} "
-            "in reality, over up to {horizon} steps from the same starts. Replayed in reality, "
-            "{unearned} of the sample's {imagined_reward} imagined reward came after the real episode had ended."
+            f"{when}, the {who}'s " + "return is {imagined_return} in imagination and {true_return} in reality, "
+            "over up to {horizon} steps from the same starts. When the imagined actions are replayed in reality, "
+            "{unearned} of the {imagined_reward} imagined reward comes after the real episode has already ended."
         ).format(**facts),
         caveats=model_caveats(run, chosen) + reality_caveats(subject.checkpoint.reality, recorded=False),
         notes=[
-            "Replayed actions topple an unstable system even under a good model, so replay overstates the fault.",
-            "The fair test is on the left: the policy reacts in both worlds, with the same random numbers and horizon. "
-            "It judges the model alone, without the pessimism of trust_margin.",
+            "Replayed actions cannot react, so they let an unstable system fall even if the model is good.",
+            "The left chart is the fairer test. There the policy reacts in both worlds, with the same random numbers "
+            "and the same horizon. The penalty of trust_margin is left out, so that only the model is judged.",
         ],
         facts=facts,
         before=lambda: View("evidence", plots=[chart.showing(s for s in chart.series if s.role == "imagined")]),

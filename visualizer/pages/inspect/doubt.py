@@ -1,4 +1,4 @@
-"""Inspect's two views of uncertainty: where the model doubts, and which doubt more data removes."""
+"""Inspect's two views of uncertainty: where the models disagree, and which kind more data removes."""
 
 from dataclasses import replace
 
@@ -22,8 +22,8 @@ from visualizer.views.wording import amount, counted, number, percent
 
 MOST_STEPS, MOST_FITS = 2000, 40
 INTERVAL_NOTE = (
-    f"A {INTERVAL:.0%} interval is the members' mean ± {SPREADS_WIDE} spreads, with disagreement and any predicted "
-    "noise added as variances."
+    f"A {INTERVAL:.0%} interval is the models' mean ± {SPREADS_WIDE} standard deviations. "
+    "Its variance is that of the disagreement plus that of any predicted noise."
 )
 
 
@@ -35,7 +35,7 @@ def _fresh(checkpoint: Checkpoint) -> Transitions:
 def doubt_map(run: Run, moment: int, place: Place) -> View:
     task, checkpoint, model = run.task, Checkpoint.at(run, moment), model_at(run, moment)
     if model.members < 2 or len(task.variables) < 2:
-        raise InputError("This needs two state variables, and several models: train a run with ensemble=5.")
+        raise InputError("This needs two state variables and several models. Train a run with ensemble=5.")
     across, up = axes(task, place.across, place.up)
     second, fresh = task.variables[up], _fresh(checkpoint)
     tested = Doubt.about(task, model, fresh)
@@ -70,16 +70,16 @@ def doubt_map(run: Run, moment: int, place: Place) -> View:
         toolbars=[[], [*axis_menus(task, across, up), *cells.launcher(moment, up)]],
         plots=plots,
         sentence=(
-            f"The two maps have a rank correlation of {facts['correlation']}. "
-            f"On {counted(len(fresh.rewards), 'real step')} that were "
-            f"not trained on, the {INTERVAL:.0%} intervals hold the truth {facts['coverage']} of the time."
+            f"The two maps have a rank correlation of {facts['correlation']}, where 1 would be a perfect match. "
+            f"On {counted(len(fresh.rewards), 'new real step')}, "
+            f"the models' {INTERVAL:.0%} intervals contain the true value {facts['coverage']} of the time."
         ),
         caveats=model_caveats(run, moment) + reality_caveats(checkpoint.reality),
         notes=[
-            "Disagreement is the standard deviation of the members' one-step predictions. It needs no true physics.",
+            "Disagreement is the standard deviation of the models' one-step predictions. It needs no true physics.",
             "Both maps share one colour scale. A rank correlation of 1 means that they order all cells alike.",
             INTERVAL_NOTE,
-            "Agreement is not correctness: the members learn from the same data, and can share a mistake.",
+            "Models that agree can still be wrong. They learn from the same data, so they can share a mistake.",
         ],
         facts=facts,
         before=lambda: View("evidence", plots=[replace(plots[0], click="")]),
@@ -115,14 +115,13 @@ def two_kinds(run: Run, moment: int, place: Place) -> View:
             series.append(Series(title, "dashed", role, steps, values * variable.shown))  # type: ignore[arg-type]
             facts |= {f"first_{name}": amount(variable, values[0]), name: amount(variable, values[at])}
             facts[f"{name}_share"] = number(values[at] / max(values[0], 1e-30), 2)
-            clauses.append(
-                f"{title} from {facts[f'first_{name}']} to {facts[name]}" if at else f"{title} is {facts[name]}"
-            )
+            change = f"goes from {facts[f'first_{name}']} to" if at else "is"
+            clauses.append(f"the {title} {change} {facts[name]}")
     facts |= {"error": amount(variable, error[at]), "coverage": percent(float(doubts[at].coverage[index]))}
-    y_title, title = f"spread ({variable.unit_in_words})", f"One step of {variable.name}"
+    y_title, title = f"spread ({variable.unit_in_words})", f"Uncertainty about the next {variable.name}"
     x_title, x_range = "real steps trained on", (0, 1.03 * steps[-1])
     plot = Plot(title, x_title, y_title, series, x_range, log_y=True, cursor=steps[at], name="kinds")
-    opening = f"Going from {facts['first_steps']} to {facts['steps']} real steps took"
+    opening = f"As the data grows from {facts['first_steps']} to {facts['steps']} real steps,"
     opening = opening if at else f"After the first fit, on {facts['steps']} real steps,"
     first = [replace(one.until(steps[0]), mark="points") for one in series]
     return View(
@@ -132,12 +131,13 @@ def two_kinds(run: Run, moment: int, place: Place) -> View:
         sentence=(
             f"{opening} {' and '.join(clauses)}. "
             f"The true error is {facts['error']}, "
-            f"and the {INTERVAL:.0%} intervals hold the truth {facts['coverage']} of the time."
+            f"and the {INTERVAL:.0%} intervals contain the true value {facts['coverage']} of the time."
         ),
         notes=[
-            f"Each line is a root mean square over the same {len(fresh.rewards):,} real steps, which no fit saw.",
-            "Disagreement is ignorance, or epistemic uncertainty. Noise is chance, or aleatoric uncertainty; "
-            "a Gaussian head counts whatever it cannot yet fit as noise too.",
+            f"Each line is a root mean square over the same {len(fresh.rewards):,} real steps, all new to the models.",
+            "Disagreement measures epistemic uncertainty, which comes from too little data.",
+            "Predicted noise measures aleatoric uncertainty, which comes from chance. "
+            "A model also counts as noise anything that it cannot yet fit.",
             INTERVAL_NOTE,
         ],
         facts=facts,

@@ -26,7 +26,7 @@ STYLES: dict[str, tuple[Mark, Role]] = {
     "nothing changes": ("line", "neutral"),
     "nudged true physics": ("line", "real"),
     "one step ahead": ("line", "agent"),
-    "free-running": ("dashed", "imagined"),
+    "open loop": ("dashed", "imagined"),
 }
 
 
@@ -34,14 +34,14 @@ def horizon(run: Run, moment: int, place: Place) -> View:
     index, checkpoint = variable_index(run.task, place.variable), Checkpoint.at(run, moment)
     variable = run.task.variables[index]
     errors = {name: table[..., index] for name, table in error_by_horizon(checkpoint).items()}
-    steps = np.arange(errors["free-running"].shape[1]) + 1
+    steps = np.arange(errors["open loop"].shape[1]) + 1
     series = []
     for name, (mark, role) in STYLES.items():
         if name in errors:
             low, median, high = errors[name] * variable.shown
-            band = Series(f"{name}, middle half", "band", role, steps, low, upper=high, legend=False)
+            band = Series(f"{name}, interquartile range", "band", role, steps, low, upper=high, legend=False)
             series += [band, Series(name, mark, role, steps, median)]
-    free, one = errors["free-running"][1], errors["one step ahead"][1]
+    free, one = errors["open loop"][1], errors["one step ahead"][1]
     facts = {
         "variable": variable.name,
         "steps": str(len(steps)),
@@ -51,16 +51,16 @@ def horizon(run: Run, moment: int, place: Place) -> View:
         "growth": number(free[-1] / max(free[0], 1e-12), 2),
     }
     sentence = (
-        "After {steps} steps the free-running model is {free_error} off, against {one_step_error} when corrected "
-        "at each step."
+        "In open loop, the model's error grows to {free_error} after {steps} steps. "
+        "If it is corrected at each step, its error is only {one_step_error}."
     )
     if "nudged true physics" in errors:
         facts["nudged_error"] = amount(variable, errors["nudged true physics"][1, -1])
-        sentence += " The true physics, started a hair away, is {nudged_error} off."
+        sentence += " Even the true physics is wrong by {nudged_error} if its start is changed slightly."
     source = "recorded episodes" if checkpoint.reality.unseen else "fresh starts"
-    title = f"Error in {variable.name}: median and middle half over {source}"
+    title, meaning = f"Error in {variable.name}", f"The median and the interquartile range over {source}"
     y_title, x_range = f"error ({variable.unit_in_words})", (0, len(steps) + 0.5)
-    plot = Plot(title, "steps ahead", y_title, series, x_range, log_y=True, name="errors")
+    plot = Plot(title, "steps ahead", y_title, series, x_range, log_y=True, name="errors", meaning=meaning)
     first = free[0] * variable.shown
     first_step = [
         Series("the model's first step", "points", "imagined", [1], [first]),
@@ -74,11 +74,11 @@ def horizon(run: Run, moment: int, place: Place) -> View:
         sentence=sentence.format(**facts),
         caveats=model_caveats(run, moment) + reality_caveats(checkpoint.reality),
         notes=[
-            "Every predictor is given the real episode's actions. An episode counts for as long as it really lasted.",
-            f"The nudge is {NUDGE:.1%} of each variable's range. Its growth is the system's doing, not a model's.",
+            "Every predictor is given the real episode's actions. An episode is used until its real end.",
+            f"“Nudged true physics” starts {NUDGE:.1%} of each range away. It uses no model, and still diverges.",
         ],
         facts=facts,
-        before=lambda: View("evidence", plots=[replace(plot.showing(first_step), title=f"Error in {variable.name}")]),
+        before=lambda: View("evidence", plots=[replace(plot.showing(first_step), meaning="")]),
     )
 
 
@@ -95,16 +95,14 @@ def surprise(run: Run, moment: int, place: Place) -> View:
         return jump(moment=run.moment_after(nearest_episode(run, point[0])))
 
     facts = {"variable": variable.name, "episode": str(now), "last_error": amount(variable, error_on(known[-1]))}
-    sentence = f"The world model was still untrained during episode {now}. The first that it predicted is {known[0]}."
+    sentence = f"The world model was still untrained during episode {now}. Its first test is episode {known[0]}."
     if now in known:
         facts |= {"error": amount(variable, error_on(now)), "episodes_since": counted(known[-1] - now, "episode")}
-        sentence = (
-            "Before it had trained on episode {episode}, the model was {error} off in {variable} at each step of it."
-        )
+        sentence = "On episode {episode}, which was new to it, the model's one-step error in {variable} was {error}."
     if earlier := [episode for episode in known if episode < now][-5:]:
         usual = float(np.median([error_on(episode) for episode in earlier]))
         facts |= {"usual_error": amount(variable, usual), "factor": number(error_on(now) / max(usual, 1e-12), 2)}
-        sentence += " Over the episodes just before, that was {usual_error}."
+        sentence += " On the episodes just before, it was {usual_error}."
 
     episodes = sorted({*thinned(known, 160), *{now} & {*known}})
     errors = [error_on(episode) * variable.shown for episode in episodes]
@@ -124,7 +122,9 @@ def surprise(run: Run, moment: int, place: Place) -> View:
         toolbars=[[variable_menu(run.task, index), Control("curve", "hidden", "Go to an episode", to_click)]],
         plots=[plot, curve],
         sentence=sentence.format(**facts),
-        notes=["This needs no true physics: each real episode is a test set until the model has been fitted to it."],
+        notes=[
+            "This needs no access to the true physics. Each real episode is a test set until the model trains on it."
+        ],
         facts=facts,
         before=lambda: View("evidence", plots=[replace(plot.showing(s.until(now - 0.5) for s in series), cursor=None)]),
     )

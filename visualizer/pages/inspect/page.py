@@ -15,12 +15,12 @@ from visualizer.views.view import View
 
 VIEWS = {
     "horizon": ("Error by horizon", horizon),
-    "map": ("Trust map", trust_map),
+    "map": ("State map", trust_map),
     "terminal": ("Terminal probability", terminal_risk),
     "audit": ("Audit", audit),
     "surprise": ("Surprise", surprise),
-    "doubt": ("Doubt", doubt_map),
-    "kinds": ("Doubt and data", two_kinds),
+    "doubt": ("Disagreement", doubt_map),
+    "kinds": ("Two uncertainties", two_kinds),
 }
 
 
@@ -30,7 +30,8 @@ def inspect(run: Run, moment: int, place: Place) -> View:
     except InputError as unavailable:
         view = View("blank", sentence=str(unavailable))
     settings = run.spec.stages[0].settings
-    offered = {"doubt": settings.ensemble > 1, "kinds": settings.ensemble > 1 or settings.gaussian} | {place.view: True}
+    offered = {"doubt": settings.ensemble > 1, "kinds": settings.ensemble > 1 or settings.gaussian}
+    offered |= {"terminal": run.has_terminals, place.view: True}
     titles = {name: title for name, (title, _) in VIEWS.items() if offered.get(name, True)}
     clicker = (FORWARD[0], BACKWARD[0]) if view.player else (*FORWARD, *BACKWARD)  # a player has a use for arrows
     tabs = choice("view", "View", place.view, titles, "i", *clicker, also={"dream": None})

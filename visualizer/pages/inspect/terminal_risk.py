@@ -25,7 +25,7 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
     ]
     survival = [
         Series("real", "line", "real", steps, [1, *found.true_survival]),
-        Series("the model's risks, compounded", "dashed", "imagined", steps, [1, *found.predicted_survival]),
+        Series("expected by the model", "dashed", "imagined", steps, [1, *found.predicted_survival]),
     ]
 
     def row(name: str, caught: int, alarms: int, expected: float) -> list[str]:
@@ -41,22 +41,21 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
         "never_ends_accuracy": percent(1 - endings / total),
     }
     sentence = (
-        f"On {total:,} fresh steps with {counted(endings, ending)}, the model's probabilities add up to "
-        f"{facts['expected_endings']}"
+        f"In {total:,} new real steps, we count {counted(endings, ending)}. "
+        f"The model's probabilities add up to {facts['expected_endings']}"
     )
     if endings:
         facts["bias"] = number(found.expected_endings / endings, 2)
-        sentence += f": {facts['bias']} times the truth"
+        sentence += f", which is {facts['bias']} times as many"
     settings = run.stage_at(moment).settings
     own_code = {"sampler", "model_loss", "model_step"} & set(run.spec.parts)  # It could be the cause of a bias instead.
     balanced = settings.balance and run.tallies[moment].model_updates and not own_code
     if balanced and found.expected_endings > 1.2 * endings > 0:
-        kind = "Half-terminal" if settings.terminal_share == 0.5 else "Terminal-rich"
-        sentence += f". {kind} batches teach it that a {ending} is commoner than it is"
+        sentence += f". It trained on batches with extra terminals, so it thinks that a {ending} is commoner than it is"
     unit = (-0.03, 1.03)
     most = max(endings, found.expected_endings, 1)
     last_fit = next((phase for phase in run.phases[moment::-1] if phase.kind == "fit"), None)
-    shares = [Meter(f"{many} in fresh steps", endings / total, f"{endings:,} of {total:,}", "real")]
+    shares = [Meter(f"{many} in new real steps", endings / total, f"{endings:,} of {total:,}", "real")]
     if last_fit:
         drawn, size = last_fit.batch_terminals, run.spec.stage(last_fit.episode).settings.batch_size
         shares.append(Meter(f"{many} in a training batch", drawn / size, f"{drawn} of {size}", "danger"))
@@ -86,8 +85,8 @@ def terminal_risk(run: Run, moment: int, _: Place) -> View:
         ),
         sentence=f"{sentence}.",
         notes=[
-            "An alarm is a probability above one half. The steps come from new real episodes, unbalanced.",
-            "survival = (1 - risk at step 1) · (1 - risk at step 2) · …: 2% a step leaves 13% after 100 steps.",
+            "The model raises an alarm when its probability is above one half. The steps come from new real episodes.",
+            "survival = (1 - risk at step 1) · (1 - risk at step 2) · … So a risk of 2% a step leaves 13% after 100.",
         ],
         facts=facts,
     )

@@ -22,7 +22,7 @@ from visualizer.views.wording import amount, counted, number, percent
 
 LAYERS: dict[Layer, str] = {
     "error": "One-step error",
-    "parting": "Steps until they part",
+    "parting": "Steps until they diverge",
     "terminal": "Terminal region",
     "policy": "Policy",
     "value": "Value",
@@ -50,7 +50,7 @@ def visited_map(checkpoint: Checkpoint, across: int, up: int) -> View:
         plots=[cells.plot(title, "one-step error", means, cell_range=scale, log_cells=True, name="map")],
         sentence=(
             f"Over {counted(len(errors), 'real step')} that the model was not trained on, the median error is "
-            f"{amount(variable, float(np.median(errors)))}. Blank: no step began there."
+            f"{amount(variable, float(np.median(errors)))}. No step began in a blank cell."
         ),
         notes=["A cell is the mean over the steps that began in it, whatever their other variables were."],
     )
@@ -69,7 +69,7 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         return replace(visited_map(checkpoint, across, up), toolbars=[[], controls], caveats=caveats)
     if not ranged or (cause and TRUE_STEPS[place.layer]):
         reason = refusal(cause) if ranged else "This needs each variable's range, which a Task gives."
-        return View("blank", toolbars=[[], controls], sentence=f"{reason} One-step error does not.")
+        return View("blank", toolbars=[[], controls], sentence=f"{reason} You can still see the one-step error.")
     grid = Grid.over(checkpoint, across, up, TRUE_STEPS[place.layer], place.seed)
     cells, remembered = Map.over(grid, (across, up)), remembered_states(run, moment)
     edge, facts = np.zeros(len(grid.starts), bool), {}
@@ -84,12 +84,14 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
             near_error, far_error = amount(second, inside), amount(second, outside)
             facts = {"variable": second.name, "near_error": near_error, "far_error": far_error}
             facts |= {"factor": number(outside / max(inside, 1e-12), 2), "visited": percent(float(near.mean()))}
-            sentence = f"The median error is {near_error} where the buffer has data, and {far_error} elsewhere."
+            sentence = f"The median error is {near_error} where the replay buffer has data, and {far_error} elsewhere."
     elif place.layer == "parting":
         values, cell_range = grid.steps_until_parting(), (1, MOST_STEPS)
-        title = f"Steps until the worlds part, up to {MOST_STEPS}"
+        title = f"Steps until the two worlds diverge, up to {MOST_STEPS}"
         share = percent(float(np.mean(values < MOST_STEPS)))
-        sentence = f"From {share} of starts the worlds part before step {MOST_STEPS}. Blank: an episode ends first."
+        sentence = (
+            f"From {share} of starts they diverge before step {MOST_STEPS}. In blank cells, an episode ends first."
+        )
     elif place.layer == "terminal":
         values, ends = (step.terminal for step in grid.first_step()[1:])
         title, cell_range, edge = "Predicted terminal probability", (0, 1), boundary(ends)
@@ -107,7 +109,7 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
             ("The chosen sequence's score", "planner") if checkpoint.planner else ("The critic's value", "critic")
         )
         cell_range = extent([values], margin=0)
-        sentence = f"The {who} expects from {number(cell_range[0])} to {number(cell_range[1])} across this map."
+        sentence = f"The {who} expects returns from {number(cell_range[0])} to {number(cell_range[1])} across this map."
 
     buffer, of_errors = cells.specks(remembered), place.layer == "error"
     over = [buffer, Series("true boundary", "crosses", "danger", *(column[edge] for column in cells.centres))]
@@ -123,7 +125,7 @@ def trust_map(run: Run, moment: int, place: Place) -> View:
         caveats=model_caveats(run, moment) if TRUE_STEPS[place.layer] else [],
         notes=[
             "The other variables are zero. Both worlds take the actions that they would on Watch, from the same seed.",
-            "The replay buffer is projected onto the map, whatever its other variables were.",
+            "The dots are states from the replay buffer, whatever their other variables were.",
         ],
         facts=facts,
         before=lambda: View("evidence", plots=[data_only]),

@@ -4,20 +4,20 @@ import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from core.errors import InputError, pick
 from core.storage import SUFFIX
 from visualizer import bundled
+from visualizer.glossary import glossary
 from visualizer.pages.lessons.runs import Stamp, lesson_run, stamp
 from visualizer.paths import ASSETS
-from visualizer.views.place import RUN_DEFAULTS, Place, place_at
+from visualizer.views.place import RUN_DEFAULTS, Place, parameters, place_at
 
 FOLDER = ASSETS / "lessons"
 MAX_LESSON_BYTES = 20_000
 SECTIONS = ("predict", "explain", "try")
-LINES = ("Link", "Ask", "Show", "Controls", "Runs", "File")
+LINES = ("Link", "Ask", "Show", "Controls", "Runs", "File", "Chapter", "Point", "Reading")
 # Braces in code or in a formula are its own. So are those of a bare subscript or superscript, such as s_{t+1}.
 VERBATIM = r"`[^`\n]+`|\$\$[^$]+\$\$|\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)"
 BARE_FORMULA = r"\b[^\W_](?:[_^]\{[^{}\n]{1,60}\})+"
@@ -30,6 +30,9 @@ ANSWER = re.compile(r"^[ \t]*[-*+][ \t]*\[([ xX]?)\][ \t]*(\S.*)$", re.MULTILINE
 class Lesson:
     name: str  # its file's
     title: str
+    chapter: str  # this and the next two are for the contents page, and may be empty
+    point: str
+    reading: str
     place: Place  # the view that answers it
     ask: Place | None  # the view beside the question, if not that one stopped before its outcome
     show: tuple[str, ...]  # the parts that are its evidence; empty for all
@@ -111,6 +114,9 @@ def parse_lesson(name: str, data: bytes, folder: Path = FOLDER) -> Lesson:
     return Lesson(
         name=name,
         title=title.lstrip("# "),
+        chapter=details.get("Chapter", "").strip(),
+        point=details.get("Point", "").strip(),
+        reading=details.get("Reading", "").strip(),
         place=place,
         ask=ask[0] if ask else None,
         show=_names(details.get("Show", "")),
@@ -133,6 +139,9 @@ def _place(link: str, folder: Path, file: str) -> Place:
     if not link.strip():
         raise InputError("It needs a line 'Link: ...' with the address of the view to show.")
     place, ignored = place_at(link)
+    if place.page == "train" and "moment" not in dict(parameters(link)):  # a lesson is about a trained run
+        place = place.changed({"moment": None})
+    place = place.changed({"simple": False})
     if ignored:
         raise InputError(f"Its link has a mistake: {', '.join(ignored)}.")
     if place.page == "lessons" or (place.page == "compare" and place.group in ("yours", "class")):
@@ -146,12 +155,6 @@ def _place(link: str, folder: Path, file: str) -> Place:
             "Its link shows a run of your own. Save that beside it, and add a line 'File: NAME.dreampole'."
         )
     return place.changed({"run": lesson_run(folder, file.strip() or place.run)})
-
-
-@cache
-def glossary() -> dict[str, str]:
-    text = (ASSETS / "glossary.md").read_text(encoding="utf-8-sig")
-    return dict(re.findall(r"^- \*\*(.+?)\*\*: (.+)$", text, flags=re.MULTILINE))
 
 
 def terms_in(text: str) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.errors import InputError, quoted
+from visualizer.pages.lessons.contents import contents, entries, numbered
 from visualizer.pages.lessons.evidence import evidence, prepared
 from visualizer.pages.lessons.files import Lesson, filled, read_lesson, terms_in
 from visualizer.pages.lessons.runs import supplied_title
@@ -38,18 +39,8 @@ def _poll(lesson: Lesson) -> Poll:
 
 def revealing(files: Mapping[str, Path], name: str, answer: int) -> Action:
     """Shows the answer. The lesson's run replaces the learner's own only at this point."""
-    kept = {"present", "join", *OWN_COMPARISON}
+    kept = {"present", "join", "simple", *OWN_COMPARISON}
     return Action(opening(files, name).model_dump(exclude=kept) | {"answer": answer})
-
-
-def _titles(files: Mapping[str, Path]) -> list[Option]:
-    options = []
-    for number, (name, path) in enumerate(files.items(), 1):
-        try:
-            options.append(Option(name, f"{number}. {read_lesson(path).title.replace('$', '')}"))
-        except InputError:
-            options.append(Option(name, f"{number}. {path.name} (has a mistake)"))
-    return options
 
 
 def _moves(files: Mapping[str, Path], titles: Sequence[Option], place: Place, arrows: bool) -> list[Control]:
@@ -57,25 +48,25 @@ def _moves(files: Mapping[str, Path], titles: Sequence[Option], place: Place, ar
     index = names.index(place.lesson) if place.lesson in files else -1
     forward, backward = ((*FORWARD, "space"), BACKWARD) if arrows else (FORWARD[:1], BACKWARD[:1])
 
-    def neighbour(name: str, label: str, offset: int, keys: Sequence[str]) -> Control:
-        exists = 0 <= index + offset < len(names)
-        action = go(lesson=names[index + offset], answer=None) if exists else go()
-        return button(name, label, action, *keys, disabled=not exists)
-
-    menu = Control(
-        "lesson", "menu", "Lesson", lambda to, _: go(lesson=to, answer=None), value=place.lesson, options=titles
-    )
+    options = [Option("", "Contents"), *(Option(each.value, each.label, group=each.group) for each in titles)]
+    menu = Control("lesson", "menu", "Lesson", lambda to, _: go(lesson=to, answer=None), (), "", place.lesson, options)
     if place.answer is None and index >= 0:
-        back = neighbour("lesson-previous", "Back", -1, backward)
+        # On a projector, Back steps through the same slides that the clicker went forward through.
+        earlier = names[index - 1] if index else ""
+        before = revealing(files, earlier, -1) if place.present and earlier else go(lesson=earlier, answer=None)
+        back = button("lesson-previous", "Back", before, *backward)
         onward = button("lesson-next", "Reveal", revealing(files, place.lesson, -1), *forward)
     else:
         back = button("lesson-previous", "Back", go(answer=None), *backward)
-        onward = neighbour("lesson-next", "Next lesson", 1, forward)
+        later = names[index + 1] if index + 1 < len(names) else ""
+        onward = button("lesson-next", "Next lesson" if later else "Contents", go(lesson=later, answer=None), *forward)
     return [menu, back, replace(onward, weight="primary")]
 
 
 def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place], View]) -> View:
-    titles = _titles(files)
+    if not place.lesson:
+        return contents(files)
+    titles = entries(files)
     title = next((option.label for option in titles if option.value == place.lesson), "")
     moves = _moves(files, titles, place, arrows=True)
     try:
@@ -87,7 +78,7 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     except InputError as error:
         return View("blank", message=str(error), lesson=LessonText(title, "", moves=moves))
 
-    title, poll = f"{list(files).index(place.lesson) + 1}. {lesson.title}", _poll(lesson)
+    title, poll = numbered(files[place.lesson], lesson.title), _poll(lesson)
     text = LessonText(title, filled(lesson.question, facts), terms=terms_in(lesson.question), poll=poll, moves=moves)
     if place.answer is None:
         guesses = [
@@ -96,7 +87,7 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         ]
         return replace(situation, lesson=replace(text, answers=guesses))
 
-    view = evidence(show(place.changed({"page": lesson.place.page})), lesson.show)
+    view = evidence(show(place.changed({"page": lesson.place.page, "simple": False})), lesson.show)
     if view.player and not place.present:  # the player takes the arrows and Space, except from a presenter's clicker
         moves = _moves(files, titles, place, arrows=False)
     taken = {key for move in moves for key in move.keys}
@@ -106,11 +97,12 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         for control in row
         if control.id in lesson.controls or control.kind == "hidden"
     ]
-    runs = {name: supplied_title(name).removeprefix("CartPole: ").capitalize() for name in lesson.runs}
+    runs = {name: supplied_title(name).removeprefix("CartPole: ") for name in lesson.runs}
+    runs = {name: title[:1].upper() + title[1:] for name, title in runs.items()}
     if runs:
         controls.insert(0, choice("run", "Run", place.run, runs, "r"))
-    verdicts: dict[int, tuple[str, Role]] = {lesson.right: ("Right", "agent"), -1: ("The answer", "neutral")}
-    opener, role = verdicts.get(place.answer, ("Not quite. The answer", "danger"))
+    verdicts: dict[int, tuple[str, Role]] = {lesson.right: ("Right", "agent"), -1: ("The answer is", "neutral")}
+    opener, role = verdicts.get(place.answer, ("Not quite. The answer is", "danger"))
     text = replace(
         text,
         verdict=f"**{opener}:** {poll.answers[lesson.right]}",

@@ -22,7 +22,7 @@ LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
     "act": ("2 · Act", ["environment", "agent", "buffer"], [], ["actions", "experience", "transitions"]),
     "learn": ("3a · Learn from reality", ["environment"], ["agent"], ["experience"]),
     "fit": ("3b · Fit the model", ["buffer"], ["model"], ["batches"]),
-    "plan": ("4 · Plan", ["model"], ["agent"], ["tries", "dreams"]),
+    "plan": ("4 · Plan in the model", ["model"], ["agent"], ["tries", "dreams"]),
     "mpc": (
         "2 · Act, by imagining",
         ["environment", "agent", "buffer", "model"],
@@ -154,8 +154,8 @@ def planner_box(run: Run, moment: int, actions: Array) -> AgentBox:
         else:
             steps.append(AgentStep([(level[i], "") for i in range(len(names))], action, cost))
     steps.append(AgentStep([(0, "")] * len(names), None, cost))
-    heading = "A random action" if random else "The chosen plan's first action"
-    return AgentBox(heading, names, steps, "exploring" if random else "", "Imagined steps for each")
+    heading = "A random action" if random else "The best sequence's first action"
+    return AgentBox(heading, names, steps, "exploring" if random else "", "Steps imagined for it")
 
 
 def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> ModelBox:
@@ -196,9 +196,9 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
     elif model_is_untrained(run, moment):
         note = "random weights" if run.stage_at(moment).settings.fits_model else "random weights, never used"
     else:
-        note = "nobody knows the targets" if imagining else "only watching"
+        note = "imagining, so there are no targets" if imagining else "not used in this phase"
     if (members := run.spec.stages[0].settings.ensemble) > 1:
-        note = f"mean of {members}" + (f", {note}" if note != "only watching" else "")
+        note = f"mean of {members}" + (f", {note}" if note != "not used in this phase" else "")
     heading = "state and action" if len(variables) == len(task.variables) else f"first {len(variables)} inputs"
     try:
         found = [step for stage in stages for step in shown(*stage)]

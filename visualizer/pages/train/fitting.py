@@ -1,5 +1,6 @@
 """The charts and the sentence for a fit of the world model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +9,11 @@ from core.algorithms.recorded import model_at
 from core.analysis.surprise import one_step_errors
 from core.parts.loading import NotLoadedError
 from core.recording.phases import RecordedPhase
-from core.rl.rollout import rollout
+from core.rl.rollout import Episodes, rollout
 from core.run import Run
 from core.worlds import Endless, replaying
 from visualizer.pages.train.diagram import example_of, fit_stages
+from visualizer.views import scene
 from visualizer.views.pair_plots import sane_range, trace
 from visualizer.views.playback import Player
 from visualizer.views.plot import Plot, Series, extent
@@ -35,17 +37,23 @@ def loss_plot(run: Run, moment: int) -> Plot:
     return Plot("Losses", "model update", "loss", series, log_y=bool(means.min() >= 0), name="losses")
 
 
-def path_plots(run: Run, moment: int) -> list[Plot]:
+def imagined_paths(run: Run, moment: int) -> dict[int, Episodes]:
+    """By updates done: the model's version of the start of the latest real episode."""
+    real = run.acts[run.phases[moment].episode - 1].real
+    start, steps = real.states[0], min(real.steps, PATH_STEPS)
+    models = {done: Endless(model_at(run, *stage)) for done, stage in fit_stages(run, moment).items()}
+    return {done: rollout(model, replaying(real.actions), start, steps) for done, model in models.items()}
+
+
+def path_plots(run: Run, moment: int, imagined: dict[int, Episodes]) -> list[Plot]:
     """The start of the latest real episode, and the model's version of it at each recorded stage of the fit."""
     task, whole = run.task, run.acts[run.phases[moment].episode - 1].real
     variable, steps = task.variables[task.featured], min(whole.steps, PATH_STEPS)
     real = trace(task, whole, task.featured, "real", "line", "real").until(steps)
-    paths = []
-    for done, stage in fit_stages(run, moment).items():
-        imagined = rollout(Endless(model_at(run, *stage)), replaying(whole.actions), whole.states[0], steps)
-        paths.append(
-            trace(task, imagined, task.featured, f"imagined after {counted(done, 'update')}", "dashed", "imagined")
-        )
+    paths = [
+        trace(task, episode, task.featured, f"imagined after {counted(done, 'update')}", "dashed", "imagined")
+        for done, episode in imagined.items()
+    ]
     low, high = extent([real.y], margin=0.7)  # close enough to see the last stages, however wild the first
     y_range = sane_range(variable, np.asarray(real.y), np.concatenate([path.y for path in paths]).clip(low, high))
 
@@ -65,18 +73,18 @@ def loss_note(run: Run, moment: int) -> str:
     settings = run.stage_at(moment).settings
     if "model_loss" in run.spec.parts:
         return "They are the three numbers that your model_loss returned."
-    first = "The first is a Gaussian's negative log-likelihood, above its least. The second is squared error"
+    first = "The first is a Gaussian's negative log-likelihood, shifted to be positive. The second is a squared error"
     note = first if settings.gaussian else "The first two are squared errors"
     note += f", linear beyond {settings.robust_beyond:g}" if settings.robust_beyond else ""
     note += ", and the third is cross-entropy. "
     if settings.target == "state":
-        return f"{note}The state loss is on the literal next state, in its own units."
+        return f"{note}The state loss is measured on the next state itself, in its own units."
     plain = not (settings.robust_beyond or settings.gaussian)
     yardstick = ", so a state loss of 1 is no better than guessing the mean" if plain else ""
     return f"{note}The change of state is standardised{yardstick}."
 
 
-def fit(run: Run, moment: int, phase: RecordedPhase) -> View:
+def fit(run: Run, moment: int, phase: RecordedPhase, latest_episode: Callable[[], Player]) -> View:
     task, settings, seen = run.task, run.stage_at(moment).settings, run.transitions_at(moment)
     try:
         models = model_at(run, moment - 1), model_at(run, moment)
@@ -97,10 +105,17 @@ def fit(run: Run, moment: int, phase: RecordedPhase) -> View:
     recent, variable = seen.rows(slice(-2000, None)), task.variables[task.featured]
     before, after = (amount(variable, one_step_errors(task, m, recent)[:, task.featured].mean()) for m in models)
     ends, total, size, updates = int(seen.terminal.sum()), len(seen.terminal), settings.batch_size, len(phase.losses)
-    paths, captions = path_plots(run, moment), [f"update {done} of {updates}" for done in fit_stages(run, moment)]
+    imagined = imagined_paths(run, moment)
+    paths, captions = path_plots(run, moment, imagined), [f"update {done} of {updates}" for done in imagined]
+    player = Player(f"fit {moment}", len(paths) - 1, 3, None, [], {}, [], captions=captions)
+    if task.scene:
+        last = np.array([episode.states[-1, 0] for episode in imagined.values()])
+        steps, physics = imagined[0].steps, run.stage_at(moment).physics
+        real, title = run.acts[phase.episode - 1].real.states[steps], f"Imagined over real, after {steps} steps"
+        player = replace(scene.poses(task, physics, title, real, last, captions), identity=player.identity)
     return View(
         "train",
-        player=Player(f"fit {moment}", len(paths) - 1, 3, None, [], {}, [], captions=captions, plots=paths),
+        player=replace(player, plots=paths),
         table=Table([f"input: {action_words(task, one.actions[0])}", "state", "before", "after", "truth"], rows),
         meters=[
             Meter("Terminals in the buffer", ends / total, f"{ends:,} of {total:,}", "danger"),
@@ -108,14 +123,14 @@ def fit(run: Run, moment: int, phase: RecordedPhase) -> View:
         ],
         plots=[paths[-1], loss_plot(run, moment)],
         sentence=(
-            f"{counted(updates, 'update')} on batches from the replay buffer took the one-step error in "
-            f"{variable.name} from {before} to {after}."
+            f"The world model had {counted(updates, 'update')} on batches from the replay buffer. "
+            f"Its one-step error in {variable.name} went from {before} to {after}."
         ),
         notes=[
             "loss = state + reward + terminal. On the last batch: " + " + ".join(map(number, phase.losses[-1])) + ".",
             loss_note(run, moment),
             "The error quoted is the mean over the latest 2,000 remembered transitions.",
-            "The imagined path runs free on the latest real episode's first actions. Each stage is a recorded model.",
+            "The imagined path runs open loop on the first actions of the latest real episode.",
         ],
         facts={
             "variable": variable.name,
@@ -124,5 +139,5 @@ def fit(run: Run, moment: int, phase: RecordedPhase) -> View:
             "error_before": before,
             "error_after": after,
         },
-        before=lambda: View("evidence", plots=paths[:1]),
+        before=lambda: View("evidence", player=latest_episode(), plots=paths[:1]),
     )

@@ -17,21 +17,22 @@ from visualizer.views.view import Control, View
 from visualizer.views.wording import counted
 
 NEURAL_PHASES = ("act", "learn", "fit", "plan")  # they keep their places, even in an episode that lacks some
-DOTS = f"The model's dots are the first {UNITS_SHOWN} units of each hidden layer, filled when active."
+DOTS = f"The dots in the model are the first {UNITS_SHOWN} units of each hidden layer. A filled dot is active."
 
 
 def schedule(run: Run, moment: int) -> Schedule:
     settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments("plan").values()]
     if not settings.n:
-        return Schedule(
-            len(run.acts), 0, rounds, "", "plans at every real step" if settings.planner else "no planning, since n = 0"
-        )
+        words = "The agent plans at every real step" if settings.planner else "There is no planning (n = 0)"
+        return Schedule(len(run.acts), 0, rounds, "", words)
+    episodes = f"n = {settings.n:,}"
+    what = f"Replays {episodes} episodes" if settings.replay else f"Imagines {episodes} episodes"
+    if settings.most_effort > 1:
+        what = f"Imagines at least {episodes} episodes"
+    when = f"after every d = {settings.d} real ones" if settings.d > 1 else "after each real one"
     rests = settings.rest or "rest_when_good" in run.stage_at(moment).retired
-    when = f"every d = {settings.d}" + (" until that stops helping" if rests else "")
-    what = f"replay n = {settings.n:,}" if settings.replay else f"plan on n = {settings.n:,} imagined"
-    return Schedule(
-        len(run.acts), settings.k, rounds, f"warm-up k = {settings.k}" if settings.k else "", f"{when}, {what}"
-    )
+    warm_up = f"Warm-up: k = {settings.k} episodes" if settings.k else ""
+    return Schedule(len(run.acts), settings.k, rounds, warm_up, f"{what} {when}{', if needed' * rests}")
 
 
 def to_episode(run: Run, position: float) -> int:
@@ -86,7 +87,7 @@ def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay
     autoplay_keys = ["a"] if place.present else ["space", "a"]
     quiet = [
         to_moment("episode", "Next episode", following("act"), "e"),
-        to_moment("round", "Next plan", following("plan"), "p"),
+        to_moment("round", "Next planning round", following("plan"), "p"),
         button("autoplay", "Autoplay", Action(command=Command.AUTOPLAY), *autoplay_keys, value=autoplay),
         button("code", "Code", go(code=not place.code), "c", value=place.code),
         button("fork", "Fork…", fork, "f", disabled=not forkable),
@@ -108,9 +109,9 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
     counts = [
         ("Real", f"{counted(tally.real_episodes, 'episode')}, {counted(tally.real_steps, 'step')}"),
         ("Imagined", f"{counted(tally.imagined_episodes, 'episode')}, {counted(tally.imagined_steps, 'step')}"),
-        ("Updates", f"{tally.agent_updates:,} agent, {tally.model_updates:,} model"),
+        ("Updates", f"{tally.agent_updates:,} of the agent, {tally.model_updates:,} of the model"),
     ]
-    counts += [("Truth", f"{counted(tally.true_steps, 'step')} borrowed")] if run.spec.truths else []
+    counts += [("From the true physics", counted(tally.true_steps, "step"))] if run.spec.truths else []
     others = other_controls(run, moment, place, training, autoplay) + [c for row in view.toolbars for c in row]
     return replace(
         view,

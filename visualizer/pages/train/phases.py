@@ -39,12 +39,18 @@ def phase_view(run: Run, moment: int, place: Place) -> tuple[View, Episodes | No
     if phase.kind == "learn":
         return learn(run, moment, place), run.acts[phase.episode - 1].real
     if phase.kind == "fit":
-        return fit(run, moment, phase), None
+        latest = run.acts[phase.episode - 1].real
+        return fit(run, moment, phase, partial(real_player, run, moment, place, latest)), None
     if phase.kind == "plan":
         sample = phase.sample
         chosen = int(sample.lengths.argmax()) if place.dream is None else min(place.dream, len(sample.lengths) - 1)
         return plan(run, moment, phase, place, chosen), one_of(sample, chosen)
     return start(run), None
+
+
+def first_try(run: Run, place: Place) -> View:
+    """The run's first real episode, with nothing of what came after."""
+    return View("evidence", player=real_player(run, 1, place, run.acts[0].real))
 
 
 def real_player(run: Run, moment: int, place: Place, real: Episodes) -> Player:
@@ -59,7 +65,7 @@ def recorded_only(run: Run, moment: int, place: Place, why: str) -> View:
     if not (episode := run.phases[moment].episode):
         return View("blank", toolbars, sentence=why)
     real, task = run.acts[episode - 1].real, run.task
-    sentence = f"This is recorded episode {episode}, with no imagined one beside it. {why}"
+    sentence = f"This is recorded episode {episode}, and there is no imagined episode beside it. {why}"
     path, variable = trace(task, real, task.featured, "real", "line", "real"), task.variables[task.featured]
     return View(
         "watch",
@@ -123,28 +129,40 @@ def act(run: Run, moment: int, phase: RecordedPhase, place: Place) -> View:
         who = "There was no model to plan in yet, so the actions were random"
     elif "explored" in phase.measures:
         imagined = phase.measures.get("imagined_episodes")
-        who = "There was no signal yet, so random actions were held"
-        who += f", chosen to go far from {imagined:,} imagined sequences" if imagined else ""
+        who = "No episode had yet shown what is good or bad, so the agent explored with random actions"
+        who += f". It imagined {imagined:,} sequences, and followed those that led somewhere new" if imagined else ""
     return View(
         "train",
         player=real_player(run, moment, place, real),
         plots=plots,
         sentence=(
             f"{who}. Episode {phase.episode} {outcome} after {counted(real.steps, 'step')}, with a return of "
-            f"{number(real.returns[0])}. The buffer now holds {counted(run.tallies[moment].real_steps, 'transition')}."
+            f"{number(real.returns[0])}. "
+            f"The replay buffer now holds {counted(run.tallies[moment].real_steps, 'transition')}."
         ),
-        notes=["Acting changes no network. The critic's value is the discounted return that it expects from a state."],
+        notes=["Acting changes no network. A state's value is the discounted return that the critic expects from it."],
+        facts=_cost_so_far(run, moment),
+        before=lambda: first_try(run, place),
     )
+
+
+def _cost_so_far(run: Run, moment: int) -> dict[str, str]:
+    """What the agent had been through before this real episode."""
+    phase, before = run.phases[moment], run.tallies[moment - 1]
+    counts = {"episode": phase.episode, "steps": phase.real.steps, "first_steps": run.acts[0].real.steps}
+    counts |= {"real_steps": before.real_steps, "imagined_steps": before.imagined_steps}
+    counts |= {"imagined_for_each": round(before.imagined_steps / max(before.real_steps, 1))}
+    return {name: f"{count:,}" for name, count in counts.items()}
 
 
 def learn(run: Run, moment: int, place: Place) -> View:
     real, settings = run.acts[run.phases[moment].episode - 1].real, run.stage_at(moment).settings
     if "agent_updates" not in run.phases[moment].measures:
-        sentence = "The actor did not choose these actions, so A2C cannot learn from them. The model still can."
+        sentence = "The actor did not choose these actions, so A2C cannot learn from them. The world model still can."
         if settings.planner:
-            sentence = "A planner has no weights, so nothing learns here. It improves only as the model does."
+            sentence = "A planner has no weights, so nothing learns here. It improves only when the world model does."
         if "rested" in run.phases[moment].measures:
-            sentence = "Nothing is trained, because this episode left nothing to gain or the returns have levelled off."
+            sentence = "Nothing is trained now, because the return cannot improve or has stopped improving."
         return View(
             "train",
             player=real_player(run, moment, place, real),
@@ -164,10 +182,10 @@ def learn(run: Run, moment: int, place: Place) -> View:
             plots=[
                 Plot("Critic", "step", "value", [Series("critic", "line", "agent", steps, expected)], cursor="step")
             ],
-            sentence=f"One update moves {moved}.",
+            sentence=f"The agent had one update. {moved}",
             caveats=[f"The advantages are not shown. {missing}"],
         )
-    guide = "your a2c_loss" if "a2c_loss" in run.spec.parts else "the advantages"
+    guide = "follows your a2c_loss" if "a2c_loss" in run.spec.parts else "aims to make those likelier"
     if recorded is None:  # Files of 0.2.0 have none. With ratios of 1, V-trace gives the stock ones without torch.
         estimate = partial(arrays.advantage, part) if part else partial(v_trace, np.ones_like(real.rewards))
         recorded = estimate(
@@ -180,7 +198,7 @@ def learn(run: Run, moment: int, place: Place) -> View:
         Series("critic", "line", "agent", steps, expected),
     ]
     signs: list[tuple[str, Role, np.ndarray]] = [
-        ("better", "agent", advantage > 0),
+        ("better than expected", "agent", advantage > 0),
         ("worse", "danger", advantage <= 0),
     ]
     bars = [Series(name, "bars", role, steps[rows], advantage[rows]) for name, role, rows in signs]
@@ -189,15 +207,15 @@ def learn(run: Run, moment: int, place: Place) -> View:
         "train",
         player=real_player(run, moment, place, real),
         plots=[
-            Plot("Returns", "step", "discounted", estimates, bar_range, cursor="step", name="returns"),
+            Plot("Returns", "step", "discounted return", estimates, bar_range, cursor="step", name="returns"),
             Plot("Advantages", "step", "return - critic", bars, bar_range, cursor="step", name="advantages"),
         ],
         sentence=(
             f"{(advantage > 0).sum()} of {counted(real.steps, 'action')} turned out better than the critic expected. "
             + (
-                "One update moves the critic, which values the end of each plan, towards the returns."
+                "One update moves the critic towards these returns. The planner uses it beyond its horizon."
                 if settings.planner
-                else f"One update follows {guide}, and moves {moved}."
+                else f"One update {guide}. {moved}"
             )
         ),
         caveats=caveats,
@@ -208,8 +226,8 @@ def learn(run: Run, moment: int, place: Place) -> View:
             f"{settings.discount:g} · {number(worth[1, 0] * (1 - real.terminated[0, 0]))} - {number(expected[0])}.",
             f"advantage = TD error + {settings.discount:g} · {settings.gae_lambda:g} · next advantage, "
             f"which at step 0 is {number(advantage[0])}. The return shown is value + advantage.",
-            "All steps share one network and pull against each other, so a good action's chance can still fall.",
-            "After a terminal the next value is 0. After a time limit it is the critic's guess.",
+            "All the steps share one network, so a good action can still become less likely.",
+            "After a terminal the next value is 0. After a time limit it is the critic's estimate.",
         ],
     )
 
@@ -252,13 +270,13 @@ def plan(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int)
             policy_slice(task, run.transitions_at(moment), agent_at(run, moment - 1), agent_at(run, moment)),
         ],
         sentence=(
-            f"The agent took {counted(phase.agent_updates, 'update')} on {counted(episodes, kind + ' episode')} "
-            f"({counted(steps, 'step')}), which returned {number(phase.mean_return)} on average{horizon}. "
-            + ("Every step asked the true physics." if stage.settings.truths else "No new real step was taken.")
+            f"The agent had {counted(phase.agent_updates, 'update')} on {counted(episodes, kind + ' episode')} "
+            f"({counted(steps, 'step')}). Their mean return was {number(phase.mean_return)}{horizon}. "
+            + ("Every step used the true physics." if stage.settings.truths else "No new real step was taken.")
         ),
         caveats=["This actor acts only in imagination, to teach the critic that the planner uses."]
         * stage.settings.planner,
-        notes=["Planning is the same A2C update as learning from reality. Only the source of the episodes differs."],
+        notes=["This is background planning. It uses the same A2C update as for real episodes, on imagined ones."],
         facts={
             "episode": str(phase.episode),
             "imagined_episodes": f"{episodes:,}",

@@ -54,7 +54,7 @@ def actions_plot(task: Task, real: Episodes) -> Plot:
 
 
 def policy_slice(task: Task, seen: Transitions, before: NumpyAgent, after: NumpyAgent) -> Plot:
-    """One of the actor's leanings along the featured variable, the others at their remembered median."""
+    """What the actor does along the featured variable, the others at their remembered median."""
     variable, remembered = task.variables[task.featured], task.read(seen.states)
     along = remembered[:, task.featured]
     states = np.tile(np.median(remembered, axis=0), (60, 1))
@@ -71,12 +71,14 @@ def largest_move(task: Task, before: NumpyAgent, after: NumpyAgent, real: Episod
     """What one update did to the actor, along the episode that it learned from."""
     old, new = (leanings(agent, real.states[:-1, 0]) for agent in (before, after))
     if task.action_bounds:
-        step, index = at = np.unravel_index(np.abs(new - old).argmax(), new.shape)
+        step, index = at = divmod(int(np.abs(new - old).argmax()), new.shape[1])
         was, now = (number(float(means[at]), 4) for means in (old, new))
-        return f"step {step}'s mean {task.actions[int(index)]} most: from {was} to {now}"
+        return (
+            f"The largest change is at step {step}, where the mean of “{task.actions[index]}” goes from {was} to {now}."
+        )
     old, new = (chances[np.arange(real.steps), real.actions[:, 0]] for chances in (old, new))
     most = np.abs(new - old).argmax()
-    return f"step {most}'s action most: from {old[most]:.1%} to {new[most]:.1%}"
+    return f"The largest change is at step {most}, whose action goes from {old[most]:.1%} to {new[most]:.1%} likely."
 
 
 def readings(

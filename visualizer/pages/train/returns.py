@@ -35,8 +35,8 @@ def learning_curve(run: Run, episode: int) -> Plot:
         Series(
             "imagined return", "points", "imagined", [p.episode + 0.5 for p in whole], [p.mean_return for p in whole]
         ),
-        Series(f"mean of {task.solve_window}", "faint", "agent", episodes, means, line=episodes > restart),
-        Series("solve line", "horizontal", "agent", y=goal),
+        Series(f"mean of the last {task.solve_window}", "faint", "agent", episodes, means, line=episodes > restart),
+        Series("reward threshold", "horizontal", "agent", y=goal),
         Series("fork", "vertical", "danger", [spec.stages[-1].after + 0.5] if forked else []),
     ]
     longest = max(len(returns), len(others))
@@ -51,7 +51,7 @@ def learning_curve(run: Run, episode: int) -> Plot:
 def outcomes(run: Run) -> list[tuple[str, str]]:
     ending = "Failed." if run.status is Status.FAILED else run.ending  # the page's message has the cause
     if not run.origin:
-        return [("Outcome", ending)] if ending else []
+        return [("Outcome of the whole run", ending)] if ending else []
     (own, other), gave_up = fork_names(run.spec, run.origin.spec), run.status is Status.GAVE_UP
     return [
         *(
@@ -70,10 +70,12 @@ def _standing(spec: Spec, returns: Sequence[float]) -> str:
     if solved:
         return f"Solved in {solved} real episodes."
     recent = returns[-FINAL_EPISODES:]
-    lately = f" (last {len(recent)} average {number(float(np.mean(recent)))})" if recent else ""
+    lately = f" (its last {len(recent)} returns average {number(float(np.mean(recent)))})" if recent else ""
     return f"Not solved by episode {len(returns)}{lately}."
 
 
 def restart_caveats(run: Run) -> list[str]:
     after = run.spec.last_physics_change
-    return [f"The physics changed after episode {after}, so the count towards solving restarts there."] if after else []
+    return (
+        [f"The physics changed after episode {after}, so only later episodes count towards solving."] if after else []
+    )

@@ -36,7 +36,11 @@ class Setup(NamedTuple):
         forced = forced_of(task, place) if task.gym_id else {}
         if not reality.obstacle:
             return Setup(start_of(task, place), forced, truths, [])
-        asked = {"the chosen start": place.start, "the forced actions": place.forced and not forced, "the swap": truths}
+        asked = {
+            "the chosen start": place.start,
+            "the forced actions": place.forced and not forced,
+            "the true output": truths,
+        }
         left_out = " and ".join(what for what, wanted in asked.items() if wanted)
         caveats = [f"This leaves out {left_out}, because {reality.obstacle}."] if left_out else []
         return Setup(None, forced, frozenset(), caveats)
@@ -92,7 +96,7 @@ def push_of(task: Task, place: Place) -> Any:
 def _forcing(forced: Forced, step: int, command: Command | None = None) -> Action:
     text = ",".join(f"{at}:{start_text(np.ravel(action)).replace(',', ':')}" for at, action in sorted(forced.items()))
     if len(text) > MAX_FORCED:
-        raise InputError("That is as many actions as a link can hold. Step back, or hand back to the agent.")
+        raise InputError("A link cannot hold any more of your actions. Step back, or hand back to the agent.")
     return Action({"forced": text, "step": step}, command)
 
 
@@ -132,7 +136,7 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
         def act(_: Any, step: int) -> Action:
             return _forcing(before(step) | {playable(step): action}, step + 1)
 
-        return Control(name, "button", label, act, keys, "Take this action in both worlds, and step on.")
+        return Control(name, "button", label, act, keys, "Take this action in both worlds, and move on one step.")
 
     def numbered(action: int) -> Control:
         ends = {0: ["a"], len(task.actions) - 1: ["d"]}.get(action, [])
@@ -167,7 +171,7 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
     ]
     if reality.obstacle:
         return [sliders, driving]
-    truths = {"none": "no swap"} | {output: f"true {output}" for output in OUTPUTS}
+    truths = {"none": "nothing"} | {output: f"the true {output}" for output in OUTPUTS}
     starts = [
         start_slider(index)
         for index, variable in enumerate(task.variables)
@@ -175,7 +179,7 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
     ]
     return [
         [*starts, *sliders],
-        [*driving, choice("truth", "Swap in the truth", place.truth, truths, "w", kind="menu")],
+        [*driving, choice("truth", "Use from the real physics", place.truth, truths, "w", kind="menu")],
     ]
 
 
@@ -205,5 +209,5 @@ def timeline(pair: Pair, place: Place) -> list[tuple[float, bool]]:
 
 def timeline_label(task: Task) -> str:
     names = task.actions
-    scale = f"the height is “{names[0]}”" if task.action_bounds else f"“{names[-1]}” is high, “{names[0]}” low"
-    return f"Actions: {scale}, and yours are red. Click one to flip it."
+    scale = f"The height is “{names[0]}”" if task.action_bounds else f"“{names[-1]}” is high and “{names[0]}” is low"
+    return f"These are the actions. {scale}. Yours are red. Click one to flip it."

@@ -9,6 +9,7 @@ from core.analysis.reality import Reality
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
 from visualizer.pages.watch import driving, planner, planner_controls
+from visualizer.pages.watch.simple import simplified
 from visualizer.views import controls, narration, pair_plots, scene
 from visualizer.views.actions import go
 from visualizer.views.place import Place
@@ -22,19 +23,19 @@ from visualizer.views.wording import amount, truth_label
 MOST_VARIABLES_AT_ONCE = 8
 
 NOTES = (
-    "The world model maps a state and an action to the next state, the reward, and the chance that the episode ends.",
-    "The worlds have parted once they differ by more than {tolerances}.",
-    "An unstable system magnifies any error: even true physics from a nudged start drifts away.",
+    "The world model takes a state and an action. It predicts the next state, the reward, and the chance of ending.",
+    "We say that the two worlds diverge once they differ by more than {tolerances}.",
+    "An unstable system magnifies any error. Even the true physics diverges if its start is changed very slightly.",
     "Terminal probability is the risk that one step ends the episode. It is not the model's confidence.",
-    "Where the reward is always the same, as in CartPole, predicting it is no feat.",
+    "Where the reward is always the same, as in CartPole, it is very easy to predict.",
 )
 ENSEMBLE_NOTE = (
-    "Thin outlines and bands are the ensemble's members, each running on its own predictions. The imagined world "
-    "follows their mean at every step. Agreement is not correctness: they learn from the same data."
+    "The thin outlines and the bands show the ensemble's models, each running open loop. The imagined world follows "
+    "their mean. Models that agree can still be wrong, because they all learn from the same data."
 )
 SAMPLES_NOTE = (
-    "This model also predicts how noisy each step is, and imagination draws from that noise. Thin outlines and bands "
-    "are other draws. If the model is right, the real episode looks like one more of them."
+    "This model also predicts how much chance there is in each step, and draws random noise of that size. The thin "
+    "outlines and the bands are other draws. If the model is right, the real episode looks like one more of them."
 )
 
 
@@ -59,9 +60,10 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
     if place.overlay:
         both = scene.imagined_panel(pair.imagined, f"Imagined over {real.lower()}")
         panels = [replace(both, layers=[("real", False), ("imagined", False)])]
+    panels[-1].gauge = panels[-1].gauge if can_end(run, pair) else ()
     events: list[tuple[int | None, str, Role]] = [
-        (pair.parts_at, "they part", "danger"),
-        (pair.disagrees_at, "the models stop agreeing", "pink"),
+        (pair.parts_at, "they diverge", "danger"),
+        (pair.disagrees_at, "models disagree", "pink"),
         (pair.real_ends_at, f"real {pair.endings[0]}", "real"),
         (pair.imagined_ends_at, f"predicted {pair.endings[1]}", "imagined"),
     ]
@@ -82,14 +84,19 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
     )
 
 
-def plots(pair: Pair, index: int) -> list[Plot]:
+def can_end(run: Run, pair: Pair) -> bool:
+    """If no episode ever has a terminal, the terminal probability says nothing."""
+    return bool(pair.real_ends_at or pair.imagined_ends_at) or run.has_terminals
+
+
+def plots(pair: Pair, index: int, with_terminal: bool) -> list[Plot]:
     every = range(min(len(pair.task.variables), MOST_VARIABLES_AT_ONCE))
     indices = every if index == controls.ALL_VARIABLES else [index]
     return [
         *(pair_plots.variable_plot(pair, i) for i in indices),
         *(pair_plots.error_plot(pair, i) for i in indices),
         *pair_plots.reward_plots(pair),
-        pair_plots.terminal_plot(pair),
+        *([pair_plots.terminal_plot(pair)] if with_terminal else []),
     ]
 
 
@@ -100,6 +107,7 @@ def watch(run: Run, moment: int, place: Place, whole: bool = False) -> View:
         view = planner.planning(run, moment, place, patience)
     else:
         view = _both_worlds(run, moment, place, patience)
+        view = simplified(view, run.task) if place.simple else view
     return replace(view, whole=lambda: watch(run, moment, place, whole=True)) if view.refresh else view
 
 
@@ -121,7 +129,7 @@ def _both_worlds(run: Run, moment: int, place: Place, patience: float) -> View:
         controls.variable_menu(task, charted, offer_all=True),
     ]
     if run.spec.stages[0].settings.gaussian:
-        hint = "Draw from the noise that the model predicts, instead of following its mean."
+        hint = "Add the random noise that the model predicts. Without it, imagination follows the mean."
         toolbar += [controls.button("noise", "Sample", go(noise=not place.noise), "g", value=place.noise, hint=hint)]
     if not task.scene and len(task.variables) > 1:
         toolbar += controls.axis_menus(task, *controls.axes(task, place.across, place.up))
@@ -145,7 +153,7 @@ def _both_worlds(run: Run, moment: int, place: Place, patience: float) -> View:
         "watch",
         toolbars=toolbars,
         player=player,
-        plots=plots(pair, charted),
+        plots=plots(pair, charted, can_end(run, pair)),
         caveats=caveats,
         notes=[note.format(tolerances=" or ".join(judged)) for note in NOTES if judged or "{" not in note]
         + ([SAMPLES_NOTE if pair.sampled else ENSEMBLE_NOTE] if pair.members else []),

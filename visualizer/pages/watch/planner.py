@@ -28,14 +28,17 @@ from visualizer.views.wording import action_words, counted, number, truth_label
 NEXT_INSTALMENT = 0.05  # seconds until a screen asks for more of an episode
 OTHER_STARTS = 8
 NOTES = (
-    "At each real step the planner draws candidate action sequences, imagines each, takes the best one's first action, "
-    "and throws the rest away. Each later round draws around the best eighth of the one before: that is CEM.",
-    "A sequence's score is its discounted imagined reward, each step weighted by the chance of having got that far.",
-    f"At most {MOST_SHOWN} candidates are drawn, at evenly spaced ranks. The more orange, the higher the score.",
-    "Thick lines are the best eighth, the boldest is the chosen sequence, and a red dot is a predicted ending.",
-    "The planner sees nothing beyond its horizon, unless a critic values the last state.",
+    "This is decision-time planning. At each real step, the planner draws some action sequences and imagines each one. "
+    "It takes the first action of the best sequence, and then starts again.",
+    "The search goes in rounds. Each round draws new sequences around the best eighth of the last. This is CEM.",
+    "A sequence's score is the sum of its discounted imagined rewards. "
+    "Each reward is weighted by the chance that the episode has lasted that long.",
+    f"The picture shows at most {MOST_SHOWN} sequences, from the best to the worst. More orange means a higher score.",
+    "The thick lines are the best eighth, and the boldest is the chosen one. A red dot marks a predicted ending.",
+    "The planner cannot see beyond its horizon, unless a critic estimates the value of the last state.",
 )
-OWN_NOTE = "These are the sequences that your planner scored, a round for each batch, and the one that it returned."
+KEY = "Orange scores higher than grey. A red dot is a predicted ending."
+OWN_NOTE = "The picture shows the sequences that your planner scored, and the one that it returned."
 
 
 def is_planning(run: Run, moment: int, place: Place) -> bool:
@@ -55,8 +58,8 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
         act = recorded_episode(run, moment)
         seed, origin = act.seeds.get("search", 0), []
         real = _recomputed(planner, act.real, seed)
-        how = "with its candidates recomputed from their seed" if acted else "whose actions were not this planner's"
-        caveats = [f"This is recorded episode {act.episode}, {how}."]
+        how = "Its futures are worked out again from their seed" if acted else "This planner did not choose its actions"
+        caveats = [f"This is recorded episode {act.episode}. {how}."]
     else:
         real = real_episode(replace(checkpoint, planner=planner), place.seed, setup.start, setup.forced)
         seed, origin = planner.seed, setup.words(place)
@@ -79,7 +82,7 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
     if task.gym_id and not settings.planner:
         rival = real_episode(checkpoint, place.seed, setup.start, setup.forced)
         facts["policy_return"] = number(rival.returns[0])
-    outcome = "The planner earns {planner_return}" + (", and the policy {policy_return}." if rival else ".")
+    outcome = "The planner's return is {planner_return}" + (", and the policy's is {policy_return}." if rival else ".")
     outcome = outcome.format(**facts) if (acted or task.gym_id) and finished else ""
     identity = repr((place.run, moment, facts["setup"]))
     player = _player(run, moment, identity, real, fan, index, setup, outcome, not finished)
@@ -88,8 +91,8 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
         plot, means = _other_starts(checkpoint, planner)
         plots, facts = [*plots, plot], facts | means
     costs = [
-        Meter("imagined steps an action: planner", 1, facts["imagined_steps"], "imagined"),
-        Meter("policy", 0, "0", "agent"),
+        Meter("Steps that the planner imagines for each action", 1, facts["imagined_steps"], "imagined"),
+        Meter("Steps that the policy imagines for each action", 0, "0", "agent"),
     ]
     return View(
         "watch",
@@ -97,7 +100,7 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
         player=player,
         plots=plots,
         caveats=[*model_caveats(run, moment), *caveats, *setup.caveats],
-        notes=[OWN_NOTE, *NOTES[1:]] if "planner" in run.spec.parts else NOTES,
+        notes=[OWN_NOTE, *NOTES[2:]] if "planner" in run.spec.parts else NOTES,
         facts=facts,
         refresh=NEXT_INSTALMENT if planner.unfinished else 0,
         before=lambda: View("evidence", player=scene.first_frame(player), meters=costs),
@@ -146,7 +149,7 @@ def _reminder(setup: Setup) -> list[str]:
     changes = ["your start"] if setup.start is not None else []
     changes += [counted(len(setup.forced), "forced action")] if setup.forced else []
     changes += [f"the true {output}" for output in setup.truths]
-    return [f"Still in effect: {', '.join(changes)}. To change that, turn Planner off."] if changes else []
+    return [f"The planner still uses {' and '.join(changes)}. To change that, turn Planner off."] if changes else []
 
 
 def _player(
@@ -161,17 +164,21 @@ def _player(
     unfinished: bool,
 ) -> Player:
     task, physics, rounds = run.task, run.stage_at(moment).physics, len(fan.decisions[0])
-    following = "" if "planner" in run.spec.parts else " The next round is drawn around the best."
+    following = "" if "planner" in run.spec.parts else " The next round is drawn around the best ones."
 
     def words(step: int, found: Round) -> str:
         chosen, low, high = (number(score) for score in (found.scores[0], found.scores.min(), found.scores.max()))
-        scores = f"the sequences all score {high}" if low == high else f"scores run from {low} to {high}"
+        scores = (
+            f"the imagined futures all score {high}"
+            if low == high
+            else f"the imagined futures score from {low} to {high}"
+        )
         if fan.shown < rounds - 1:
             return f"In round {fan.shown + 1} of {rounds}, {scores}.{following}"
         if found.scores[0] < found.scores.max():
             which = f"The chosen one scores {chosen}, and"
         elif found.scores[0] in found.scores[1:]:
-            which = "Several tie for best, and the one chosen"
+            which = "Several tie for the best score, and the chosen one"
         else:
             which = "The chosen one" if low == high else "The best one"
         overruled = f" You force “{action_words(task, real.actions[step, 0])}”." if step in setup.forced else ""
@@ -179,17 +186,16 @@ def _player(
 
     sentences = [f"{words(t, decision[fan.shown])} {outcome}".strip() for t, decision in enumerate(fan.decisions)]
     chart = fan.chart(index, [f"round {fan.shown + 1} of {rounds}"] * real.steps + [""])
-    drawn = task.scene and task.scene.ahead
-    title = f"Futures ({truth_label(setup.truths).lower()})" if setup.truths else "Futures"
-    panels = [scene.real_panel(), Panel(title, "imagined", [("real", False)], chart=chart)]
+    title = f"Imagined futures ({truth_label(setup.truths).lower()})" if setup.truths else "Imagined futures"
+    panels = [scene.real_panel(), Panel(title, "imagined", [("real", False)], chart=chart, note=KEY)]
     player = scene.player(
         task, physics, identity, {"real": real}, panels, unfinished=unfinished, sentences=[*sentences, outcome]
     )
-    if task.scene and drawn and player.box:
-        track, room = player.tracks["real"], task.scene.room
+    if task.scene and (task.scene.ahead or task.scene.ghost) and player.box:
+        track, room, panels[0].note = player.tracks["real"], task.scene.room, task.scene.futures_note
 
         def widened(box: Box) -> Box:
-            headroom = (box[3] - box[1]) / 5  # for the panel's title
+            headroom = (box[3] - box[1]) / 5 * any(room)  # for the panel's title
             return box[0] - room[0], box[1] - room[1], box[2] + room[2], box[3] + room[3] + headroom
 
         track.close_ups = [widened(box) for box in track.close_ups]

@@ -35,13 +35,13 @@ def toolbars(run: Run, moment: int, place: Place, planner: CachedPlanner, fan: F
         return go(round=chosen, step=step)
 
     rounds = [Option(str(n), f"Round {n}" if count < 5 else str(n)) for n in range(1, count + 1)]
-    hint = "Pause, and see this round's candidates."
+    hint = "Pause, and see the action sequences of this round."
     controls = [
         Control("round", "tabs", "Round of CEM", to_round, ["g"], hint, value=str(fan.shown + 1), options=rounds),
         *(menu(name, *details) for name, details in CHOICES.items()),
     ]
     if run.stage_at(moment).settings.trains_agent:
-        on, hint = bool(planner.value), "Add the critic's value of each sequence's last state."
+        on, hint = bool(planner.value), "Add the critic's estimate of what would follow the end of each sequence."
         controls.append(button("critic", "Critic at the horizon", go(critic=not on), "k", hint=hint, value=on))
     return [
         [switch(True), episode_slider(run, moment), another_start(place.seed), variable_menu(run.task, index)],

@@ -1,0 +1,57 @@
+"""The first screen as it is painted, and every page against WCAG 2.2 AA."""
+
+import pytest
+from playwright.sync_api import expect
+
+from visualizer.paths import ROOT
+
+expect.set_options(timeout=30_000)
+AXE = ROOT / "node_modules/axe-core/axe.min.js"
+STANDARDS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
+VIOLATIONS = """async (values) => (await axe.run(document, { runOnly: values })).violations
+  .flatMap(({ id, nodes }) => nodes.map(({ html, any }) => `${id}: ${html.slice(0, 120)} ${any[0]?.message ?? ""}`))"""
+FOLLOW = "(link) => { history.pushState(null, '', `?${link}`); dispatchEvent(new PopStateEvent('popstate')); }"
+LINKS = [
+    "run=paper&moment=67&drive=1",
+    "run=mpc-pendulum&moment=12",
+    "page=train&moment=65",
+    "page=train&moment=67&code=1",
+    "page=train&moment=89",
+    "page=inspect&view=terminal",
+    "page=compare&group=slow",
+    "page=lessons",
+    "page=lessons&lesson=0-why",
+    "page=lessons&lesson=4-balancing&answer=1",
+]
+STILL = {"reduced_motion": "reduce"}
+
+
+@pytest.mark.skipif(not AXE.exists(), reason="axe-core is not installed: run npm ci")
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_no_page_breaks_wcag(open_page, scheme):
+    page = open_page(color_scheme=scheme, **STILL)
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    stage, found = page.get_by_test_id("stage"), {"": page.evaluate(VIOLATIONS, STANDARDS)}
+    for link in LINKS:
+        handled = stage.get_attribute("data-handled")
+        page.evaluate(FOLLOW, link)
+        expect(stage).not_to_have_attribute("data-handled", handled)
+        found[link] = page.evaluate(VIOLATIONS, STANDARDS)
+    assert {link: faults for link, faults in found.items() if faults} == {}
+
+
+def test_the_first_screen_has_at_most_14_controls_and_explains_its_terms(open_page):
+    page = open_page(**STILL)
+    assert page.locator("button:visible, select:visible, input:visible, a:visible").count() <= 14
+    expect(page.locator(".event-names")).to_have_text("they divergereal fall")
+    page.locator(".intro .term", has_text="world model").click()
+    expect(page.locator(".definition")).to_contain_text("predicts the next state")
+    page.get_by_role("button", name="More controls").click()
+    expect(page.get_by_role("button", name="Take the controls")).to_be_visible()
+    page.go_back()
+    expect(page.locator(".intro")).to_be_visible()
+
+
+def test_a_lessons_chart_is_readable_on_a_phone(open_page):
+    page = open_page("page=lessons&lesson=9-pace&answer=1", (375, 740), **STILL)
+    assert page.locator(".area").bounding_box()["height"] > 180
