@@ -42,7 +42,8 @@ def test_no_page_breaks_wcag(open_page, scheme):
 
 def test_the_first_screen_has_at_most_14_controls_and_explains_its_terms(open_page):
     page = open_page(**STILL)
-    assert page.locator("button:visible, select:visible, input:visible, a:visible").count() <= 14
+    controls = page.locator("button:visible, select:visible, input:visible, a:visible")
+    assert controls.filter(has_not_text="Skip to main content").count() <= 14  # that link shows only on Tab
     expect(page.locator(".event-names")).to_have_text("they divergereal fall")
     page.locator(".intro .term", has_text="world model").click()
     expect(page.locator(".definition")).to_contain_text("predicts the next state")

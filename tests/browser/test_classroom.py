@@ -113,7 +113,7 @@ def test_a_run_is_renamed_and_deleted_from_the_menu(open_page):
     menu.select_option("…rename")
     page.get_by_label("Name", exact=True).fill("*Two* <i>episodes</i>")
     page.keyboard.press("Enter")
-    expect(menu.locator("option:checked")).to_have_text("*Two* <i>episodes</i>")
+    expect(menu.locator("option:checked")).to_have_text("*Two* <i>episodes</i> · not solved")
     menu.select_option("…delete")
     click(page, "Delete 1 run")
     expect(menu).not_to_contain_text("episodes</i>")

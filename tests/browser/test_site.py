@@ -111,13 +111,14 @@ def test_any_sensible_link_opens_the_nearest_view_and_says_if_it_is_another(site
             missing and f"This site has no view with {missing}, so this is the nearest one."
         )
 
+    train = "page=train&run=paper-slow&moment="
     follow("?page=lessons", "?page=lessons")
     follow("?fbclid=x&lesson=3-coverage&present=0&page=Lessons", "?page=lessons&lesson=3-coverage")
     follow("?cost=episodes&group=pace&page=compare", "?page=compare&group=pace")
-    follow("?page=train&moment=2&run=mine", "?page=train&moment=2", "run=mine")
+    follow("?page=train&moment=2&run=mine", f"?{train}2", "run=mine")
     follow("?page=lessons&lesson=lost", "?page=lessons", "lesson=lost")
     links = [state["view"]["link"] for state in unpacked(site / "views/index.js")]
-    last = max(int(link.split("=")[-1]) for link in links if link.rstrip("0123456789") == "page=train&moment=")
-    follow("?page=train&moment=99999", f"?page=train&moment={last}", "moment=99999")
+    last = max(int(link.split("=")[-1]) for link in links if link.rstrip("0123456789") == train)
+    follow("?page=train&moment=99999", f"?{train}{last}", "moment=99999")
     for link in links[1::97]:
         follow("?" + "&".join(reversed(link.split("&"))), f"?{link}")

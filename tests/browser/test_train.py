@@ -15,7 +15,7 @@ def test_quick_key_presses_all_count_and_the_moment_follows_to_watch(open_page):
     page = open_page("page=train&moment=0")
     for key in ["ArrowRight"] * 5 + ["p"]:
         page.keyboard.press(key)
-    expect(page.locator(".diagram h2")).to_have_text("4 · Plan")
+    expect(page.locator(".diagram h2")).to_have_text("4 · Plan in the model")
     expect(page.locator(".box.learning")).to_contain_text("Actor and critic")
     page.keyboard.press("w")
     expect(page.locator("[data-control=moment] .reading")).to_contain_text("after training episode 40")
@@ -110,7 +110,7 @@ def test_the_boxes_follow_the_step_and_the_strip_moves_the_moment(open_page, ses
     expect(page.locator(".box.buffer")).to_contain_text(diagram.buffer.steps[5][1])
     expect(page.locator(".box.model .target")).to_have_text(diagram.model.steps[5].targets)
     expect(page.locator(".box.agent .value b")).to_have_text(diagram.agent.steps[5].value)
-    click(page, "Planning after episode 60")
-    expect(page.locator(".diagram h2")).to_have_text("4 · Plan")
+    page.get_by_label("Real episode", exact=True).and_(page.locator("input")).fill("60")
+    expect(page.locator(".diagram h2")).to_have_text("4 · Plan in the model")
     click(page, "Code")
     expect(page.locator(".code .lit").nth(1)).to_contain_text("self.plan(episode)")

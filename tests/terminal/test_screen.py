@@ -120,7 +120,9 @@ def test_code_shows_the_real_source(drive):
     async def script(pilot, screen):
         await pilot.press("c")
         assert "▌     yield self.learn()" in screen()
-        await pilot.press(*["down"] * 20)
+        for _ in range(20):
+            if ".backward()" not in screen():
+                await pilot.press("down")
         assert ".backward()" in screen()
 
     drive(script, "page=train&moment=2")

@@ -163,7 +163,7 @@ def test_without_its_environment_a_run_still_shows_its_recorded_decisions(tiny, 
     assert view.player.steps == run.acts[1].real.steps
     assert "worked out again from their seed" in view.caveats[-1]
     view = watch(decode(encode(run)), 4, forced="0:1", truth="reward")
-    assert view.caveats[-1].startswith("This leaves out the forced actions and the swap, because")
+    assert view.caveats[-1].startswith("This leaves out the forced actions and the true output, because")
     assert "forced" not in view.facts["setup"]
 
 

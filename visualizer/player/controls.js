@@ -104,18 +104,10 @@ const CONTROL_KINDS = {
       const along = (episode) => `${100 * Math.min(episode / Math.max(episodes, 1), 1)}%`;
       words.replaceChildren(element("span", "real", warmUpText), element("span", "imagined", planningText));
       warmUp.style.width = along(k);
-      rounds.dataset.crowded = planned.length > episodes / 4;
-      const ticks = planned.map((episode, index) => {
-        const tick = rounds.children[index] ?? Object.assign(element("button"), { tabIndex: -1 });
-        tick.style.left = along(episode);
-        tick.title = tick.ariaLabel = `Planning after episode ${episode}`;
-        tick.onclick = () => send(id, episode);
-        return tick;
-      });
-      if (ticks.length !== rounds.children.length) rounds.replaceChildren(...ticks);
+      rounds.replaceChildren(...planned.map((at) => Object.assign(element("i"), { style: `left: ${along(at)}` })));
       updateRange(control, settled);
     };
-    return [element("div", "strip", words, reading, element("div", "track", warmUp, input, rounds)), update];
+    return [element("div", "strip", words, reading, element("div", "track", warmUp, rounds, input)), update];
   },
 
   slider(id, send) {
