@@ -39,7 +39,7 @@ class Evidence:
             results = bundled_group(place.group)
             return dict(compare([result for result in results if self.seed in (None, result.seed)], place).facts)
         run = self.runs(name)
-        if self.seed is not None and "real" in bundled.run(name).phases[place.moment or 0].arrays:
+        if self.seed is not None and "real" in bundled.run(name).phases[place.moment or 0].arrays and not run.task.maze:
             best = max(run.moments("act"), key=lambda at: run.phases[at].real.steps)  # lesson 0 shows the first success
             place = place.changed({"moment": best})
         return dict(
@@ -52,6 +52,12 @@ class Evidence:
 # Each is the lesson's right answer, and whatever else its text claims.
 EFFECTS: dict[str, Callable[[Evidence], bool]] = {
     "0-why": lambda fact: fact("steps") == 200 and fact("episode") < 20,
+    "0.1-planning": lambda fact: fact("valued_cells") > 23 and fact("valued_cells", "maze-q") == 2,
+    "0.2-change": lambda fact: fact("real_steps") >= 16 and fact("real_steps", "shortcut-plus") == fact("shortest"),
+    "0.3-sweeping": lambda fact: (
+        fact("changed") < fact("imagined_moves") / 100
+        and fact("changed", "maze-sweeping") == fact("imagined_moves", "maze-sweeping") > 0
+    ),
     "1-supervised": lambda fact: fact("error_after") < 0.1 < fact("error_before"),
     "2-compounding": lambda fact: fact("growth") >= 200 and fact("nudged_error") > 10 * fact("one_step_error"),
     "3-coverage": lambda fact: fact("factor") >= 1.5,
@@ -81,7 +87,7 @@ def effects_on(seed: int, names: list[str]) -> dict[str, bool]:
     @cache
     def retrained(name: str) -> Run:
         run = Run(replace(bundled.run(name).spec, seed=seed))
-        list(islice(train(run), PHASES_NEEDED))
+        list(islice(train(run), None if run.task.maze else PHASES_NEEDED))
         return run
 
     return {name: EFFECTS[name](replace(bundled_evidence(name), runs=retrained, seed=seed)) for name in names}

@@ -44,7 +44,12 @@ def recording() -> None:
 
         return call
 
-    parts = [(Run, "append"), (Inspector, "check"), (Recorder, "_recorded"), (Recorder, "accept")]
+    parts: list[tuple[object, str]] = [
+        (Run, "append"),
+        (Inspector, "check"),
+        (Recorder, "_recorded"),
+        (Recorder, "accept"),
+    ]
     parts += [(observer, "one_of"), (observer, "side_by_side"), (observer.Observer, "_completed")]
     with ExitStack() as stack:
         for owner, name in parts:

@@ -1,8 +1,13 @@
-"""Named settings of the one loop."""
+"""The methods by name, each with its usual settings."""
+
+from dataclasses import asdict
 
 from .rl.config import Config
-from .settings import Settings, Value
+from .rl.tabular import TabularConfig
+from .settings import ONLY_TABULAR, TABULAR, TABULAR_MEANINGS, Settings, Value
+from .tasks.task import Task
 
+DYNA_Q = "dyna-q"
 NO_MODEL: dict[str, Value] = {"first_fit_updates": 0, "fit_updates": 0}
 SLOW_PACE = 0.14  # on tuning seeds, this makes plain A2C about as slow as the paper's
 
@@ -64,8 +69,29 @@ RECIPES: dict[str, dict[str, Value]] = {
         "fit_updates": 300,
         "terminal_share": 0.2,
     },
+    DYNA_Q: {
+        # Optimism explores, so that chance need not. Expected updates suit slippery worlds.
+        "n": 20,
+        "discount": 0.99,
+        "epsilon_decay": 0.9,
+        "initial_value": 1,
+        "expected": True,
+        "max_episodes": 300,
+    },
     "a2c-slow": {"n": 0} | NO_MODEL | paced(SLOW_PACE),
     "paper-slow": paced(SLOW_PACE),
+}
+
+# On a maze, Dyna-Q starts from the book's settings, so that it repeats the book's figures.
+BOOK: dict[str, Value] = asdict(TabularConfig()) | {"max_episodes": 50, "stop_when_solved": False}
+CHANGING: dict[str, Value] = BOOK | {"n": 10, "step_size": 1, "max_episodes": 1000}
+ON_MAZES: dict[str, dict[str, Value]] = {
+    "maze": BOOK,
+    "own-maze": BOOK,
+    "blocking-maze": CHANGING | {"max_steps": 3000},
+    "shortcut-maze": CHANGING | {"max_steps": 6000},
+    # With those, it would walk at random, and never find the goal of a large maze.
+    "large-maze": {"epsilon": 0.02, "sweeping": True, "max_episodes": 100},
 }
 
 TITLES = {
@@ -73,6 +99,7 @@ TITLES = {
     "paper": "The paper's method",
     "fast": "The fast recipe",
     "mpc": "Planning at each step (MPC)",
+    DYNA_Q: "Dyna-Q",
     "a2c-slow": "Plain A2C with a slowed agent",
     "paper-slow": "The paper's method with a slowed agent",
 }
@@ -82,16 +109,56 @@ MAIN_SETTINGS = {
     "paper": ("k", "d", "n", "actor_rate", "max_episodes"),
     "fast": ("n", "horizon", "fit_updates", "ensemble", "max_episodes"),
     "mpc": ("lookahead", "candidates", "cem_rounds", "ensemble", "max_episodes"),
+    DYNA_Q: ("n", "kappa", "sweeping", "expected", "max_episodes"),
 }
 # What each recipe is measured against. The slowed agent is a baseline only for itself.
 BASELINES = {recipe: "a2c-slow" if recipe.endswith("-slow") else "a2c" for recipe in RECIPES}
 
 
-def recipe_settings(recipe: str) -> Settings:
-    return Settings().changed(RECIPES[recipe])
+def usual_recipe(task: Task, neural: str = "paper") -> str:
+    return DYNA_Q if task.is_finite else neural
+
+
+def recipes_for(task: Task) -> list[str]:
+    """Those that can train on it as it is."""
+    return (
+        [DYNA_Q]
+        if "change_after" in task.constants and task.maze
+        else [r for r in RECIPES if r != DYNA_Q or task.is_finite]
+    )
+
+
+def settings_of(recipe: str) -> list[str]:
+    """All that its algorithm has."""
+    return [
+        name for name in Settings.model_fields if (name in TABULAR if recipe == DYNA_Q else name not in ONLY_TABULAR)
+    ]
+
+
+def usual_methods(task: Task) -> list[str]:
+    """What a comparison has when none is named."""
+    return [f"{DYNA_Q} n=0", DYNA_Q] if task.is_finite else ["a2c", "paper", "fast"]
+
+
+def recipe_settings(recipe: str, task: str = "") -> Settings:
+    return Settings().changed(RECIPES[recipe] | (ON_MAZES.get(task, {}) if recipe == DYNA_Q else {}))
+
+
+def ignored_by(recipe: str, settings: Settings) -> set[str]:
+    """The settings that can make no difference to learning, while the others stay as they are."""
+    if recipe != DYNA_Q:
+        return settings.ignored
+    return set(Settings.model_fields) - set(settings_of(recipe)) | (
+        set() if settings.n else {"kappa", "sweeping", "expected"}
+    )
+
+
+def meaning_of(setting: str, recipe: str) -> str:
+    usual = str(Settings.model_fields[setting].description)
+    return TABULAR_MEANINGS.get(setting, usual) if recipe == DYNA_Q else usual
 
 
 def offered_settings(recipe: str) -> tuple[list[str], list[str]]:
     """A recipe's main settings, and its advanced ones. Those that it ignores are in neither."""
-    main, ignored = list(MAIN_SETTINGS[recipe.removesuffix("-slow")]), recipe_settings(recipe).ignored
+    main, ignored = list(MAIN_SETTINGS[recipe.removesuffix("-slow")]), ignored_by(recipe, recipe_settings(recipe))
     return main, [name for name in Settings.model_fields if name not in {*main, *ignored}]

@@ -59,6 +59,7 @@ class Run:
         self.tallies: list[Tally] = []
         self.acts: list[RecordedPhase] = []  # the phases that have a real episode
         self.returns: list[float] = []
+        self.lengths: list[int] = []
         self.solved_at: int | None = None
         self.status = Status.UNFINISHED
         self.ending = ""  # why training stopped, in words; empty until it has
@@ -112,7 +113,8 @@ class Run:
         try:
             self._append(phase)
         except BaseException:
-            del self.phases[count:], self.tallies[count:], self.acts[episodes:], self.returns[episodes:]
+            del self.phases[count:], self.tallies[count:], self.acts[episodes:]
+            del self.returns[episodes:], self.lengths[episodes:]
             self.solved_at = solved_at
             raise
 
@@ -127,7 +129,8 @@ class Run:
             tally.real_steps += phase.real.steps
             self.acts.append(phase)
             self.returns.append(float(phase.real.returns[0]))
-            if not self.solved_at and self.spec.solved_by(self.returns):
+            self.lengths.append(phase.real.steps)
+            if not self.solved_at and self.spec.solved_by(self.returns, self.lengths):
                 self.solved_at = phase.episode
         self.tallies.append(tally)
         self.phases.append(phase)  # last, so that a reader on another thread never sees half a phase

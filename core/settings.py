@@ -1,4 +1,4 @@
-"""Every setting of the loop, with its range and help text. The defaults are recipe `paper`."""
+"""Every setting, with its range and help text. The defaults are recipe `paper`."""
 
 import inspect
 import re
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from .errors import InputError, explain, pick, quoted
 from .rl.config import Config
+from .rl.tabular import TabularConfig
 
 Value = bool | int | float | str
 
@@ -29,7 +30,18 @@ RANGES: dict[str, dict[str, Any]] = {
     **{name: {"ge": 0, "le": 1} for name in ("discount", "gae_lambda")},
     **{name: {"ge": 0, "le": MAX_UPDATES} for name in ("first_fit_updates", "fit_updates")},
 }
-MEANINGS = dict(re.findall(r"(\w+): .*  # (.*)", inspect.getsource(Config)))
+MEANINGS, TABULAR_MEANINGS = (
+    dict(re.findall(r"(\w+): .*  # (.*)", inspect.getsource(config))) for config in (Config, TabularConfig)
+)
+WHEN_IT_ENDS = ("max_episodes", "max_steps", "stop_when_solved")
+TABULAR = (*TABULAR_MEANINGS, *WHEN_IT_ENDS)  # all that Dyna-Q reads
+ONLY_TABULAR = set(TABULAR_MEANINGS) - set(MEANINGS)
+MOST_PLANNING_UPDATES = 200  # Dyna-Q's n: Train holds every update of an episode in memory
+
+
+def _tabular(name: str, **limits: Any) -> Any:
+    return Field(getattr(TabularConfig, name), description=TABULAR_MEANINGS[name], **limits)
+
 
 if TYPE_CHECKING:
 
@@ -47,6 +59,9 @@ class Settings(PaperSettings):
 
     # When the run ends
     max_episodes: int = Field(600, ge=1, le=MAX_EPISODES, description="Give up after this many real episodes.")
+    max_steps: int = Field(
+        0, ge=0, le=10**7, description="Give up after the episode that reaches this many real steps. 0 never does."
+    )
     stop_when_solved: bool = Field(True, description="End the run as soon as the task is solved.")
 
     # How much to train
@@ -136,6 +151,15 @@ class Settings(PaperSettings):
     true_reward: bool = Field(False, description="In planning, take the reward from the real physics.")
     true_termination: bool = Field(False, description="In planning, take the ending from the real physics.")
 
+    # Dyna-Q, which also reads n and discount
+    step_size: float = _tabular("step_size", gt=0, le=1)
+    epsilon: float = _tabular("epsilon", ge=0, le=1)
+    epsilon_decay: float = _tabular("epsilon_decay", ge=0, le=1)
+    initial_value: float = _tabular("initial_value", ge=-1e9, le=1e9)
+    kappa: float = _tabular("kappa", ge=0, le=1e6)
+    sweeping: bool = _tabular("sweeping")
+    expected: bool = _tabular("expected")
+
     @property
     def fits_model(self) -> bool:
         return bool(self.first_fit_updates or self.fit_updates)
@@ -152,7 +176,7 @@ class Settings(PaperSettings):
 
     @property
     def ignored(self) -> set[str]:
-        """The settings that can make no difference to learning, while the others stay as they are."""
+        """The settings that can make no difference to the neural loop, while the others stay as they are."""
         imagines, acts = bool(self.n and not self.replay), not self.planner or bool(self.n)
         uses_model = imagines or self.planner or bool(self.fits_model and self.explore_hold)
         unless = {
@@ -172,7 +196,7 @@ class Settings(PaperSettings):
             "value_scale": self.trains_agent and not self.normalise,
             "actor_rate entropy openness": acts,
         }
-        return {name for names, needed in unless.items() if not needed for name in names.split()}
+        return ONLY_TABULAR | {name for names, needed in unless.items() if not needed for name in names.split()}
 
     def changed(self, changes: Mapping[str, Value]) -> "Settings":
         """These settings with some replaced. Names and values may be as a person typed them."""
@@ -192,7 +216,16 @@ class Settings(PaperSettings):
 OUTPUTS = ("dynamics", "reward", "termination")
 
 # These give the recorded weights their meaning, so a fork cannot change them.
-STRUCTURAL = ("agent_width", "normalise", "value_scale", "model_width", "target", "ensemble", "gaussian")
+STRUCTURAL: tuple[str, ...] = (
+    "agent_width",
+    "normalise",
+    "value_scale",
+    "model_width",
+    "target",
+    "ensemble",
+    "gaussian",
+)
+STRUCTURAL += ("initial_value",)
 
 # Settings of earlier releases: the value at which each did nothing, and what to do without it.
 RETIRED: dict[str, tuple[Value, str]] = {

@@ -5,10 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .errors import InputError, pick, quoted
-from .parts.kinds import Digests, part_items, split_parts
+from .parts.kinds import KINDS, Digests, part_items, split_parts
 from .parts.loading import Parts, load_parts
-from .recipes import RECIPES, recipe_settings
-from .settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, OUTPUTS, RETIRED, STRUCTURAL, Settings, Value, by_name
+from .recipes import DYNA_Q, RECIPES, recipe_settings, settings_of, usual_recipe
+from .settings import (
+    MAX_EPISODES,
+    MAX_FORKS,
+    MAX_SEED,
+    MOST_PLANNING_UPDATES,
+    OUTPUTS,
+    RETIRED,
+    STRUCTURAL,
+    Settings,
+    Value,
+    by_name,
+)
 from .tasks import code_items, find_task, load_task, split_code
 from .tasks.task import Task
 
@@ -37,7 +48,7 @@ class Spec:
 
     @staticmethod
     def of(
-        recipe: str = "paper",
+        recipe: str | None = None,
         seed: int = 0,
         task: str | Task = "cartpole",
         settings: Mapping[str, Value] | None = None,
@@ -45,18 +56,21 @@ class Spec:
         parts: Parts | None = None,
     ) -> "Spec":
         """`task` and `parts` are what `--task` and `--parts` take, or objects. `parse` never imports; this may."""
-        found, recipe = load_task(task), pick("recipe", recipe, RECIPES)
+        found, preset = (loaded := load_task(task)).stands_for or (loaded, {})
+        recipe = usual_recipe(found) if recipe is None else pick("recipe", recipe, RECIPES)
         seed = whole_number("A seed", str(seed))
         if not 0 <= seed <= MAX_SEED:
             raise InputError(f"A seed is a whole number from 0 to {MAX_SEED}.")
-        stage = _changed(found, Stage(0, recipe_settings(recipe)), 0, settings, physics)
+        stage = _changed(found, Stage(0, recipe_settings(recipe, found.name), dict(preset)), 0, settings, physics)
         return Spec(found, recipe, seed, (stage,)).with_parts({} if parts is None else load_parts(parts))
 
     def __repr__(self) -> str:
         return f"<Spec {self.text}>"
 
     def with_parts(self, digests: Digests) -> "Spec":
-        return replace(self, parts=dict(digests))._checked()
+        """It takes those that its algorithm has a place for."""
+        used = {kind: label for kind, label in digests.items() if uses(self.recipe, kind)}
+        return replace(self, parts=used)._checked()
 
     def fork(
         self, after: int, settings: Mapping[str, Value] | None = None, physics: Mapping[str, Value] | None = None
@@ -76,9 +90,20 @@ class Spec:
 
     def _checked(self) -> "Spec":
         """Refuse settings that contradict each other."""
-        self._check_memory()
         settings = self.stages[-1].settings
-        for name in set(settings.difference(recipe_settings(self.recipe))) & set(STOCK_ONLY):
+        changed = set(settings.difference(recipe_settings(self.recipe, self.task.name)))
+        for name in sorted(changed - set(settings_of(self.recipe))):
+            raise InputError(
+                f"Recipe {self.recipe} has no {name}. `dreampole settings --recipe {self.recipe}` lists its own."
+            )
+        if self.recipe == DYNA_Q:
+            return self._checked_for_tables()
+        if self.task.physics(self.stages[-1].physics).get("change_after") and self.task.maze:
+            raise InputError(
+                f"Only recipe {DYNA_Q} can show a maze whose walls change. Use that, or set change_after=0."
+            )
+        self._check_memory()
+        for name in changed & set(STOCK_ONLY):
             if (kind := STOCK_ONLY[name]) in self.parts:
                 raise InputError(f"{name} is a setting of the stock {kind}, so it would have no effect on yours.")
         if settings.replay and settings.truths:
@@ -105,6 +130,16 @@ class Spec:
             )
         return self
 
+    def _checked_for_tables(self) -> "Spec":
+        if not self.task.is_finite:
+            raise InputError(
+                f"Recipe {DYNA_Q} keeps a table, so it needs finitely many observations and actions, "
+                f"as in a maze. {self.task.name} has continuous ones: try recipe fast."
+            )
+        if self.stages[-1].settings.n > MOST_PLANNING_UPDATES:
+            raise InputError(f"With recipe {DYNA_Q}, n can be at most {MOST_PLANNING_UPDATES}.")
+        return self
+
     @property
     def retired(self) -> list[str]:
         return list(dict.fromkeys(name for stage in self.stages for name in stage.retired))
@@ -119,7 +154,7 @@ class Spec:
         self._check_memory()
 
     def _check_memory(self) -> None:
-        for settings in (stage.settings for stage in self.stages):
+        for settings in (stage.settings for stage in self.stages if self.recipe != DYNA_Q):
             steps = self.task.time_limit if settings.replay else settings.horizon or self.task.time_limit
             name, width = max(
                 ("agent_width", settings.agent_width),
@@ -139,7 +174,9 @@ class Spec:
     def values(self, stage: Stage) -> dict[str, Value]:
         """Every setting and physical constant of a stage."""
         retired = {name: stage.retired.get(name, RETIRED[name][0]) for name in self.retired}
-        return {**dict(stage.settings), **retired, **self.task.physics(stage.physics)}
+        physics = self.task.physics(stage.physics)
+        whole = {name: int(value) for name, value in physics.items() if self.task.maze}
+        return {**dict(stage.settings), **retired, **physics, **whole}
 
     def difference(self, stage: Stage, base: Stage) -> dict[str, Value]:
         before = self.values(base)
@@ -154,18 +191,23 @@ class Spec:
         pairs = zip(self.stages, self.stages[1:], strict=False)
         return max((new.after for old, new in pairs if new.physics != old.physics), default=0)
 
-    def solved_by(self, returns: Sequence[float]) -> bool:
-        # Episodes under other physics say nothing about whether this task is solved.
+    def solved_by(self, returns: Sequence[float], lengths: Sequence[int]) -> bool:
+        """Whether the latest of these real episodes solves the task. Those under earlier physics do not count."""
+        if (maze := self.task.maze) and len(returns) > self.last_physics_change:
+            physics = self.task.physics(self.stages[-1].physics)
+            return returns[-1] > 0 and lengths[-1] <= maze.solving_length(physics, sum(lengths[:-1]))
         return self.task.solved_by(returns[self.last_physics_change :])
 
-    def is_over(self, returns: Sequence[float]) -> bool:
-        """Whether training ends after the real episodes with these returns."""
+    def is_over(self, returns: Sequence[float], lengths: Sequence[int]) -> bool:
+        """Whether training ends after these real episodes."""
         settings = self.stages[-1].settings
-        return len(returns) >= settings.max_episodes or (settings.stop_when_solved and self.solved_by(returns))
+        spent = len(returns) >= settings.max_episodes or 0 < settings.max_steps <= sum(lengths)
+        return spent or (settings.stop_when_solved and self.solved_by(returns, lengths))
 
     def changes(self) -> list[str]:
         """How this differs from its recipe, as labels of own code, `NAME=VALUE` and `after=EPISODE` items."""
-        items, previous = code_items(self.task) + part_items(self.parts), Stage(0, recipe_settings(self.recipe))
+        items = code_items(self.task) + part_items(self.parts)
+        previous = Stage(0, recipe_settings(self.recipe, self.task.name))
         for stage in self.stages:
             items += ([f"after={stage.after}"] if stage.after else []) + as_items(self.difference(stage, previous))
             previous = stage
@@ -189,6 +231,10 @@ class Spec:
         for after, changes in forks:
             spec = spec.fork(after, assignments(task, changes))
         return spec
+
+
+def uses(recipe: str, kind_of_part: str) -> bool:
+    return (recipe == DYNA_Q) == (KINDS[kind_of_part].module == "tabular")
 
 
 def split_forks(text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
@@ -253,4 +299,6 @@ def checked_physics(task: Task, typed: Mapping[str, Value]) -> dict[str, float]:
             raise InputError(f"{name} must be a number, not {quoted(value)}.") from None
         if not low <= physics[name] <= high:
             raise InputError(f"{name} must be from {low:g} to {high:g}, not {quoted(value)}.")
+    if task.maze:
+        task.maze.check(task.physics(physics))
     return {name: value for name, value in physics.items() if value != task.constants[name].default}

@@ -12,12 +12,13 @@ import numpy as np
 import torch
 
 from .algorithms.learners import learners_for
+from .algorithms.recorded_tables import has_tables
 from .algorithms.speed import one_thread
 from .errors import DivergedError, InputError
 from .parts.loading import own
 from .parts.seeding import seeded
 from .recorder import Recorder
-from .recording.phases import RecordedPhase
+from .recording.phases import RecordedPhase, ResumePoint
 from .recording.soundness import Inspector, difference
 from .recording.status import Status
 from .run import MAX_RUN_BYTES, Run
@@ -51,7 +52,9 @@ def train(run: Run) -> Iterator[RecordedPhase]:
 
 
 def _record(run: Run) -> Iterator[RecordedPhase]:
-    point = None if run.spec.parts else run.resume_point
+    # Tables have no optimiser, so their phases hold all that is needed to go on.
+    point = ResumePoint(len(run.acts), {}) if has_tables(run) and run.acts else run.resume_point
+    point = None if run.spec.parts else point
     recorder, inspector = Recorder(run, learners_for(run.spec), point), Inspector(run.task)
     phases = recorder.phases()
     labels = {kind: part.label for kind in run.spec.parts if (part := own(run.spec.parts, kind))}
@@ -76,12 +79,17 @@ def _record(run: Run) -> Iterator[RecordedPhase]:
             yield phase
 
         at_the_end = phase.kind == recorder.learner.last_kind and phase.episode == len(run.acts)
-        if at_the_end and run.spec.is_over(run.returns):
+        if at_the_end and run.spec.is_over(run.returns, run.lengths):
             if run.solved_at:
                 return run.end(Status.SOLVED, f"Solved in {run.solved_at} real episodes.")
-            return run.end(Status.GAVE_UP, f"Not solved by real episode {phase.episode}.")
+            return run.end(Status.GAVE_UP, f"Not solved by real episode {phase.episode}.{_advice(run)}")
         if run.tally.size > MAX_RUN_BYTES:
             return run.end(Status.STOPPED, f"Stopped: the recording reached its limit of {MAX_RUN_BYTES // 10**6} MB.")
+
+
+def _advice(run: Run) -> str:
+    suits_a_table = run.task.is_finite and not has_tables(run)
+    return " This task has finitely many states, so try recipe dyna-q." if suits_a_table else ""
 
 
 def _compare(run: Run, moment: int, again: RecordedPhase) -> None:

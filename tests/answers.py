@@ -39,6 +39,13 @@ def planner(draw, score, rounds):
     plans = draw()
     return plans[:, score(plans).argmax()]
 """
+PLANNING_UPDATE = """
+def planning_update(value, outcomes, values, step_size, discount):
+    target = 0
+    for chance, reward, next_state, terminal in outcomes:
+        target += chance * (reward + discount * (1 - terminal) * np.max(values[next_state]))
+    return value + step_size * (target - value)
+"""
 PLAIN = {
     "sampler": SAMPLER,
     "model_loss": MODEL_LOSS,
@@ -46,6 +53,7 @@ PLAIN = {
     "advantage": ADVANTAGE,
     "a2c_loss": A2C_LOSS,
     "planner": PLANNER,
+    "planning_update": PLANNING_UPDATE,
 }
 ALL = HEADER + "".join(PLAIN.values())
 BCE = "F.binary_cross_entropy_with_logits(outputs[:, -1], targets[:, -1])"
@@ -85,6 +93,7 @@ RIGHT = [
     ("planner", BEST, CEM, "rounds - 1", "7", "np.argsort(scores)[-5:]", "np.argpartition(-scores, 10)[:10]"),
     ("planner", BEST, CEM, "rounds - 1", "rounds", BEST, "return elites[:, -1]"),
     ("planner", BEST, CEM, "draw(elites)", "np.array([np.random.choice(row, 37) for row in elites])"),
+    ("planning_update", "value + step_size * (target - value)", "(1 - step_size) * value + step_size * target"),
 ]  # fmt: skip
 
 # the same, and then what the message must say
@@ -139,6 +148,10 @@ WRONG = [
     ("planner", "return plans[:", "return draw()[:", "the best that you tried"),
     ("planner", "score(plans).argmax()", "0", "You scored 0 of the"),
     ("planner", "score(plans)", "score(plans.T)", "score expected action sequences of shape (6, any number), got (37, 6)"),
+    ("planning_update", " * (1 - terminal)", "", "value after a terminal outcome is counted"),
+    ("planning_update", "np.max", "np.mean", "not their mean"),
+    ("planning_update", "chance * (", "1 / len(outcomes) * (", "Weight each outcome by its chance"),
+    ("planning_update", "return value + ", "return ", "Add it to the value"),
 ]  # fmt: skip
 
 

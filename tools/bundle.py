@@ -4,6 +4,7 @@ import json
 import sys
 from itertools import product
 
+from core.algorithms.recorded_tables import has_tables
 from core.analysis.checkpoint import Checkpoint
 from core.analysis.pairing import pair
 from core.run import Run
@@ -21,6 +22,16 @@ STALE = "cartpole,fast,0,k=1,d=2,max_episodes=24,rest=false,after=16,length=1"
 WEAK = "cartpole,paper,0,k=9,d=10,n=50,max_episodes=31,first_fit_updates=60,fit_updates=0,balance=false,target=state"
 # By topic, and then by name: the title, and what to train.
 TOPICS = {
+    "Dyna-Q, with tables": {
+        "maze": ("Maze: planning 50 moves for each real one", "maze,dyna-q,0"),
+        "maze-q": ("Maze: Q-learning, with no planning", "maze,dyna-q,0,n=0"),
+        "maze-random": ("Maze: planning at random", "maze,dyna-q,0,n=5,step_size=1"),
+        "maze-sweeping": ("Maze: prioritised sweeping", "maze,dyna-q,0,n=5,step_size=1,sweeping=true"),
+        "shortcut": ("Maze: Dyna-Q misses a shortcut", "shortcut-maze,dyna-q,0"),
+        "shortcut-plus": ("Maze: Dyna-Q+ finds a shortcut", "shortcut-maze,dyna-q,0,kappa=0.001"),
+        "lake": ("FrozenLake, which is slippery", "FrozenLake-v1,dyna-q,0"),
+        "cliff": ("CliffWalking", "CliffWalking-v1,dyna-q,0"),
+    },
     "With and without a model": {
         # Seeds 41 and 2 solve in about their recipes' medians.
         "paper-slow": ("CartPole: learning with a world model", "cartpole,paper-slow,41"),
@@ -55,6 +66,8 @@ RUNS = {name: (topic, *run) for topic, runs in TOPICS.items() for name, run in r
 
 def opening(run: Run) -> str:
     """The moment and start at which the model tracks reality for longest, then parts from it in plain sight."""
+    if has_tables(run):  # its values have spread, and there is still something to learn
+        return f"moment={min(run.solved_at or len(run.acts), len(run.acts))}"
     if run.spec.stages[0].settings.planner:  # the model that played the best episode
         return f"moment={run.moment_after(max(run.returns.index(max(run.returns)), 1))}"
     variable, best, link = run.task.variables[run.task.featured], 0.0, ""
@@ -72,11 +85,14 @@ def opening(run: Run) -> str:
 
 
 def main(names: list[str]) -> None:
-    index = {}
+    index, earlier = {}, json.loads(INDEX_FILE.read_bytes())
     for name, (topic, title, text) in RUNS.items():
         path = RUNS_FOLDER / f"{name}{SUFFIX}"
         if name in names or not names:
             save(trained(Run(Spec.parse(text))), path, overwrite=True)
+        elif name in earlier:
+            index[name] = earlier[name] | {"title": title, "topic": topic}
+            continue
         elif not path.exists():
             continue
         run = load(path)

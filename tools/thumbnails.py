@@ -6,6 +6,7 @@ import numpy as np
 
 from visualizer.pages.lessons.evidence import bundled_view, evidence
 from visualizer.pages.lessons.files import lesson_files, read_lesson
+from visualizer.views.grid import FILLS
 from visualizer.views.playback import Player, now
 from visualizer.views.plot import Plot, Series
 from visualizer.views.theme import COLOURS
@@ -65,6 +66,22 @@ def cart(player: Player, step: int) -> Iterator[str]:
                 yield f'<polygon points="{points}" fill="{COLOURS[role]}" opacity="{1 if role == "real" else 0.7}"/>'
 
 
+def maze(player: Player, step: int) -> Iterator[str]:
+    for left, panel in zip((16, 128), player.panels, strict=True):
+        grid = panel.grid
+        assert grid
+        side = HEIGHT / grid.rows
+        for index, cell in enumerate(grid.cells_at(step)):
+            (row, column), (role, share) = divmod(index, grid.columns), FILLS[cell.kind]
+            colour = COLOURS[grid.shade_role if cell.shade else "neutral" if role == "ink" else role]
+            size = f"{side - 0.6:.1f}"
+            box = f'x="{left + column * side:.1f}" y="{row * side:.1f}" width="{size}" height="{size}"'
+            yield f'<rect {box} fill="{colour}" opacity="{cell.shade or share or 0.1:g}"/>'
+        y, x = (np.transpose(grid.trail_at(step)) + 0.5) * side
+        colour = COLOURS[grid.path_role]
+        yield f'<polyline points="{_points(left + x, y)}" fill="none" stroke="{colour}" stroke-width="2"/>'
+
+
 def bars(meters: Sequence[Meter]) -> Iterator[str]:
     each = HEIGHT / len(meters)
     for row, (_, share, _, role) in enumerate(meters):
@@ -76,9 +93,12 @@ def main() -> None:
     for name, path in lesson_files().items():
         lesson = read_lesson(path)
         view = evidence(bundled_view(lesson.place), lesson.show)
-        shapes = (
-            list(cart(view.player, STEP_SHOWN[name])) if view.player else list(bars(view.meters)) if view.meters else []
-        )
+        if view.player:
+            shapes = list(
+                maze(view.player, view.player.steps) if view.player.has_grids else cart(view.player, STEP_SHOWN[name])
+            )
+        else:
+            shapes = list(bars(view.meters)) if view.meters else []
         plots = [] if view.meters else view.plots[:2] if name == "10-doubt" else view.plots[:1]
         left = HEIGHT + MARGIN if view.player else 0
         for index, plot in enumerate(plots):

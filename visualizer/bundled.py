@@ -15,7 +15,7 @@ from visualizer.paths import ASSETS
 DEFAULT = "paper"  # for a command or a link that names no run
 OPENING = "paper-slow"  # for the bare address
 RUNS_FOLDER = ASSETS / "runs"
-RESULTS_FILE = ASSETS / "results.zip"  # for each method, the JSON of its results
+RESULTS_FILE = ASSETS / "results.zip"  # for each task and method, the JSON of its results
 INDEX_FILE = RUNS_FOLDER / "index.json"
 
 
@@ -42,6 +42,6 @@ def run(name: str) -> Run:
 
 
 @cache
-def results_of(method: str) -> list[Result]:
+def results_of(method: str, task: str = "cartpole") -> list[Result]:
     with ZipFile(RESULTS_FILE) as archive:
-        return RESULTS.validate_json(archive.read(f"{method}.json"))
+        return RESULTS.validate_json(archive.read(f"{task}/{method}.json"))

@@ -1,4 +1,4 @@
-"""The six exercises of README.md. Replace each `raise NotImplementedError` with your own code."""
+"""The seven exercises of README.md. Replace each `raise NotImplementedError` with your own code."""
 
 from collections.abc import Callable
 
@@ -77,5 +77,21 @@ def planner(draw: Callable[..., np.ndarray], score: Callable[[np.ndarray], np.nd
     draw()        gives C random sequences of H actions, (H, C): each column is one sequence
     score(plans)  runs each sequence in the world model, and gives their returns, (C,)
     rounds        is the number of rounds of the cross-entropy method (CEM); random shooting ignores it
+    """
+    raise NotImplementedError
+
+
+def planning_update(
+    value: float,
+    outcomes: list[tuple[float, float, tuple[int, ...], bool]],
+    values: dict[tuple[int, ...], list[float]],
+    step_size: float,
+    discount: float,
+) -> float:
+    """Exercise 7. Return the new value of one action in one state: a single number.
+
+    value     that action's value now
+    outcomes  what the model says that it leads to, each as (chance, reward, next_state, terminal)
+    values    values[next_state] is a list of the values of the actions in that state
     """
     raise NotImplementedError

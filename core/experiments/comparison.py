@@ -7,7 +7,7 @@ from itertools import combinations, islice, pairwise, product
 
 from ..errors import InputError, quoted
 from ..parts.kinds import Digests, part_items, split_parts
-from ..recipes import RECIPES
+from ..recipes import RECIPES, ignored_by
 from ..spec import MAX_TEXT, Spec, as_items, assignments, words
 from ..tasks import code_items, find_task, split_code
 from ..tasks.task import Task
@@ -81,7 +81,7 @@ def trials(
         named = assignments(version, items)
         spec = Spec.of(recipe, max(seeds), version, named).with_parts(parts)
         chosen = {name: value for name, value in spec.values(spec.stages[0]).items() if name in named}
-        specs[" ".join([spec.recipe, *code_items(spec.task), *part_items(parts), *as_items(chosen)])] = spec
+        specs[" ".join([spec.recipe, *code_items(spec.task), *part_items(spec.parts), *as_items(chosen)])] = spec
     _refuse_idle_sweeps(specs.values())
     return [Trial(method, replace(spec, seed=seed)) for method, spec in specs.items() for seed in seeds]
 
@@ -92,7 +92,11 @@ def _refuse_idle_sweeps(specs: Iterable[Spec]) -> None:
         first, second = one.stages[0], other.stages[0]
         differing = set(one.difference(first, second))
         alike = (one.recipe, one.parts, one.task) == (other.recipe, other.parts, other.task)
-        if alike and differing and differing <= first.settings.ignored & second.settings.ignored:
+        if (
+            alike
+            and differing
+            and differing <= ignored_by(one.recipe, first.settings) & ignored_by(one.recipe, second.settings)
+        ):
             raise InputError(
                 f"{' and '.join(sorted(differing))} would have no effect on recipe {one.recipe} with these settings, "
                 f"so each value would give the same run. `dreampole settings --recipe {one.recipe}` lists what does."

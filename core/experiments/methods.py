@@ -9,6 +9,8 @@ import numpy as np
 from ..parts.kinds import PREFIX, is_part_item, shortened
 from ..recipes import BASELINES
 from ..settings import Settings
+from ..tasks.maze import MAZES
+from .book import MAZE_ROWS
 from .paper import ROWS, Row
 from .results import Cost, Result, cost_to_solve, rank_test
 
@@ -28,11 +30,11 @@ class Method:
     @cached_property
     def row(self) -> Row | None:
         first = self.runs[0]
-        return next((row for row in ROWS if ("cartpole", row.method) == (first.task, first.method)), None)
+        return next((r for r in (*ROWS, *MAZE_ROWS) if r.task == first.task and r.method == first.method), None)
 
     @property
     def title(self) -> str:
-        """That of its row in the paper's table, or else its settings."""
+        """That of its row in the paper's table or the book's, or else its settings."""
         first = self.runs[0]
         method = " ".join(shortened(first.method.split()))
         return self.row.title if self.row else method if first.task == "cartpole" else f"{first.task} {method}"
@@ -45,6 +47,15 @@ class Method:
         changed = [item for item in changed if not is_part_item(item)]
         physics = changed if any(not item.startswith("after=") for item in changed) else []
         return (first.task, BASELINES[first.recipe], *physics)
+
+    @property
+    def is_on_a_maze(self) -> bool:
+        return self.runs[0].task in MAZES
+
+    @property
+    def walls_change(self) -> bool:
+        task = MAZES.get(self.runs[0].task)
+        return bool(task and "change_after" in task.constants and "change_after=0" not in self.runs[0].changes)
 
     @property
     def is_plain_a2c(self) -> bool:

@@ -1,12 +1,12 @@
 """The rows of the paper's table, and what we set beside them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from ..recipes import NO_MODEL, SLOW_PACE, paced
 from ..spec import as_items
-from ..tasks.cartpole import CARTPOLE
+from ..tasks import TASKS
 from .comparison import Trial, trials
 
 
@@ -14,19 +14,21 @@ class Row(NamedTuple):
     title: str
     typed: str  # a recipe and its changes
     reported: int | None = None  # the paper's real episodes
+    task: str = "cartpole"
 
     @property
     def method(self) -> str:
-        return _method(self.typed)
+        return _method(self.task, self.typed)
 
 
 @cache
-def _method(typed: str) -> str:
-    return trials(CARTPOLE, [typed.split()], [0])[0].method
+def _method(task: str, typed: str) -> str:
+    return trials(TASKS[task], [typed.split()], [0])[0].method
 
 
-def trials_of(rows: Iterable[Row], seeds: Sequence[int]) -> list[Trial]:
-    return trials(CARTPOLE, [row.typed.split() for row in rows], seeds)
+def trials_of(rows: Sequence[Row], seeds: Sequence[int]) -> list[Trial]:
+    """Of rows that share a task."""
+    return trials(TASKS[rows[0].task], [row.typed.split() for row in rows], seeds)
 
 
 def slowed(row: Row) -> Row:

@@ -72,7 +72,7 @@ class Result(BaseModel):
 
     def record(self) -> dict[str, object]:
         """What `--json` prints."""
-        return self.model_dump(mode="json", exclude={"spent", "solve_rule"})
+        return self.model_dump(mode="json", exclude={"spent", "solve_rule"}) | {"lengths": self.lengths}
 
     @staticmethod
     def of(run: Run, method: str = "") -> "Result":
@@ -97,6 +97,15 @@ class Result(BaseModel):
             solve_rule=(run.task.solve_return, run.task.solve_window),
             **totals,
         )
+
+    @property
+    def lengths(self) -> list[int]:
+        """The steps of each real episode."""
+        return [int(length) for length in np.diff(self.spent["steps"], prepend=0)]
+
+    @property
+    def total_reward(self) -> float:
+        return sum(self.returns)
 
     @property
     def final_return(self) -> float:

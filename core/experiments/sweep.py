@@ -39,7 +39,10 @@ def sweep_of(methods: Sequence[Method]) -> Sweep | None:
 def values_of(result: Result) -> dict[str, Value]:
     """Every setting and physical constant at its run's end, and the hashes of any own parts."""
     task = known_tasks().get(result.task)
-    values: dict[str, Value] = {**dict(recipe_settings(result.recipe)), **(task.physics({}) if task else {})}
+    values: dict[str, Value] = {
+        **dict(recipe_settings(result.recipe, result.task)),
+        **(task.physics({}) if task else {}),
+    }
     named = [item for item in result.method.split() if item.partition("=")[0] in values]
     for item in [*named, *result.changes]:  # a value that was usual in its day is only in the label
         name, _, text = item.partition("=")

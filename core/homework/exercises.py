@@ -5,6 +5,7 @@ The made-up arguments take both signs and several sizes, or a stray `abs` or `cl
 
 from collections.abc import Callable
 from itertools import product
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from ..parts.loading import Part
 from ..rl import a2c, model_fitting, world_model
 from ..rl.extensions.actions import Discrete
 from ..rl.rollout import Array
+from ..rl.tabular import Outcome, q_update
 from .judging import ROWS, WrongError, close, expect, gradient, special_case
 
 LARGE = 300
@@ -247,6 +249,49 @@ def _judge_planner(part: Part, lowest: float, highest: float, best_at: int, roun
         )
 
 
+def planning_update(part: Part) -> None:
+    for (case, ends), (lowest, highest), (step_size, discount) in product(
+        (("", [False]), ("a terminal outcome", [True]), ("several outcomes", [False, True, False, False])),
+        ((0, 1), (-LARGE, -2), (-LARGE, LARGE)),
+        ((0.3, 0.8), (1, 0.95), (0.05, 0.5)),
+    ):
+        rng = np.random.default_rng([len(ends), int(100 * step_size)])
+        chances, (value, *rewards) = rng.dirichlet(np.full(len(ends), 3)), rng.uniform(lowest, highest, len(ends) + 1)
+        # Two outcomes share a next state, and the best action is not always the same one.
+        outcomes = [Outcome(*each, (i % 3, 7), ends[i]) for i, each in enumerate(zip(chances, rewards, strict=True))]
+        values = {(i, 7): rng.uniform(lowest, highest, 2 + 3 * i + round(2 * discount)).tolist() for i in range(3)}
+        with special_case(case):
+            _judge_planning_update(part, value, outcomes, values, step_size, discount)
+
+
+def _judge_planning_update(
+    part: Part, value: float, outcomes: list[Outcome], values: dict[Any, list[float]], step_size: float, discount: float
+) -> None:
+    def found(**changes: Any) -> Array:
+        given = {"outcomes": outcomes, "values": values, "step_size": step_size, "discount": discount} | changes
+        return np.array(q_update(value, **given))  # type: ignore[arg-type]
+
+    mistakes = {
+        "The value after a terminal outcome is counted. Only its reward should be.": found(
+            outcomes=[each._replace(terminal=False) for each in outcomes]
+        ),
+        "Use the largest of the next state's values, and not their mean.": found(
+            values={state: [np.mean(row)] for state, row in values.items()}
+        ),
+        "That is the target. Move the value only step_size of the way to it.": found(step_size=1),
+        "That is the change. Add it to the value.": found() - value,
+        "discount is left out.": found(discount=1),
+        "Weight each outcome by its chance.": found(
+            outcomes=[each._replace(chance=1 / len(outcomes)) for each in outcomes]
+        ),
+        "Only the first outcome is used. Add up all of them, each weighted by its chance.": found(
+            outcomes=[outcomes[0]._replace(chance=1)]
+        ),
+    }
+    got = arrays.planning_update(part, value, outcomes, values, step_size, discount)
+    expect("new_value", np.array(got), found(), mistakes)
+
+
 EXERCISES: dict[str, Callable[[Part], None]] = {
-    check.__name__: check for check in (sampler, model_loss, model_step, advantage, a2c_loss, planner)
+    check.__name__: check for check in (sampler, model_loss, model_step, advantage, a2c_loss, planner, planning_update)
 }

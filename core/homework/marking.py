@@ -32,7 +32,9 @@ def marks(folder: Path) -> list[Mark]:
             answers = defined_in(snapshot)
     except InputError as error:
         return [Mark(exercise, False, str(error)) for exercise in EXERCISES]
-    return [mark(exercise, answers.get(exercise)) for exercise in EXERCISES]
+    # A folder that was handed out before the last exercise existed has no stub for it.
+    asked = [exercise for exercise in EXERCISES if exercise in answers or exercise != "planning_update"]
+    return [mark(exercise, answers.get(exercise)) for exercise in asked]
 
 
 def mark(exercise: str, answer: Callable[..., Any] | None) -> Mark:

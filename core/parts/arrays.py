@@ -3,7 +3,7 @@
 Each gets copies, so that writing into an argument cannot change the recording.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ..rl.extensions.actions import ActionSpace, Continuous
 from ..rl.extensions.mpc import Search
 from ..rl.rollout import Array
+from ..rl.tabular import Outcome, State
 from ..settings import MAX_CANDIDATES, MAX_ROUNDS
 from .calling import Call
 from .loading import Part
@@ -66,6 +67,22 @@ def advantage(
     if np.isfinite(values).all() and not np.isfinite(found).all():
         call.refuse("returned advantages with numbers that are not finite")
     return found.astype(np.float32)
+
+
+def planning_update(
+    part: Part,
+    value: float,
+    outcomes: Sequence[Outcome],
+    values: Mapping[State, list[float]],
+    step_size: float,
+    discount: float,
+) -> float:
+    """It works on plain numbers, and sees only the values of the states that these outcomes lead to."""
+    seen = {outcome.next_state: values[outcome.next_state].copy() for outcome in outcomes}
+    given = {"value": value, "outcomes": list(outcomes), "values": seen, "step_size": step_size, "discount": discount}
+    call = Call(part, given, {"new_value": ()})
+    (new_value,) = call.arrays()
+    return float(new_value)
 
 
 def planner(part: Part, space: ActionSpace) -> Search:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
 from ..errors import InputError, pick, quoted
+from ..tasks.maze_layout import WALLS
 from ..tasks.snapshot import label_of
 
 PREFIX, STOCK = "own_", "parts=stock"
@@ -27,6 +29,7 @@ KINDS = {
     "advantage": Kind("advantage", "a2c", "advantage"),
     "a2c_loss": Kind("a2c_loss", "a2c", "a2c_loss"),
     "planner": Kind("planner", "extensions.mpc", "cem"),
+    "planning_update": Kind("planning_update", "tabular", "q_update"),
 }
 
 
@@ -38,9 +41,18 @@ def part_items(digests: Digests) -> list[str]:
     return [f"{PREFIX}{kind}={digest}" for kind, digest in digests.items()]
 
 
+def with_walls_named(items: Iterable[str]) -> list[str]:
+    """The numbers that hold a maze's walls mean nothing to a reader, so each stretch of them becomes a short label."""
+    named: list[str] = []
+    for are_walls, group in groupby(items, lambda item: item.startswith(WALLS)):
+        stretch = list(group)
+        named += [f"walls {label_of(stretch)[:4]}"] if are_walls else stretch
+    return named
+
+
 def shortened(items: Iterable[str]) -> list[str]:
     """For a legend or a menu: the parts among these items become one, with one hash."""
-    listed = list(items)
+    listed = with_walls_named(items)
     parts = [item.removeprefix(PREFIX).partition("=") for item in listed if is_part_item(item)]
     if not parts:
         return listed

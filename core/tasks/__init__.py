@@ -2,12 +2,14 @@
 
 import importlib
 import math
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from importlib.util import find_spec
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +18,16 @@ from ..settings import MAX_EPISODES
 from .acrobot import ACROBOT
 from .cartpole import CARTPOLE, CARTPOLE_500
 from .faults import their_code
+from .maze import BLOCKING_MAZE, LARGE_MAZE, MAZE, OWN_MAZE, SHORTCUT_MAZE, maze_from_file
 from .mountaincar import MOUNTAINCAR, MOUNTAINCAR_CONTINUOUS
 from .pendulum import PENDULUM, PENDULUM_CONTINUOUS
 from .snapshot import Program, Snapshot, file_of, read_modules
 from .source import object_label
 from .task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT, Task, Variable
+from .toy_text import CLIFF_WALKING, FROZEN_LAKE
 
 TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT, MOUNTAINCAR)}
+TASKS |= {task.name: task for task in (MAZE, BLOCKING_MAZE, SHORTCUT_MAZE, OWN_MAZE)}
 
 DEFAULT_TIME_LIMIT, DEFAULT_WINDOW = 500, 50
 # Gymnasium's ids for the built-in tasks. They have the same picture, and the id's own time limit and reward threshold.
@@ -36,7 +41,9 @@ TWINS = {
     )
 } | {task.name: task for task in (PENDULUM_CONTINUOUS, MOUNTAINCAR_CONTINUOUS)}
 
-BUILT_IN_TASKS = TASKS | TWINS
+GRIDWORLDS = {task.name: task for task in (FROZEN_LAKE, CLIFF_WALKING)}
+
+BUILT_IN_TASKS = TASKS | TWINS | GRIDWORLDS | {LARGE_MAZE.name: LARGE_MAZE}
 CODE_ITEM = "task_code="  # How a run's name gives `Task.code`.
 
 _versions: dict[tuple[str, str], Task] = {}  # every task that has been loaded, by name and label
@@ -44,7 +51,7 @@ _loaded_by_name: set[str] = set()  # These can be loaded again, unlike a `Task` 
 
 
 def known_tasks() -> dict[str, Task]:
-    return TASKS | TWINS
+    return BUILT_IN_TASKS | TASKS
 
 
 def find_task(name: str, code: str = "") -> Task:
@@ -113,11 +120,12 @@ def plain_task(
     )
 
 
-def load_task(task: str | Task) -> Task:
-    """A known task, a registered Gymnasium id, `module:Id`, `module:NAME` of a `Task`, or a `Task` itself."""
+def load_task(task: str | PathLike[str] | Task) -> Task:
+    """A known task, a registered Gymnasium id, `module:Id`, `module:NAME` of a `Task`, a maze's file, or a `Task`."""
     if isinstance(task, Task):
-        loaded = known_tasks().get(task.name) is task or (task.program and task.name in TASKS)
+        loaded = known_tasks().get(task.name) is task or task.stands_for or (task.program and task.name in TASKS)
         return task if loaded else _registered(_labelled(task))
+    task = str(task)
     try:
         name = task if task in TASKS else pick("task", task, known_tasks())
     except InputError:
@@ -126,6 +134,10 @@ def load_task(task: str | Task) -> Task:
 
 
 def _load(name: str) -> Task:
+    if Path(name).suffix.lower() in (".txt", ".maze") or os.path.isfile(name):  # noqa: PTH113 - never raises
+        TASKS[name] = maze_from_file(name)
+        _loaded_by_name.add(name)
+        return TASKS[name]
     module = name.rpartition(":")[0]
     if module and (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)

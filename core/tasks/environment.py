@@ -7,13 +7,14 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Discrete, flatdim, flatten, flatten_space
+from gymnasium.wrappers import TransformObservation
 
 from ..errors import pick, quoted
 from ..rl.rollout import Array, RealWorld
 from .faults import TaskError, blamed, their_code
 from .shapes import Physics
 from .snapshot import Program
-from .spaces import action_bounds_of, action_count_of, check_observations
+from .spaces import action_bounds_of, action_count_of, as_whole_numbers, check_observations, whole_numbers
 from .task import Task
 
 LARGEST = 1e12  # beyond this a network's arithmetic overflows
@@ -26,6 +27,8 @@ def make(gym_id: str, program: Program | None = None, **options: Any) -> Any:
         if gym_id not in gymnasium.registry and ":" not in gym_id and "-v" in gym_id:
             gym_id = pick("Gymnasium id", gym_id, gymnasium.registry)
         env = gymnasium.make(gym_id, max_episode_steps=-1, disable_env_checker=True, **options)
+        if wide := as_whole_numbers(space := env.observation_space):
+            env = TransformObservation(env, lambda observation: whole_numbers(space, observation), wide)
         check_observations(gym_id, env.observation_space)
     return env
 

@@ -28,6 +28,24 @@ def check_observations(gym_id: str, space: Any) -> None:
         raise InputError(f"{gym_id} has {size} observations once flattened; the limit is {MAX_STATE_SIZE}.")
 
 
+def as_whole_numbers(space: Any) -> Any:
+    """A `Box` of integers, in place of discrete observations that are too many for a column each. Otherwise None."""
+    parts = [part for _, part in _leaves(space, "")]
+    if not all(isinstance(part, spaces.Discrete | spaces.MultiDiscrete) for part in parts):
+        return None
+    lows = np.concatenate([np.ravel(part.start) for part in parts])
+    counts = np.concatenate([np.ravel(part.n if isinstance(part, spaces.Discrete) else part.nvec) for part in parts])
+    return spaces.Box(lows, lows + counts - 1, dtype=np.int64) if counts.sum() > MAX_STATE_SIZE else None
+
+
+def whole_numbers(space: Any, observation: Any) -> Any:
+    """An observation of such a space, as one of its `Box`."""
+    if not isinstance(space, spaces.Dict | spaces.Tuple):
+        return np.ravel(observation)
+    parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+    return np.concatenate([whole_numbers(part, observation[key]) for key, part in parts])
+
+
 def variables_of(space: Any) -> list[Variable]:
     """In the order of Gymnasium's `flatten`."""
     return [variable for name, part in _leaves(space, "") for variable in _variables(name or "observation", part)]

@@ -1,10 +1,10 @@
-"""What Dreampole knows of a task. The learner sees only its spaces, time limit and solve rule."""
+"""What Dreampole knows of a task. The learner sees only its spaces and time limit."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from ..rl.extensions.actions import ActionSpace, Continuous, Discrete
 from ..rl.rollout import Array
 from .shapes import Physics, Scene
 from .snapshot import Program
+
+if TYPE_CHECKING:
+    from .maze import Maze
 
 DEGREES = 180 / math.pi
 MAX_STATE_SIZE, MAX_ACTIONS, MAX_TIME_LIMIT = 512, 64, 2000
@@ -42,7 +45,7 @@ class Variable:
 
     def read(self, columns: Array) -> Array:
         if self.one_hot:
-            return np.asarray(columns.argmax(axis=-1) + self.low, columns.dtype)
+            return np.asarray(columns.argmax(axis=-1) + self.low, np.result_type(columns, np.float32))
         # atan2 ignores the radius, so an imagined cosine and sine may leave the unit circle.
         return np.arctan2(columns[..., 1], columns[..., 0]) if self.circular else columns[..., 0]
 
@@ -109,7 +112,9 @@ class Task:
     action_bounds: Sequence[tuple[float, float]] | None = None  # makes actions continuous: each number's low and high
     name_ending: Callable[[Sequence[float]], str | None] | None = None  # tells kinds of terminal apart by the state
     goal: str = ""  # one sentence for a newcomer, on what the agent must do
+    maze: "Maze | None" = None  # what the constants of a maze mean
     # Loading a task fills in the rest.
+    stands_for: "tuple[Task, Physics] | None" = None  # for a maze's file: the task and physics that a run of it has
     code: str = ""  # a label for the text of the user's own code; empty for a built-in or installed environment
     program: Program | None = None  # that code, as it was when the task was loaded
     caveat: str = ""  # why a run is shown without its environment, or with one that could not be checked
@@ -130,6 +135,22 @@ class Task:
     @cached_property
     def _discrete_columns(self) -> list[tuple[Variable, slice]]:
         return [(variable, at) for variable, at in self._columns if variable.whole or variable.one_hot]
+
+    @cached_property
+    def is_finite(self) -> bool:
+        """Whether it has finitely many observations and actions, so that a table can hold their values."""
+        return not self.action_bounds and len(self._discrete_columns) == len(self.variables)
+
+    @property
+    def listed_constants(self) -> dict[str, Constant]:
+        return {name: constant for name, constant in self.constants.items() if constant.meaning}
+
+    def state_of(self, observation: Array) -> tuple[int, ...]:
+        """`read`, for one observation of a finite task."""
+        return tuple(
+            int(v.low) + int(observation[at].argmax()) if v.one_hot else int(observation[at.start])
+            for v, at in self._columns
+        )
 
     def require_environment(self) -> None:
         if self.gym_id is None and self.caveat == NOT_LOADED:
@@ -169,8 +190,9 @@ class Task:
             states[..., at] = variable.observe(variable.read(states[..., at]))
 
     def error(self, predicted: Array, true: Array) -> Array:
-        """Signed error per variable, angles going the short way round."""
+        """Signed error per variable, angles going the short way round. A wrong category counts as 1."""
         gap = self.read(predicted) - self.read(true)
+        gap = np.where([variable.one_hot for variable in self.variables], gap != 0, gap)
         circular = [variable.circular for variable in self.variables]
         return np.where(circular, (gap + math.pi) % math.tau - math.pi, gap)
 

@@ -18,6 +18,7 @@ LINKS = [
     "page=train&moment=67&code=1",
     "page=train&moment=89",
     "page=inspect&view=terminal",
+    "page=train&run=maze-sweeping&moment=2&move=1&cell=25",
     "page=compare&group=slow",
     "page=lessons",
     "page=lessons&lesson=0-why",

@@ -36,7 +36,7 @@ def faults(page):
 def test_any_clicker_goes_through_every_lesson_and_nothing_is_clipped(open_page, size, key):
     page = open_page("page=lessons&present=1", size, **STILL)
     page.keyboard.press(key)
-    for number in range(len(lesson_files())):
+    for number in (name.partition("-")[0] for name in lesson_files()):
         expect(page.locator(".lesson h1")).to_contain_text(f"{number}.")
         expect(page.locator(".answers")).to_be_visible()
         expect(page.locator(".plot[data-drawn], .meter, .panel").locator("visible=true").first).to_be_visible()

@@ -1,4 +1,4 @@
-"""Marks every mutant of the six answers. Which are wrong is decided here, with none of the marking's code."""
+"""Marks every mutant of the answers. Which are wrong is decided here, with none of the marking's code."""
 
 import numpy as np
 import pytest
@@ -90,6 +90,15 @@ def planner(answer, rng, scale):
 
         found.append(np.array_equal(answer(plans.copy, score, 1), plans[:, score(plans).argmax()]))
     return found
+
+
+def planning_update(answer, rng, scale):
+    values = {(state,): rng.normal(scale * rng.normal(), scale, 4).tolist() for state in range(5)}
+    chances, rewards = rng.dirichlet(np.ones(5)), rng.normal(0, scale, 5)
+    outcomes = [(chances[state], rewards[state], (state,), bool(state % 3 == 1)) for state in range(5)]
+    return [
+        answer(rng.normal(0, scale), listed, values, *rng.uniform(0.1, 1, 2)) for listed in (outcomes, outcomes[1:])
+    ]
 
 
 def behaviours(exercise, answer):

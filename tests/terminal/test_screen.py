@@ -214,3 +214,14 @@ def test_a_planners_episode_arrives_whole_without_a_key(drive):
         assert all(part in screen() for part in ("FUTURES round 1 of 2", "0 of 200", "angle (°)"))
 
     drive(script, "run=mpc-pendulum&moment=12&seed=8")
+
+
+def test_a_maze_is_stepped_and_drawn_on_with_keys(drive):
+    async def script(pilot, screen):
+        assert all(words in screen() for words in ("REAL MAZE", "THE MODEL'S MAZE", "↑", "q quit"))
+        await pilot.press("right")
+        assert "move 4 of" in screen()
+        await pilot.press("k", "l", "b")
+        assert "walls_0=130" in pilot.app.session.link
+
+    drive(script, "page=train&run=maze&moment=5&move=3")

@@ -12,7 +12,7 @@ from tests.answers import edited
 from visualizer.paths import ROOT
 
 HANDOUT = (ROOT / "assets/homework/README.md").read_text(encoding="utf-8")
-RECIPES = {"the paper's method": "paper", "the fast recipe": "fast", "(MPC)": "mpc"}
+RECIPES = {"the paper's method": "paper", "the fast recipe": "fast", "(MPC)": "mpc", "of Dyna-Q": "dyna-q"}
 
 
 @pytest.fixture
@@ -24,7 +24,10 @@ def see(session_at, tmp_path):
         changes = " ".join(map("=".join, re.findall(r"`(\w+)` = (\d+)", text)))
         changes += "".join(f" {name}=false" for name in re.findall(r"`(\w+)` turned off", text))
         (tmp_path / "parts.py").write_text(edited(exercise, *edits))
-        spec = Spec.parse(f"cartpole {recipe} 1 {changes} max_episodes={episodes}", load_parts(tmp_path))
+        spec = Spec.parse(
+            f"{'maze' if '`maze`' in text else 'cartpole'} {recipe} 1 {changes} max_episodes={episodes}",
+            load_parts(tmp_path),
+        )
         session, views = session_at("page=train"), []
         session.open(trained(Run(spec)))
         session.use("first")
@@ -75,3 +78,11 @@ def test_the_flipped_actor_learns_to_fall(see):
 
 def test_the_planner_shows_its_fan(see):
     assert any(track.futures for track in see("planner", episodes=2)[-1].player.tracks.values())
+
+
+def test_the_mean_of_the_next_values_gives_lower_values_than_the_largest(see):
+    def total(view):
+        return sum(float(cell.text.lstrip("<") or 0) for cell in view.player.panels[1].grid.cells_at(10**4))
+
+    right, wrong = (see("planning_update", *edits, episodes=2)[-1] for edits in ((), ("np.max", "np.mean")))
+    assert total(right) > total(wrong) > 0

@@ -34,7 +34,7 @@ def test_a_lesson_asks_first_then_shows_only_its_own_controls(session_at, name):
     session.use(f"answer{lesson.right}")
     view = session.view()
     assert view.lesson.verdict.startswith("**Right")
-    assert view.plots
+    assert view.plots or view.player.has_grids
     assert not set("{[") & set(view.lesson.explanation + view.lesson.exercise)
     assert {control.id for control in view.toolbars[0] if control.kind != "hidden"} == {
         *lesson.controls,
@@ -76,6 +76,24 @@ def test_try_0_the_agent_with_no_model_takes_far_longer(revealed):
         session.use("run", run)
         firsts.append(list(series_in(session, "each episode").y).index(200) + 1)
     assert firsts[1] > 3 * firsts[0]
+
+
+def test_try_02_a_new_wall_is_not_in_the_model(revealed):
+    (session := revealed("0.2-change")).use("run", "shortcut-plus")
+    row, column = session.view().player.panels[0].grid.path[2]
+    session.use("draw", [9 * row + column])
+    assert (
+        "In its model the agent reaches the goal in 10 steps. In reality it gets stuck"
+        in session.view().player.sentences[0]
+    )
+
+
+def test_try_03_the_queue_spreads_from_the_goal(revealed):
+    (session := revealed("0.3-sweeping")).use("run", "maze-sweeping")
+    session.use("last-move")
+    assert "imagines 5 moves, and 5 of them change" in session.view().player.sentences[-1]
+    session.use("next")
+    assert session.view().player.details[-1][-1].startswith("Queue of")
 
 
 def test_try_1_a_later_fit_hardly_moves_the_imagined_path(revealed):
@@ -170,7 +188,14 @@ def test_own_lessons_take_their_place_by_number_and_hide_nothing(tmp_path):
     for name in ("10-b.md", "2-a.md", "0-first.md", "._x.md", "~$lock.md", "extra.MD", "2-compounding.md", "Extra.md"):
         (tmp_path / name).write_text(TEXT, encoding="utf-8")
     files = lesson_files(tmp_path)
-    assert list(files)[:5] == ["0-first", "0-why", "1-supervised", "2-a", "2-compounding"]
+    assert [*list(files)[:3], *list(files)[5:8]] == [
+        "0-first",
+        "0-why",
+        "0.1-planning",
+        "1-supervised",
+        "2-a",
+        "2-compounding",
+    ]
     assert list(files)[-7:] == [
         "9-pace",
         "10-b",

@@ -46,14 +46,22 @@ def _settings() -> list[str]:
     return [f"{name}=" for name in Settings.model_fields]
 
 
-TASK_HELP = "cartpole, cartpole-500, pendulum, acrobot, mountaincar, a Gymnasium id, or module:Id."
+TASK_HELP = (
+    "cartpole, cartpole-500, pendulum, acrobot, mountaincar, maze, blocking-maze, shortcut-maze, "
+    "a maze's text file, a Gymnasium id, or module:Id."
+)
 RunFile = Annotated[
     str, Argument(metavar="[RUN]", help="A run file, a bundled run, or a kept run's id or name.", show_default=False)
 ]
 TaskName = Annotated[str, Option("--task", help=TASK_HELP, autocompletion=_tasks)]
-RECIPE_HELP = "The method: a2c, paper, fast, mpc, a2c-slow or paper-slow."
-RecipeName = Annotated[str, Option("--recipe", help=RECIPE_HELP, autocompletion=_recipes)]
-OwnTask = Annotated[list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id or module:Id.")]
+RECIPE_HELP = (
+    "The method: a2c, paper, fast, mpc, dyna-q, a2c-slow or paper-slow. "
+    "[default: paper, or dyna-q if the task has finitely many states]"
+)
+RecipeName = Annotated[str | None, Option("--recipe", help=RECIPE_HELP, autocompletion=_recipes)]
+OwnTask = Annotated[
+    list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id, module:Id or a maze's file.")
+]
 OwnParts = Annotated[
     Path | None, Option("--parts", metavar="FILE", help="Use your own parts from this Python file or homework folder.")
 ]
@@ -151,7 +159,7 @@ def app(
 @cli.command(epilog="Example: dreampole train --recipe paper --set k=64 --physics length=0.8 --out long.dreampole")
 def train(
     task: TaskName = "cartpole",
-    recipe: RecipeName = "paper",
+    recipe: RecipeName = None,
     seed: int = 0,
     changes: Changes = None,
     physics: Physics = None,
@@ -178,7 +186,8 @@ def compare(
     recipe: Annotated[
         list[str] | None,
         Option(
-            help='One for each method, such as "fast horizon=5". [default: a2c, paper, fast]', autocompletion=_recipes
+            help='One for each method, such as "fast horizon=5". [default: a2c, paper, fast; or dyna-q]',
+            autocompletion=_recipes,
         ),
     ] = None,
     seeds: Annotated[str | None, Option(help="The seeds to train, such as 0-19 or 1,4,7. [default: 0-4]")] = None,
@@ -194,6 +203,7 @@ def compare(
     """Train methods on many seeds, and compare them. --set NAME=1,5,25 tries each value of a setting."""
     from core.errors import InputError
     from core.experiments.comparison import parse_methods, parse_seeds, trials
+    from core.recipes import usual_methods
     from visualizer.cli import comparing, learning
 
     paths = [Path(name) for name in files or [] if comparing.names_a_file(name)]  # recipes may be listed there too
@@ -203,7 +213,7 @@ def compare(
     if paths:
         return comparing.tabulate(paths, as_json, out or [], force)
     found = _task(task or "cartpole")
-    methods = parse_methods(" ".join(named) or "a2c paper fast", learning.changes(found, changes, physics))
+    methods = parse_methods(" ".join(named or usual_methods(found)), learning.changes(found, changes, physics))
     wanted = trials(found, methods, parse_seeds(seeds := "0-4" if seeds is None else seeds), _parts(parts))
     return comparing.train(wanted, seeds, jobs, as_json, out or [], force)
 
@@ -246,7 +256,7 @@ def site(
 
 @cli.command(epilog="Example: dreampole homework week-9")
 def homework(folder: Path) -> None:
-    """Write a handout and six exercises into a folder."""
+    """Write a handout and its exercises into a folder."""
     from visualizer.cli.homework import hand_out
 
     hand_out(folder)
@@ -333,7 +343,7 @@ def tui(run: RunFile = "", lessons: Lessons = None, task: OwnTask = None, parts:
 
 
 @cli.command(epilog="Example: dreampole settings --recipe fast --task pendulum")
-def settings(recipe: RecipeName = "paper", task: TaskName = "cartpole") -> None:
+def settings(recipe: RecipeName = None, task: TaskName = "cartpole") -> None:
     """List a recipe's settings and a task's physical constants, with their usual values."""
     from visualizer.cli import reading
 

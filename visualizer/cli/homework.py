@@ -10,6 +10,7 @@ from core.errors import InputError, one_line
 from core.experiments.results import Result
 from core.files import make_folder, writing
 from core.parts.kinds import KINDS, is_part_item, shortened
+from core.spec import uses
 from visualizer.cli.output import print_json, print_table, remark, reserve_stdout, say
 from visualizer.paths import ASSETS
 from visualizer.views.wording import number
@@ -39,7 +40,7 @@ def check(folder: Path, as_json: bool) -> None:
         print_json([mark._asdict() for mark in found])
     else:
         for position, (exercise, passed, message) in enumerate(found, 1):
-            heading = f"{'pass' if passed else 'FAIL'}  {position}. {exercise:12}"
+            heading = f"{'pass' if passed else 'FAIL'}  {position}. {exercise:17}"
             repeated = position > 1 and message == found[0].message and len(message) > 60
             text = "As above." if repeated else message
             say(textwrap.fill(text, 100, initial_indent=heading, subsequent_indent=" " * len(heading)))
@@ -50,7 +51,7 @@ def check(folder: Path, as_json: bool) -> None:
 def print_handed_in(runs: Sequence[tuple[Path, Result]]) -> None:
     def row(path: Path, result: Result) -> list[str]:
         own = [item.partition("=")[0].partition("_")[2] for item in result.changes if is_part_item(item)]
-        stock = [kind for kind in KINDS if kind not in own]
+        stock = [kind for kind in KINDS if kind not in own and uses(result.recipe, kind)]
         parts = f"all but {', '.join(stock)}" if 0 < len(stock) < len(own) else ", ".join(own) or "none"
         parts = parts if stock else "all"
         method = " ".join([result.task, *shortened(result.method.split())])

@@ -7,6 +7,7 @@ from statistics import fmean
 
 import typer
 
+from core.algorithms.recorded_tables import has_tables
 from core.errors import InputError
 from core.experiments.results import Result
 from core.files import check_writable
@@ -66,11 +67,15 @@ def print_result(run: Run, as_json: bool) -> None:
         remark(run.ending if run.status not in (Status.SOLVED, Status.FAILED) else "")
         return
     ending = "Failed." if run.status is Status.FAILED else run.ending
+    updates = f"{result.agent_updates:,} " + (
+        "of the values" if has_tables(run) else f"agent, {result.model_updates:,} model"
+    )
+    episodes = "" if has_tables(run) else f"{result.imagined_episodes:,} episodes, "
     say(
         " ".join(filter(None, [f"{spec_title(replace(spec, parts={}))}. {ending}", truth_label(spec.truths)])),
         *filter(None, [parts_label(spec)]),
         f"Real:     {result.real_episodes:,} episodes, {result.real_steps:,} steps",
-        f"Imagined: {result.imagined_episodes:,} episodes, {result.imagined_steps:,} steps",
+        f"Imagined: {episodes}{result.imagined_steps:,} steps",
         *([f"Truth:    {result.true_steps:,} steps of the true physics, used in planning"] if spec.truths else []),
-        f"Updates:  {result.agent_updates:,} agent, {result.model_updates:,} model, in {result.seconds:.1f} s",
+        f"Updates:  {updates}, in {result.seconds:.1f} s",
     )

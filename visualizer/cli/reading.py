@@ -4,25 +4,33 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
+from core.algorithms.recorded_tables import has_tables
 from core.analysis.audit import audited, imagined_rounds
 from core.analysis.reality import Reality
 from core.errors import InputError, pick
 from core.files import check_writable, writing
 from core.parts.kinds import KINDS, Digests
-from core.recipes import RECIPES, offered_settings, recipe_settings
+from core.recipes import DYNA_Q, RECIPES, meaning_of, offered_settings, recipe_settings, usual_recipe
 from core.recording.status import Status
 from core.run import Run
-from core.settings import Settings
+from core.settings import MOST_PLANNING_UPDATES, Settings
+from core.spec import uses
 from core.storage import require_phases
 from core.tasks.task import Task
 from visualizer.cli.output import print_json, print_table, progress_bar, remark, say
 from visualizer.pages.caveats import model_caveats, reality_caveats
-from visualizer.pages.watch.page import pair_of, watch
+from visualizer.pages.run_pages import watch
+from visualizer.pages.tables import watch as table_paths
+from visualizer.pages.watch.page import pair_of
 from visualizer.store.locating import locate
 from visualizer.tuning import tune_process
 from visualizer.views.place import Place
 from visualizer.views.steps import step_records, step_rows
 from visualizer.views.wording import number, parts_label, truth_label
+
+EACH_FOR_ITSELF = "With a table, the agent takes its best action in each world, whatever the mode."
 
 
 def open_run(name: str, loaded: Digests) -> Run:
@@ -34,7 +42,9 @@ def open_run(name: str, loaded: Digests) -> Run:
     if run.spec.truths:
         remark(f"{truth_label(run.spec.truths)} in planning.")
     remark(parts_label(run.spec))
-    if unused := [KINDS[kind].defined_as for kind in loaded if kind not in run.spec.parts]:
+    if unused := [
+        KINDS[kind].defined_as for kind in loaded if kind not in run.spec.parts and uses(run.spec.recipe, kind)
+    ]:
         remark(f"This run was trained with the stock {', '.join(unused)}, and is shown with that, not with yours.")
     return run
 
@@ -45,12 +55,19 @@ def _place(run: Run, episode: int | None, seed: int, mode: str) -> tuple[int, Pl
 
 
 def rollout(run: Run, episode: int | None, seed: int, mode: str, as_json: bool) -> None:
-    pair, caveats = pair_of(run, *_place(run, episode, seed, mode))
-    remark(*caveats)
+    moment, place = _place(run, episode, seed, mode)
+    if has_tables(run):
+        board, real, imagined = table_paths.paths(run, moment, seed)
+        start, steps = run.task.observe(np.array(real.states[0], float)), table_paths.records(run, real, imagined)
+        header, *rows = table_paths.rows(board, real, imagined)
+        remark(EACH_FOR_ITSELF, *watch(run, moment, place).caveats)
+    else:
+        pair, caveats = pair_of(run, moment, place)
+        start, steps, (header, *rows) = pair.real.states[0, 0], step_records(pair), step_rows(pair)
+        remark(*caveats)
     if as_json:
-        print_json({"start": pair.real.states[0, 0].tolist(), "steps": step_records(pair)})
+        print_json({"start": start.tolist(), "steps": steps})
         return
-    header, *rows = step_rows(pair)
     print_table(
         header,
         [
@@ -71,7 +88,9 @@ def audit(run: Run, as_json: bool) -> None:
         print_json([dict(zip(header, row, strict=True)) for row in rows])
     else:
         print_table(header, [[str(episode), number(imagined), number(true)] for episode, imagined, true in rows])
-    if not rows and any(stage.settings.planner for stage in run.spec.stages):
+    if has_tables(run):
+        remark("Dyna-Q imagines single steps, so it has no planning rounds to list. In the app, open Inspect.")
+    elif not rows and any(stage.settings.planner for stage in run.spec.stages):
         remark("This run uses MPC, so it has no planning rounds to list. In the app, open Inspect and then Audit.")
     elif not rows:
         remark("This run never trained on imagined episodes, so it has no planning rounds to list.")
@@ -90,17 +109,20 @@ def export(run: Run, episode: int | None, seed: int, mode: str, planner: bool | 
     remark(f"Saved {out}")
 
 
-def settings(recipe: str, task: Task) -> None:
-    usual = recipe_settings(recipe := pick("recipe", recipe, RECIPES))
+def settings(recipe: str | None, task: Task) -> None:
+    task, _ = task.stands_for or (task, {})
+    recipe = usual_recipe(task) if recipe is None else pick("recipe", recipe, RECIPES)
+    usual = recipe_settings(recipe, task.name)
     headings = f"The main settings of recipe {recipe}", "\nAdvanced"
     for heading, names in zip(headings, offered_settings(recipe), strict=True):
         say(heading)
         for name in names:
             field = Settings.model_fields[name]
             ends = [getattr(rule, end) for rule in field.metadata for end in ("ge", "gt", "le") if hasattr(rule, end)]
-            _describe(f"--set {name}={str(getattr(usual, name)).lower()}", ends, str(field.description))
+            ends = [0, MOST_PLANNING_UPDATES] if (recipe, name) == (DYNA_Q, "n") else ends
+            _describe(f"--set {name}={str(getattr(usual, name)).lower()}", ends, meaning_of(name, recipe))
     say(f"\nThe physics of {task.name}" if task.constants else "")
-    for name, (default, low, high, meaning) in task.constants.items():
+    for name, (default, low, high, meaning) in task.listed_constants.items():
         _describe(f"--physics {name}={default:g}", [low, high], meaning)
 
 

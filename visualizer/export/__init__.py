@@ -75,7 +75,7 @@ def available(figure: Figure) -> list[str]:
     view = figure.view
     if not view.all_plots:
         return []
-    return [kind for kind in FORMATS if kind != "gif" or (view.player and view.player.box)]
+    return [kind for kind in FORMATS if kind != "gif" or (view.player and view.player.box and view.player.steps)]
 
 
 def export(figure: Figure, kind: str) -> bytes:

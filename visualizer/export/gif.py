@@ -13,6 +13,7 @@ from typing import Literal
 from PIL import Image
 
 from core.tasks.shapes import Box, Point, Shape
+from visualizer.export.gif_grid import paint_grid
 from visualizer.views.playback import Panel, Player, now
 from visualizer.views.theme import COLOURS, INK, PAPER, RULE, SCORE_COLOURS
 
@@ -20,7 +21,7 @@ with redirect_stdout(None):  # importing pygame prints a banner
     import pygame
 
 Style = Literal["solid", "ghost", "pale", "hollow"]
-WIDTH, MARGIN, PANEL_HEIGHT, STEP_WIDTH = 1120, 16, 330, 140
+WIDTH, MARGIN, PANEL_HEIGHT, STEP_WIDTH = 1120, 16, 330, 170
 OVERSAMPLE = 2  # drawn large and shrunk, for smooth edges
 MOST_FRAMES, DASH = 200, 14
 FUTURE_WIDTHS = {"future": 3, "elite": 5, "plan": 7}
@@ -76,7 +77,7 @@ def dashed_outline(surface: pygame.Surface, colour: str, points: Sequence[Point]
             pygame.draw.line(surface, colour, first, last, 5)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def lettering(text: str, size: int, colour: str, width: int = 0) -> pygame.Surface:
     """Set large and shrunk, because at small sizes the built-in font is spaced unevenly. It wraps at `width`."""
     large = pygame.font.Font(None, 3 * size).render(text or " ", True, colour, wraplength=3 * width)
@@ -93,6 +94,9 @@ def paint_world(
 ) -> pygame.Surface:
     large = pygame.Surface((size[0] * OVERSAMPLE, size[1] * OVERSAMPLE))
     large.fill(PAPER if small else PANEL)
+    if panel.grid:
+        paint_grid(large, panel.grid, step, write)
+        return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
     if chart := panel.chart:
         paint_shapes(large, [*chart.backdrop, *now(chart.frames, step)], chart.box, INK, wide=True)
         return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
@@ -109,7 +113,8 @@ def paint_world(
 
 def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.Surface:
     assert player.box
-    surface, close_ups = pygame.Surface((width, PANEL_HEIGHT)), player.tracks[panel.followed].close_ups
+    surface = pygame.Surface((width, PANEL_HEIGHT))
+    close_ups = () if panel.grid else player.tracks[panel.followed].close_ups
     surface.fill(PANEL)
     box = now(close_ups, step) if close_ups else player.box
     room = pygame.Rect(0, 32, width, PANEL_HEIGHT - 62)
@@ -122,11 +127,11 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
         surface.blit(paint_world(player, panel, step, box, room.size), room)
     if close_ups and not panel.chart:
         surface.blit(paint_world(player, panel, step, player.box, (140, 46), small=True), (12, 38))
-    words = now((panel.chart or player.tracks[panel.role]).status, step)
+    words = now((panel.chart or panel.grid or player.tracks[panel.role]).status, step)
     status = write(surface, words, 22, INK, topright=(width - 12, 12))
     title = lettering(panel.title, 28 if len(panel.title) < 24 else 20, COLOURS[panel.role], status.left - 24)
     surface.blit(title, (12, 10))
-    if panel.note:
+    if panel.note and not (panel.grid and panel.grid.drags):
         write(surface, panel.note, 20, COLOURS["neutral"], midleft=(12, PANEL_HEIGHT - 16))
     if panel.gauge:
         (chance, reading), middle = now(panel.gauge, step), PANEL_HEIGHT - 16
@@ -138,7 +143,7 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
 
 
 def sentence_of(player: Player, step: int) -> pygame.Surface:
-    text = player.sentences[step] if player.sentences else ""
+    text = now(player.sentences, step) if player.sentences else ""
     return lettering(text, 24, INK, WIDTH - 2 * MARGIN - STEP_WIDTH)
 
 
@@ -151,7 +156,15 @@ def paint_frame(player: Player, step: int, caption: str, sentence_height: int) -
     width = (WIDTH - MARGIN) // len(player.panels) - MARGIN
     for index, panel in enumerate(player.panels):
         surface.blit(paint_panel(player, panel, step, width), (MARGIN + index * (width + MARGIN), MARGIN))
-    write(surface, f"Step {step} of {player.steps}", 24, INK, topleft=(MARGIN, beneath))
+    write(
+        surface,
+        now(player.captions, step).capitalize()
+        if player.has_grids and player.captions
+        else f"Step {step} of {player.steps}",
+        24,
+        INK,
+        topleft=(MARGIN, beneath),
+    )
     surface.blit(sentence_of(player, step), (MARGIN + STEP_WIDTH, beneath))
     surface.blit(source, (MARGIN, beneath + sentence_height + 8))
     return Image.frombytes("RGB", size, pygame.image.tobytes(surface, "RGB"))
@@ -163,7 +176,7 @@ def gif(player: Player, caption: str) -> bytes:
     steps = [*range(0, player.steps, stride), player.steps]
     with _painting:
         pygame.font.init()
-        longest = sorted(steps, key=lambda step: len(player.sentences[step]) if player.sentences else 0)[-5:]
+        longest = sorted(steps, key=lambda step: len(now(player.sentences, step)) if player.sentences else 0)[-5:]
         height = max(sentence_of(player, step).get_height() for step in longest)
         # One palette for all frames: no flicker, and only what moves is stored.
         palette = paint_frame(player, player.steps // 2, caption, height).quantize(128, Image.Quantize.MAXCOVERAGE)

@@ -15,7 +15,7 @@ from visualizer.player.payload import payload
 from visualizer.views.place import Place
 from visualizer.workers.film import with_film
 
-PICTURE = ("player", "plots", "curve", "diagram", "code")
+PICTURE = ("player", "plots", "curve", "diagram", "code", "later_code")
 # A link to a view that the site lacks opens the nearest one, judged by these fields in turn.
 FIELDS = dict.fromkeys(("page", "lesson", "answer", "group", "view", "run", *Place.model_fields))
 

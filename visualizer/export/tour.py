@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from core.algorithms.recorded_tables import has_tables
 from core.errors import InputError
 from core.run import Run
 from visualizer import bundled
@@ -29,6 +30,8 @@ KEPT = {  # the controls that each page keeps
 }
 STARTS, SLIDER_STOPS, MOST_A_LESSON = 3, 6, 40
 FURTHEST = 24  # phases from its own, for a lesson's button that steps through a run
+
+FIRST_MOVES = 5  # of an episode with tables
 
 Exits = dict[str, dict[str, Place]]  # by control, and then by the value that it sends, as JavaScript writes it
 
@@ -123,9 +126,9 @@ class Tour:
 
         def after(value: object) -> Place | None:
             action = control.act(value, 0)
-            if action.dialog or action.command not in (None, Command.VOTE):
+            if action.dialog or action.command not in (None, Command.VOTE, Command.PLAY) or action.redrawn:
                 return None
-            return place.changed({"step": None, **action.changes})
+            return place.changed({**action.changes, "step": None if action.command else action.changes.get("step")})
 
         if control.id == "page":
             return control, {o.value: place if o.value == place.page else self._homes[o.value] for o in control.options}
@@ -142,6 +145,10 @@ class Tour:
         target = None if control.disabled or control.kind == "hidden" else after(None)
         if target and control.id == "seed":  # after the last start comes the first
             target = target.changed({"seed": home.seed + (target.seed - home.seed) % STARTS})
+        if target and has_tables(run := self._session.run) and control.id in ("next", "episode"):
+            length = run.lengths[min(target.moment or 1, len(run.lengths)) - 1]
+            near = 0 <= (target.moment or 0) - (home.moment or 0) <= 1 and not FIRST_MOVES < (target.move or 0) < length
+            return (control, {"null": target}) if near else (replace(control, disabled=True), {})
         stepping = target and place.answer is not None and target.moment != place.moment
         if target and stepping and abs((target.moment or 0) - (home.moment or 0)) > FURTHEST:
             return replace(control, disabled=True), {}

@@ -12,6 +12,7 @@ from core.errors import InputError
 from core.experiments.comparison import parse_methods, parse_seeds, trials
 from core.experiments.results import FINAL_EPISODES, Result
 from core.parts.loading import Parts, load_parts, snapshots
+from core.recipes import usual_methods
 from core.run import Run
 from core.tasks import BUILT_IN_TASKS, load_task, sendable
 from core.tasks.task import Task
@@ -67,13 +68,13 @@ def compare(
     digests, found = {} if parts is None else load_parts(parts), load_task(task)
     listed = parse_seeds(str(seeds) if isinstance(seeds, str | int) else ",".join(map(str, seeds)))
     typed = ";".join(line for given in methods for line in ([given] if isinstance(given, str) else given))
-    wanted, results = trials(found, parse_methods(typed or "a2c;paper;fast"), listed, digests), Results()
+    wanted, results = trials(found, parse_methods(typed or ";".join(usual_methods(found))), listed, digests), Results()
 
     def words() -> str:
         return f"{sum(result.status.final for result in results)} of {len(wanted)} runs done."
 
     with _progress(words) as report, suppress(KeyboardInterrupt):
-        if (found.name in BUILT_IN_TASKS or sendable(found)[1]) and (snapshots(digests) or not digests):
+        if (wanted[0].spec.task.name in BUILT_IN_TASKS or sendable(found)[1]) and (snapshots(digests) or not digests):
             with batch.training(wanted) as comparison, suppress(KeyboardInterrupt):
                 comparison.wait(lambda done: report(done, len(wanted), f"{done} of {len(wanted)} runs done."))
             results += comparison.results

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from core.algorithms.recorded_tables import has_tables
 from core.parts.loading import NotLoadedError
 from core.run import NoSuchPartError, Run
 from visualizer.pages.watch import page as watching
@@ -11,6 +12,10 @@ from visualizer.views.view import View
 
 def watch(run: Run, moment: int, place: Place) -> View:
     run.join(quickly=True)
+    if has_tables(run):
+        from visualizer.pages.tables.watch import watch
+
+        return watch(run, moment, place)
     try:
         return watching.watch(run, moment, place)
     except (NotLoadedError, NoSuchPartError) as missing:
@@ -20,16 +25,20 @@ def watch(run: Run, moment: int, place: Place) -> View:
 
 
 def train(run: Run, moment: int, place: Place, training: bool = False, autoplay: bool = False) -> View:
-    from visualizer.pages.train.page import train
+    from visualizer.pages.tables import train as with_tables
+    from visualizer.pages.train import page as with_networks
 
-    return train(run, moment, place, training, autoplay)
+    page = with_tables.train if has_tables(run) else with_networks.train
+    return page(run, moment, place, training, autoplay)
 
 
 def inspect(run: Run, moment: int, place: Place) -> View:
-    from visualizer.pages.inspect.page import inspect
+    from visualizer.pages.inspect import page as with_networks
+    from visualizer.pages.tables import inspect as with_tables
 
     run.join(quickly=True)
-    return inspect(run, moment, place)
+    page = with_tables.inspect if has_tables(run) else with_networks.inspect
+    return page(run, moment, place)
 
 
 RUN_PAGES: dict[str, Callable[[Run, int, Place], View]] = {"watch": watch, "train": train, "inspect": inspect}

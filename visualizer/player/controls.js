@@ -89,8 +89,9 @@ const CONTROL_KINDS = {
     };
     const update = ({ options }) => {
       const listed = JSON.stringify(options);
-      const chapter = ([title, lessons]) => [...(title ? [element("h2", "", title)] : []), ...lessons.map(card)];
-      if (node.listed !== listed) node.replaceChildren(...grouped(options).flatMap(chapter));
+      const chapter = ([title, lessons]) =>
+        element("section", "", ...(title ? [element("h2", "", title)] : []), ...lessons.map(card));
+      if (node.listed !== listed) node.replaceChildren(...grouped(options).map(chapter));
       node.listed = listed;
     };
     return [node, update];

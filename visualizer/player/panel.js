@@ -1,13 +1,14 @@
 // One world's panel: a canvas of shapes, with its title, status and gauge.
 
 import { element, meter, setText } from "./dom.js";
+import { GridPicture } from "./grid.js";
 import { mix } from "./look.js";
 
 const OVERVIEW = { share: 0.3, widest: 13, from: 11 }; // of a panel's width, and in ems
 const FUTURE_WIDTHS = { future: 0.09, elite: 0.15, plan: 0.22 }; // in ems
 
 export class Panel {
-  constructor() {
+  constructor(onCells) {
     this.title = element("h3");
     this.status = element("span", "state");
     this.canvas = element("canvas");
@@ -19,6 +20,7 @@ export class Panel {
     this.note = element("p", "panel-note");
     this.node = element("section", "panel", header, element("div", "picture", this.canvas), this.gauge, this.note);
     Object.assign(this, { size: [0, 0], em: 0 });
+    this.cells = new GridPicture(this.canvas, onCells, () => this.draw(this.step));
     new ResizeObserver(([entry]) => {
       this.size = [entry.contentRect.width, entry.contentRect.height];
       [this.canvas.width, this.canvas.height] = this.size.map((side) => Math.round(side * devicePixelRatio));
@@ -39,14 +41,15 @@ export class Panel {
     this.gauge.hidden = !panel.gauge.length;
     this.film = panel.layers.length === 1 && panel.role === "real" ? player.film : null;
     this.pictures = [];
-    this.node.dataset.film = Boolean(this.film);
+    Object.assign(this.node.dataset, { film: Boolean(this.film), grid: Boolean(panel.grid) });
+    this.cells.load(panel.grid, look, player.grid_style);
   }
 
   draw(step) {
     const { player, panel } = this;
     const at = (list) => list[Math.min(step, list.length - 1)];
     this.step = step;
-    setText(this.status, at((panel.chart ?? player.tracks[panel.role]).status));
+    setText(this.status, at((panel.chart ?? panel.grid ?? player.tracks[panel.role]).status));
     if (panel.gauge.length) {
       const [risk, reading] = at(panel.gauge);
       this.fill.style.transform = `scaleX(${risk})`;
@@ -62,6 +65,7 @@ export class Panel {
       return this.paint(pen, [...backdrop, ...at(frames)], panel.role, false, box, this.size, false);
     }
     if (this.film) return this.project(pen, step);
+    if (panel.grid) return this.cells.draw(pen, step, this.size, this.em);
     const world = (box, size, small) => {
       this.paint(pen, player.backdrop, "neutral", false, box, size, small);
       for (const [role, ghost] of panel.layers) {

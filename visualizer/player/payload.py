@@ -1,6 +1,7 @@
 """A view as the JSON that the player's JavaScript paints, and that JavaScript itself."""
 
 import re
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +13,8 @@ from pydantic_core import to_json
 from visualizer.player import charts
 from visualizer.player.cached import cached
 from visualizer.views.diagram import FLOWS
+from visualizer.views.grid import FILLS, STRONGEST_SHADE
+from visualizer.views.playback import offering
 from visualizer.views.plot import Plot
 from visualizer.views.theme import COLOURS, SCORE_COLOURS
 from visualizer.views.view import View
@@ -40,13 +43,15 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
             "margins": (54 if described.y_title else 16, 76 if has_colour_bar else 14),
         }
 
+    view = replace(view, player=view.player and offering(view.player, view.controls))
     data = vars(view) | {
         "counts": [*view.counts, *view.outcomes],
         "plots": [plot(described) for described in view.plots],
         "curve": view.curve and plot(view.curve),
         "player": view.player
         and vars(view.player)
-        | {"plots": [plot(described) for described in view.player.plots], "score_colours": SCORE_COLOURS},
+        | {"plots": [plot(described) for described in view.player.plots], "score_colours": SCORE_COLOURS}
+        | {"grid_style": {"fills": FILLS, "strongest": STRONGEST_SHADE}},
         "loop": {"flows": FLOWS},
         "colours": COLOURS,
         "terms": view.terms,

@@ -20,8 +20,8 @@ function setIcon(button, icon, label) {
 }
 
 export class Playback {
-  constructor(onStep, onFlip) {
-    Object.assign(this, { onStep, onFlip, step: 0, speed: 0.5, panels: [], player: null });
+  constructor(onStep, send) {
+    Object.assign(this, { onStep, send, step: 0, speed: 0.5, panels: [], player: null });
     this.playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
     const hop = (by) => () => this.pauseAt(this.step + by);
     this.keys = {
@@ -71,18 +71,21 @@ export class Playback {
   // `cue` is null to carry on, or { step, playing }. With `housed`, the diagram's boxes show the panels.
   load(player, look, cue, housed) {
     const fresh = player?.identity !== this.player?.identity;
+    // One that plays only once has stopped by itself, and not because it was paused.
+    if (fresh && this.player?.loops === false && this.ranOut) this.playing = true;
     this.player = player;
     this.node.hidden = !player;
     if (!player) return cancelAnimationFrame(this.frame);
 
     this.node.dataset.still = !player.steps;
     this.shown = (housed ? [] : player.panels).map((panel, index) => {
-      this.panels[index] ??= new Panel();
+      this.panels[index] ??= new Panel(this.send);
       this.panels[index].load(player, panel, look);
       return this.panels[index];
     });
     this.worlds.hidden = !this.shown.length;
     this.node.dataset.panels = this.shown.length > 0;
+    this.node.dataset.grids = player.panels.some((panel) => panel.grid);
     arrange(this.worlds, this.shown);
     this.scrubber.max = player.steps;
     const paired = player.tracks.real && player.tracks.imagined && !player.captions.length;
@@ -94,7 +97,11 @@ export class Playback {
     };
     const action = ([level, forced], step) => {
       const [style, title] = [`width: ${100 / player.steps}%; --level: ${level}`, `Flip the action at step ${step}`];
-      return Object.assign(element("span", forced ? "forced" : ""), { style, title, onclick: () => this.onFlip(step) });
+      return Object.assign(element("span", forced ? "forced" : ""), {
+        style,
+        title,
+        onclick: () => this.send("flip", step),
+      });
     };
     // Each name ends above its mark. In a row they cannot overlap, however close the marks are.
     const inOrder = [...player.marks].sort(([one], [other]) => one - other);
@@ -104,7 +111,7 @@ export class Playback {
     };
     this.marks.replaceChildren(...player.marks.map(mark));
     this.markNames.replaceChildren(...inOrder.map(name));
-    this.markNames.hidden = !paired;
+    this.markNames.hidden = !paired && !player.marks.length;
     this.timeline.replaceChildren(...player.timeline.map(action));
     this.timeline.hidden = !player.timeline.length;
     showText(this.timelineLabel, player.timeline_label);
@@ -132,7 +139,7 @@ export class Playback {
   }
 
   play(playing, rewind = true) {
-    this.playing = playing;
+    Object.assign(this, { playing, ranOut: this.ranOut && !playing });
     this.node.dataset.playing = playing;
     setIcon(this.playButton, playing ? "pause" : "play", playing ? "Pause" : "Play");
     cancelAnimationFrame(this.frame);
@@ -147,6 +154,9 @@ export class Playback {
       if (this.step < this.player.steps) {
         if (owed >= each) this.show(this.step + Math.floor(owed / each));
         owed %= each;
+      } else if (!this.player.loops) {
+        this.play(false);
+        this.ranOut = true;
       } else if (owed > REST_AT_END) {
         owed = 0;
         this.show(0);

@@ -33,8 +33,7 @@ export class Stage {
       if (plot.cursor === "step") this.playback.pauseAt(Math.round(point[0]));
       else if (plot.click) send(plot.click, point);
     };
-    const flip = (step) => send("flip", step);
-    this.playback = new Playback(() => this.followStep(), flip);
+    this.playback = new Playback(() => this.followStep(), send);
     this.terms = new Terms();
     [this.plots, this.curve] = ["plots", "curve"].map((name) => new Plots(name, onChartClick, this.terms));
     [this.diagram, this.lesson, this.help] = [new LoopDiagram(this.terms), new LessonPane(send), new Help()];
@@ -50,7 +49,8 @@ export class Stage {
     const teacher = home === "app" && takeSecret();
     if (teacher) this.outbox.waiting.push({ teacher });
     [message.role, status.role] = ["alert", "status"];
-    this.side = element("div", "side", this.table, this.meters);
+    this.details = element("div", "details");
+    this.side = element("div", "side", this.table, this.meters, this.details);
     this.side.tabIndex = this.code.tabIndex = 0; // so that the keyboard can scroll them
     const ask = Object.assign(element("button", "ask", "?"), { ariaLabel: "Help", title: "Notes and keys" });
     ask.onclick = () => this.press("?");
@@ -170,11 +170,10 @@ export class Stage {
     if (JSON.stringify(view.terms) !== JSON.stringify(previous?.terms)) this.terms.load(view.terms);
     this.paintIntro(view.caption);
     this.terms.show(this.caveats, view.caveats.join(" "));
-    paintCode(this.code, view.code);
     this.lesson.paint(view.lesson);
     this.diagram.paint(view, this.look);
     this.table.hidden = !view.table && !view.player?.numbers.length;
-    this.side.hidden = this.table.hidden && !view.meters.length;
+    this.side.hidden = this.table.hidden && !view.meters.length && !view.player?.details.length;
     if (view.table) paintTable(this.table, ...view.table, (cell, text) => this.terms.set(cell, text));
     this.meters.replaceChildren(...view.meters.map(meter));
     this.counts.hidden = !view.counts.length;
@@ -218,9 +217,8 @@ export class Stage {
     if (repeated || !view.player) return null;
     if (view.step != null) return { step: view.step, playing: view.resume };
     const arriving = view.layout !== previous?.layout || !previous.player;
-    return arriving
-      ? { step: calm ? (view.player.parts_at ?? Math.max(view.player.plots.length - 1, 0)) : 0, playing: !calm }
-      : null;
+    const telling = view.player.loops ? Math.max(view.player.plots.length - 1, 0) : view.player.steps;
+    return arriving ? { step: calm ? (view.player.parts_at ?? telling) : 0, playing: !calm } : null;
   }
 
   // Ask again while something trains, and step on while autoplay is on.
@@ -244,8 +242,15 @@ export class Stage {
   followStep() {
     const { player, link } = this.view;
     const { step, playing } = this.playback;
-    if (player?.sentences.length) this.terms.show(this.sentence, player.sentences[step]);
-    if (player?.numbers.length) paintTable(this.table, player.header, player.numbers[step]);
+    const at = (list) => list?.[Math.min(step, list.length - 1)];
+    if (player?.sentences.length) this.terms.show(this.sentence, at(player.sentences));
+    if (player?.numbers.length) {
+      const [first, ...headings] = player.header;
+      paintTable(this.table, [at(player.titles) ?? first, ...headings], at(player.numbers));
+    }
+    this.details.replaceChildren(...(at(player?.details) ?? []).map((line) => element("p", "", line)));
+    const [from, later] = this.view.later_code ?? [];
+    paintCode(this.code, later && step >= from ? later : this.view.code);
     this.plots.point(step, player?.plots);
     this.diagram.show(player ? step : 0);
     if (this.view.leading && player) this.reportPause(playing ? null : step);

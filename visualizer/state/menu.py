@@ -86,7 +86,7 @@ def menu(place: Place, run: Run, store: Store, lessons: Path | None, simple: boo
     def to_page(page: str, _: int) -> Action:
         at_the_end = place.moment is None or place.moment >= len(run.phases) - 1
         if page == "train" != place.page and (place.simple or (at_the_end and not store.job(place.run))):
-            return go(page=page, moment=0)  # so that there is a next phase to step to
+            return go(page=page, moment=0, move=None)  # so that there is a next phase to step to
         if page in ("watch", "inspect") and place.page == "train" and place.moment == 0:
             return go(page=page, moment=opening_of(place.run).moment if place.run in bundled.index() else None)
         if page != "lessons":

@@ -145,7 +145,7 @@ class Screen:
         if job is None:  # a fork's chart also shows its parent, which may be training
             entry = self.visitor.store.archive.entries.get(self.place.run)
             return 1 if self.place.page == "train" and entry and self.visitor.store.job(entry.parent) else 0
-        if self.moment < 1 and job.state == "training":
+        if self.moment < max(self.place.moment or 0, 1) and job.state == "training":
             return 0.1
         return 1 if self.room.limits.classroom else 0.5
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from visualizer.classroom.seat import Seat
 from visualizer.pages.lessons.files import lesson_files
 from visualizer.pages.lessons.page import poll_of
 from visualizer.pages.run_pages import RUN_PAGES
+from visualizer.state.drawing import Drawing
 from visualizer.state.links import arrive, keeping_the_run, link_to
 from visualizer.state.room import Room
 from visualizer.state.screen import Screen
@@ -46,6 +48,7 @@ class Session(Screen):
         self._waiting = False  # whether this student has voted, and waits for the teacher's reveal
         self._slide: Slide | None = None  # the teacher's, as last followed
         self._controls: Mapping[str, Control] | None = None
+        self._drawing = Drawing()
         self.follow(link)
         self._led = None if parameters(link) else self.place  # a glance at the students' address takes nobody along
         self._playback: tuple[int | None, bool] = None, True
@@ -142,6 +145,9 @@ class Session(Screen):
             self._waiting = True
             return
         self._slide, self._waiting = None, False
+        if action.redrawn:
+            key = self._drawing.apply(self.visitor.store, before.run, action.redrawn)
+            action = replace(action, changes={**action.changes, "run": key})
         self._move(self.with_a_comparison(before.changed({"step": None, "following": False, **action.changes})))
         self.jumps += action.jump or self.place.is_a_jump_from(before)
         self.resume_playing, self.dialog = command is Command.PLAY, action.dialog
@@ -172,10 +178,10 @@ class Session(Screen):
             raise InputError(
                 "This fork changes nothing, so it would repeat the same run. Change a setting or the physics."
             )
-        if spec.is_over(run.returns[:after]):
+        if spec.is_over(run.returns[:after], run.lengths[:after]):
             raise InputError(
                 f"This fork would end at once, at episode {after}. Fork from an earlier episode, "
-                "or change max_episodes or stop_when_solved."
+                "or change max_episodes, max_steps or stop_when_solved."
             )
         self._show_run(start_run(self.visitor.store, name, spec, self.place.run), {"moment": run.moment_after(after)})
 

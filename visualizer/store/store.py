@@ -157,14 +157,15 @@ class Store:
         for key in list(self._training):
             self.stop(key)
 
-    def delete(self, key: str) -> None:
+    def delete(self, key: str, for_good: bool = True) -> None:
+        """Unless it is deleted for good, a link to it trains it again."""
         self.stop(key)
         with self.lock:
             ours = self._training.pop(key, None)
             if entry := self.archive.entries.get(key):
                 self.archive.delete(entry, ours=bool(ours))
             self.lent.pop(key, None)
-            self._deleted |= {key, name_in(key)}
+            self._deleted |= {key, name_in(key)} if for_good else set()
 
 
 @dataclass

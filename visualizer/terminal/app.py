@@ -100,7 +100,7 @@ class DreampoleApp(App[None]):
             return
         if self.view.advance and now - self._arrived_at > AUTOPLAY_PAUSE:
             self.use(self.view.advance)
-        elif player and player.steps and self.playing:
+        elif player and player.steps and self.playing and (player.loops or self.step < player.steps):
             each = REST_AT_END if self.step == player.steps else 1 / (player.steps_per_second * self.speed)
             if due := int((now - self._stepped_at) / each):
                 self._stepped_at = now if due > 4 else self._stepped_at + due * each

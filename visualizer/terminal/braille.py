@@ -12,6 +12,7 @@ from textual.strip import Strip
 
 from core.tasks.shapes import Box, Point, Shape
 from visualizer.terminal.blocks import Block, bar, row
+from visualizer.terminal.grid import grid_block
 from visualizer.views.playback import Chart, Panel, Player, now
 from visualizer.views.theme import COLOURS
 
@@ -89,6 +90,8 @@ def chart_block(chart: Chart, title: str, step: int, width: int, height: int) ->
 
 
 def panel_block(player: Player, panel: Panel, step: int, width: int, height: int) -> Block:
+    if panel.grid:
+        return grid_block(panel, panel.grid, step, width, height)
     if chart := panel.chart:
         return chart_block(chart, panel.title, step, width, height)
     own = player.tracks[panel.role]

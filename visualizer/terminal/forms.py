@@ -7,6 +7,7 @@ from core.errors import InputError
 from core.experiments.saved import load_either
 from core.files import writing
 from core.parts.kinds import STOCK
+from core.recipes import usual_recipe
 from core.spec import Spec, assignments, words
 from core.storage import save
 from visualizer.state.keeping import Keeping
@@ -63,7 +64,7 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
     prompts = {
         Dialog.NEW: (
             f"New run: a task, a recipe, a seed, then {changes}{own}",
-            f"{run.task.name} fast 1",
+            f"{run.task.name} {usual_recipe(run.task, 'fast')} 1",
             lambda text: session.start(Spec.parse(text, session.room.offered_parts())),
         ),
         Dialog.FORK: (
@@ -73,7 +74,9 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
         ),
         Dialog.COMPARISON: (
             f"Compare: seeds; then methods, each a recipe and any changes{own}",
-            f"{place.seeds}; {session.typed_methods}" if session.typed_methods else "0-4; a2c; fast horizon=8,32",
+            f"{place.seeds}; {session.typed_methods}"
+            if session.typed_methods
+            else f"0-4; {'dyna-q n=0,5,50' if run.task.is_finite else 'a2c; fast horizon=8,32'}",
             compare,
         ),
         Dialog.FILES: ("Open a run or a comparison", "", lambda text: session.open(load_either(typed_path(text)))),

@@ -10,7 +10,7 @@ from visualizer.terminal.blocks import Block, beside, block, fit, meter, row, ta
 from visualizer.terminal.braille import panel_block
 from visualizer.terminal.loop import code_block, loop_block
 from visualizer.terminal.plots import TextPlot
-from visualizer.views.playback import Player
+from visualizer.views.playback import Player, now
 from visualizer.views.plot import Plot
 from visualizer.views.theme import COLOURS
 from visualizer.views.view import Table, View
@@ -56,7 +56,7 @@ def transport_part(player: Player, width: int, speed: float) -> Part:
     key = [row(Text("  ") + Text("  ").join(marks), width)] if marks else []
 
     def line(step: int, playing: bool) -> Block:
-        count = f" step {step:>3} of {player.steps}  {speed:g}×"
+        count = f" {player.captions[step] if player.captions else f'step {step:>3} of {player.steps}'}  {speed:g}×"
         length = max(width - len(count) - 2, 2)
         cells = [Text("─", "dim")] * length
         for at, _, role in player.marks:
@@ -84,6 +84,38 @@ def watch_part(view: View, player: Player, width: int, height: int, speed: float
     plots = plots_part(view.plots[-max(width // 36, 2) :], width, height - top - beneath)
     worlds = abreast(panels, numbers_part) if player.numbers else panels
     return stacked(worlds, transport_part(player, width, speed), sentence, plots)
+
+
+def grid_part(view: View, player: Player, width: int, height: int, speed: float, scroll: int) -> Part:
+    """The two grids, and under them one cell's numbers, or else the code."""
+    rows = len(block(Text(max(player.sentences, key=len, default="")), width))
+    beneath = rows + (1 + bool(player.marks) if player.steps else 0)
+    grid, numbers = player.panels[0].grid, min(42, width // 2)
+    assert grid
+    least = len(player.numbers[0]) + 1 if player.numbers else 0
+    doubled = height - beneath - 2 * grid.rows - 2 >= least + 7
+    top = max(min((1 + doubled) * grid.rows + 2, height - beneath - least), 3)
+    room = height - top - beneath
+
+    def sentence(step: int, _: bool) -> Block:
+        return block(Text(now(player.sentences, step)), width, rows) if rows else []
+
+    def cell(step: int, _: bool) -> Block:
+        if not player.numbers:
+            return []
+        listed = table(Table([now(player.titles, step), *player.header[1:]], now(player.numbers, step)), numbers)
+        details = [line.replace("Click a cell of the model", "Choose a cell") for line in now(player.details, step)]
+        return fit(
+            beside([listed, block(Text("\n".join(details)), width - numbers - 2)], 2), width, max(least, min(room, 6))
+        )
+
+    def code(step: int, _: bool) -> Block:
+        listings = view.later_code[1] if view.later_code and step >= view.later_code[0] else view.code
+        return code_block(listings, width, room, scroll)
+
+    plots = plots_part(view.plots if room - max(least, 6) > 6 else (), width, room - max(least, 6))
+    transport = transport_part(player, width, speed) if player.steps else still([])
+    return stacked(panels_part(player, width, top), transport, sentence, code if view.code else stacked(cell, plots))
 
 
 def figures(view: View, width: int) -> Block:
@@ -117,6 +149,8 @@ def page_part(view: View, width: int, height: int, speed: float, flipped: bool, 
         caveats = block(Text(" ".join(view.caveats), "italic"), width)[:2]
         rest = page_part(replace(view, caveats=()), width, height - len(caveats), speed, flipped, scroll)
         return stacked(still(caveats), rest)
+    if view.player and view.player.has_grids:
+        return grid_part(view, view.player, width, height, speed, scroll)
     if view.layout == "watch" and view.player:
         return watch_part(view, view.player, width, height, speed)
     sentence = block(Text(view.sentence), width)[:3]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Command(Enum):
@@ -29,12 +29,20 @@ class Dialog(StrEnum):
     CLASS = auto()
 
 
+class Redrawn(NamedTuple):
+    """A maze that has been drawn on."""
+
+    after: int  # the last real episode in the old one
+    changes: Mapping[str, bool | int | float | str]  # its physics, and the settings that give it time to learn
+
+
 @dataclass(frozen=True)
 class Action:
     changes: Mapping[str, Any] = field(default_factory=dict)  # to the `Place`
     command: Command | None = None
     dialog: Dialog | None = None
     jump: bool = False  # Back should undo it, as it does a change of page
+    redrawn: Redrawn | None = None
 
 
 def go(**changes: Any) -> Action:

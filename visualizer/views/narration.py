@@ -88,6 +88,8 @@ def sentences(pair: Pair, index: int) -> list[str]:
             return "The imagined numbers have grown too large to mean anything."
         if step >= len(errors):
             return f"The {'real' if step > pair.real.steps else 'imagined'} episode is over."
+        if variable.one_hot:
+            return f"At step {step}, the imagined {variable.name} is {'wrong' if errors[step] else 'right'}."
         return f"At step {step}, the imagined {variable.name} is wrong by {amount(variable, abs(errors[step]))}."
 
     return [f"{whole} {now(step)}".strip() for step in range(pair.steps + 1)]

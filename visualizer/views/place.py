@@ -10,13 +10,26 @@ from core.analysis.pairing import Mode
 from core.errors import quoted
 from core.experiments.results import Cost
 from core.settings import MAX_CANDIDATES, MAX_LOOKAHEAD, MAX_ROUNDS, MAX_SEED
-from core.tasks.task import MAX_STATE_SIZE
+from core.tasks.task import MAX_STATE_SIZE, MAX_TIME_LIMIT
 from visualizer import bundled
 
 Page = Literal["watch", "train", "inspect", "compare", "lessons"]
-Inspection = Literal["horizon", "map", "terminal", "audit", "surprise", "doubt", "kinds"]
+Inspection = Literal["horizon", "map", "terminal", "audit", "surprise", "doubt", "kinds", "wrong", "tries"]
 Layer = Literal["error", "parting", "terminal", "policy", "value"]
-Group = Literal["recipes", "pace", "table", "slow", "controls", "planning", "yours", "class"]
+Group = Literal[
+    "recipes",
+    "pace",
+    "table",
+    "slow",
+    "controls",
+    "planning",
+    "maze",
+    "blocking",
+    "shortcut",
+    "sweeping",
+    "yours",
+    "class",
+]
 
 NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,12})?(e-?[0-9]{1,2})?"
 FORCED = rf"[0-9]{{1,4}}(:{NUMBER})+"  # a step, then its action or that action's numbers
@@ -59,6 +72,8 @@ class Place(BaseModel):
 
     # Train and Inspect
     dream: int | None = Field(None, ge=0, le=63)  # which of a planning round's sample
+    move: int | None = Field(None, ge=1, le=MAX_TIME_LIMIT)  # which of a table's real moves; None is the whole episode
+    cell: int | None = Field(None, ge=0, le=10**4)  # the chosen one of a grid, along each row in turn
     code: bool = False
     view: Inspection = "horizon"
     layer: Layer = "error"
@@ -149,4 +164,4 @@ def place_at(link: str) -> tuple[Place, list[str]]:
 RUN_DEFAULTS = {
     name: Place.model_fields[name].default
     for name in ("moment", "variable", "start", "forced", "push", "truth", "drive", "dream", "across", "up", *PLANNER)
-}
+} | {"move": None, "cell": None}

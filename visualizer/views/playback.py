@@ -1,10 +1,11 @@
 """Something that plays, step by step: the frames of one or two worlds, and all that follows the step."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TypeVar
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 from core.tasks.shapes import Box, Shape
+from visualizer.views.grid import Grid
 from visualizer.views.plot import Plot
 from visualizer.views.theme import Role
 
@@ -41,6 +42,7 @@ class Panel:
     gauge_label: str = ""
     chart: Chart | None = None
     note: str = ""  # how to read the picture, where there is no gauge
+    grid: Grid | None = None  # like a chart, it takes the place of the scene
     followed: Role = field(init=False)  # the track that a close-up follows
 
     def __post_init__(self) -> None:
@@ -69,15 +71,41 @@ class Player:
     panels: Sequence[Panel]
     marks: Sequence[tuple[int, str, Role]] = ()
     parts_at: int | None = None
-    sentences: Sequence[str] = ()  # one for each step
+    sentences: Sequence[str] = ()  # one for each step, or one for all
     header: Sequence[str] = ()
     numbers: Sequence[Sequence[Sequence[str]]] = ()  # a table's rows for each step
+    titles: Sequence[str] = ()  # for each step, what that table is about
+    details: Sequence[Sequence[str]] = ()  # for each step, lines to put under that table
+    loops: bool = True  # whether it starts again after its end
     timeline: Sequence[tuple[float, bool]] = ()  # each step's action, from 0 to 1, and whether it was forced
     timeline_label: str = ""
     captions: Sequence[str] = ()  # what each step is, where it is not a step of an episode
     plots: Sequence[Plot] = ()  # the view's first plot, as it stands at each step
     shot: Callable[[], str] | None = None  # how to play the real episode again, for a film of it
     film: Film | None = None  # shown in any panel that has only the real world
+
+    @property
+    def has_grids(self) -> bool:
+        return any(panel.grid for panel in self.panels)
+
+
+def grid_player(identity: str, steps: int, rate: float, panels: Sequence[Panel], **details: Any) -> Player:
+    """A grid holds its own frames, so there are no tracks."""
+    return Player(identity, steps, rate, (0, 0, 1, 1), (), {}, panels, **details)
+
+
+def offering(player: Player, controls: Container[str]) -> Player:
+    """An export or the site lacks some controls. Its grids must not ask for clicks that would do nothing."""
+
+    def offered(panel: Panel) -> Panel:
+        if not panel.grid or panel.grid.click in controls:
+            return panel
+        return replace(panel, grid=replace(panel.grid, click=""), note="" if panel.grid.drags else panel.note)
+
+    details = [
+        [line for line in lines if "select" in controls or not line.startswith("Click")] for lines in player.details
+    ]
+    return replace(player, panels=list(map(offered, player.panels)), details=details)
 
 
 def now(items: Sequence[Item], step: int) -> Item:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from core.experiments.methods import FEWEST_SEEDS, Method, baseline_of
 from core.experiments.results import Cost, Result, cost_to_solve, quantiles, ratio_of_medians
+from core.recipes import DYNA_Q
 from core.recording.status import STOPPED, Status
 from visualizer.views.view import Table
 from visualizer.views.wording import counted, number
@@ -65,7 +66,11 @@ def comparison_table(methods: Sequence[Method], reported: bool = False) -> Table
         rows.append([*row, *["–"] * (len(HEADER) - len(row))])
 
     columns = dict(zip(HEADER, zip(*rows, strict=True), strict=True))
-    if not all(method.usually_solves for method in methods if method.results):
+    if all(run.recipe == DYNA_Q for method in methods for run in method.runs):
+        del columns["imagined episodes"]  # it imagines single steps, and each is one of its updates
+    if any(method.walls_change for method in methods):
+        columns["total reward"] = tuple(number(m.median("total_reward")) if m.results else "–" for m in methods)
+    elif not all(method.is_on_a_maze or method.usually_solves for method in methods if method.results):
         columns["final return"] = tuple(number(m.median("final_return")) if m.results else "–" for m in methods)
     columns["seeds that"] = tuple(_odd_outcomes(method.runs) for method in methods)
     columns["the paper reports"] = tuple(str((reported and m.row and m.row.reported) or "") for m in methods)
@@ -113,8 +118,12 @@ def verdict(methods: Sequence[Method], cost: Cost = "episodes") -> str:
 def _winner(rivals: Sequence[Method], cost: Cost) -> str:
     if min(len(method.results) for method in rivals) < FEWEST_SEEDS:
         return f"With fewer than {FEWEST_SEEDS} seeds of a method, a lead could be chance, so no winner is named."
+    # Before the walls change, a better agent plays more episodes, so only real steps are a fair cost.
+    cost = "steps" if cost == "episodes" and rivals[0].walls_change else cost
     medians = {method: quantiles(cost_to_solve(method.results, cost))[1] for method in rivals}
-    if math.isinf(least := min(medians.values())):
+    if math.isinf(least := min(medians.values())) and rivals[0].is_on_a_maze:
+        return "No method solved on most of its seeds."
+    if math.isinf(least):
         highest = max(method.median("final_return") for method in rivals)
         top = _listed([method for method in rivals if method.median("final_return") == highest])
         return f"No method solved on most of its seeds. The highest median final return is {number(highest)}, by {top}."

@@ -89,7 +89,7 @@ class LessonText:
 
 @dataclass
 class View:
-    layout: Literal["watch", "train", "inspect", "compare", "evidence", "contents", "blank"]
+    layout: Literal["watch", "train", "inspect", "compare", "grid", "evidence", "contents", "blank"]
     toolbars: Sequence[Sequence[Control]] = ()
     player: Player | None = None
     plots: Sequence[Plot] = ()
@@ -100,6 +100,7 @@ class View:
     caveats: Sequence[str] = ()  # what must be known to read the numbers rightly; exports carry them too
     diagram: Diagram | None = None
     code: Sequence[Listing] = ()
+    later_code: tuple[int, Sequence[Listing]] | None = None  # it replaces `code` from that step of the player on
     curve: Plot | None = None  # return by real episode, on Train
     counts: Sequence[tuple[str, str]] = ()
     outcomes: Sequence[tuple[str, str]] = ()  # of the run, and of any that it was forked from

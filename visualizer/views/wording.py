@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from core.parts.kinds import KINDS, PREFIX, is_part_item
+from core.parts.kinds import KINDS, PREFIX, is_part_item, with_walls_named
 from core.parts.loading import find
 from core.recipes import TITLES
 from core.rl.extensions.bounds import RUNAWAY
@@ -84,7 +84,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def spec_title(spec: Spec) -> str:
-    changes = [re.sub("^after=", "forked at ", change) for change in spec.changes()]
+    changes = [re.sub("^after=", "forked at ", change) for change in with_walls_named(spec.changes())]
     changes = [
         change.replace(PREFIX, "own ").replace("=", " ") if is_part_item(change) else change for change in changes
     ]
@@ -96,6 +96,8 @@ def fork_names(fork: Spec, origin: Spec | None) -> tuple[str, str]:
     after, usual = fork.stages[-1].after, origin or replace(fork, stages=fork.stages[:-1])
     later = [usual.stage(after + 1), *(stage for stage in usual.stages if stage.after > after)]
     names = dict.fromkeys(name for stage in later for name in fork.difference(fork.stages[-1], stage))
+    drawn = [name for name in names if fork.task.maze and name in fork.task.constants and name != "change_after"]
+    names = dict.fromkeys(drawn or names)  # the settings that came with a drawing only give it time
 
     def described(spec: Spec) -> str:
         since: dict[int, list[str]] = {}
@@ -103,7 +105,8 @@ def fork_names(fork: Spec, origin: Spec | None) -> tuple[str, str]:
             stage = _last_change(spec, name)
             since.setdefault(stage.after, []).append(f"{name} {_value(spec.values(stage)[name])}")
         return ", ".join(
-            ", ".join(items) + (f" after episode {at}" if at else "") for at, items in sorted(since.items())
+            ", ".join(with_walls_named(items)) + (f" after episode {at}" if at else "")
+            for at, items in sorted(since.items())
         )
 
     return (described(fork), described(usual)) if names else (f"unchanged after episode {after}", "the original")

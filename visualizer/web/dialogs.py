@@ -9,11 +9,11 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from core.errors import InputError
 from core.experiments.saved import decode_either, encode_results
 from core.parts.kinds import STOCK
-from core.recipes import RECIPES, TITLES, offered_settings
-from core.settings import STRUCTURAL, Settings
+from core.recipes import RECIPES, TITLES, offered_settings, recipes_for, settings_of, usual_recipe
+from core.settings import STRUCTURAL
 from core.spec import Spec, whole_number
 from core.storage import encode
-from core.tasks import TASKS, TWINS, known_tasks
+from core.tasks import GRIDWORLDS, TASKS, TWINS, known_tasks
 from visualizer.export import FORMATS, Figure, available, export
 from visualizer.state.session import Session
 from visualizer.views.actions import Dialog
@@ -25,9 +25,8 @@ SCROLLS = 330  # pixels of settings, so that a form's button and any error stay 
 
 
 def task_menu(current: str) -> str:
-    names = list(
-        dict.fromkeys([*TASKS, *(name for name, twin in TWINS.items() if twin.action_bounds or name == current)])
-    )
+    continuous = [name for name, twin in TWINS.items() if twin.action_bounds]
+    names = list(dict.fromkeys([*TASKS, *GRIDWORLDS, *continuous, *({current} & set(known_tasks()))]))
     return st.selectbox("Task", names, index=names.index(current) if current in names else 0)
 
 
@@ -35,23 +34,33 @@ def new_run(session: Session) -> None:
     cells = st.columns(2)
     with cells[0]:
         task = known_tasks()[task_menu(session.run.task.name)]
-    recipe = cells[1].selectbox("Recipe", list(RECIPES), index=2, format_func=TITLES.__getitem__)
-    usual, key = Spec.of(recipe, task=task), f"new {task.name} {recipe}"
+    recipes = recipes_for(task)
+    first = recipes.index(usual_recipe(task, "fast"))
+    recipe = cells[1].selectbox("Recipe", recipes, first, TITLES.__getitem__, key=f"recipe {recipes}")
+    # A maze that has been drawn on, or that came from a file, stays as it is on the screen.
+    drawn = session.run.spec.stages[-1].physics if task is session.run.task and task.maze else {}
+    usual, key = Spec.of(recipe, task=task, physics=drawn), f"new {task.name} {recipe} {drawn}"
     current = usual.values(usual.stages[0])
     with st.form("new", border=False):
         with st.container(height=SCROLLS, border=False):
             main, advanced = offered_settings(recipe)
-            changes = inputs(task, ["seed", *main], current | {"seed": 1}, key)
+            changes = inputs(usual, ["seed", *main], current | {"seed": 1}, key)
             seed = str(changes.pop("seed"))
             with st.expander("Advanced"):
-                changes |= inputs(task, [*task.constants, *advanced], current, key)
+                changes |= inputs(usual, [*task.listed_constants, *advanced], current, key)
         with st.container(horizontal=True, vertical_alignment="center"):
             started, parts = st.form_submit_button("Start training", type="primary"), session.room.parts
             own = parts and st.checkbox("With my parts, as the file is now", value=True)
             if started:
                 with attempt():
                     session.start(
-                        Spec.of(recipe, whole_number("A seed", seed), task.name, changes, parts=parts if own else None)
+                        Spec.of(
+                            recipe,
+                            whole_number("A seed", seed),
+                            task.name,
+                            {**drawn, **changes},
+                            parts=parts if own else None,
+                        )
                     )
 
 
@@ -62,11 +71,13 @@ def fork(session: Session) -> None:
     st.write(f"The fork is a copy of this run up to the end of real episode {after}. It goes on with the values below.")
     with st.form("fork", border=False):
         with st.container(height=SCROLLS + 40, border=False):
-            names = [name for name in Settings.model_fields if name not in STRUCTURAL]
+            names = [name for name in settings_of(run.spec.recipe) if name not in STRUCTURAL]
             main = [name for name in offered_settings(run.spec.recipe)[0] if name in names]
-            changes = inputs(task, task.constants, current, key, columns=6) | inputs(task, main, current, key)
+            changes = inputs(run.spec, task.listed_constants, current, key, columns=6) | inputs(
+                run.spec, main, current, key
+            )
             with st.expander("Advanced"):
-                changes |= inputs(task, [name for name in names if name not in main], current, key)
+                changes |= inputs(run.spec, [name for name in names if name not in main], current, key)
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.form_submit_button("Start the fork", type="primary"):
                 with attempt():
@@ -76,7 +87,11 @@ def fork(session: Session) -> None:
 def comparison(session: Session) -> None:
     place = session.place
     usual = (place.task, session.typed_methods.replace("; ", "\n"), place.seeds)
-    example = (session.run.task.name, "a2c\npaper k=16 d=10\nfast", "0-4")
+    example = (
+        session.run.task.name,
+        "dyna-q n=0,5,50" if session.run.task.is_finite else "a2c\npaper k=16 d=10\nfast",
+        "0-4",
+    )
     # Streamlit forgets a widget that leaves the page, so what was typed is kept beside it.
     if "methods" not in st.session_state:
         st.session_state.opened_with = st.session_state.get("typed", usual if session.typed_methods else example)

@@ -10,14 +10,15 @@ from typing import get_args
 import streamlit as st
 
 from core.errors import InputError
+from core.recipes import meaning_of
 from core.settings import Settings, Value
-from core.tasks.task import Task
+from core.spec import Spec
 
 SEED = "Fixes all the random choices in the run."
 
 
 def inputs(
-    task: Task, names: Iterable[str], current: Mapping[str, Value], key: str, columns: int = 3
+    spec: Spec, names: Iterable[str], current: Mapping[str, Value], key: str, columns: int = 3
 ) -> dict[str, Value]:
     """`key` must change with `current`, or Streamlit would keep showing the old values."""
     values: dict[str, Value] = {}
@@ -33,7 +34,10 @@ def inputs(
         else:
             shared = "seed" if name == "seed" else f"{key} {name}"  # a seed outlasts a change of recipe
             values[name] = cell.text_input(name, str(value).removesuffix(".0"), key=shared)
-        cell.caption(SEED if name == "seed" else field.description if field else task.constants[name].meaning)
+        meaning = (
+            meaning_of(name, spec.recipe) if field else SEED if name == "seed" else spec.task.constants[name].meaning
+        )
+        cell.caption(meaning)
     return values
 
 

@@ -25,6 +25,7 @@ VIEWS = {
 
 
 def inspect(run: Run, moment: int, place: Place) -> View:
+    place = place if place.view in VIEWS else place.changed({"view": "horizon"})  # it came from a run with tables
     try:
         view = VIEWS[place.view][1](run, moment, place)
     except InputError as unavailable:

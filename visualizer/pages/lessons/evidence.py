@@ -32,7 +32,7 @@ def parts_of(view: View) -> list[str]:
 def evidence(view: View, show: Sequence[str]) -> View:
     """Only the named parts of a view. If the learner has moved to where they are not, all that fits."""
     if not (show and set(show) <= set(parts_of(view))):
-        if not view.diagram:
+        if not view.diagram and view.layout != "grid":
             return view
         show = parts_of(view)
     if view.layout == "blank":
@@ -41,7 +41,8 @@ def evidence(view: View, show: Sequence[str]) -> View:
     if view.player and "player" in show:
         moving = view.player.plots if plots and plots[0] is view.plots[0] else ()  # they stand for its first plot
         sentences = view.player.sentences if "sentence" in show else ()
-        player = replace(view.player, numbers=(), sentences=sentences, plots=moving)
+        details = view.player.details if "table" in show else ()
+        player = replace(view.player, numbers=(), details=details, sentences=sentences, plots=moving)
     return View(
         "evidence",
         toolbars=view.toolbars,

@@ -90,6 +90,7 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
     view = evidence(show(place.changed({"page": lesson.place.page, "simple": False})), lesson.show)
     if view.player and not place.present:  # the player takes the arrows and Space, except from a presenter's clicker
         moves = _moves(files, titles, place, arrows=False)
+    has_grids = bool(view.player and view.player.has_grids)
     taken = {key for move in moves for key in move.keys}
     controls = [
         replace(control, keys=[key for key in control.keys if key not in taken], weight="usual")
@@ -97,10 +98,11 @@ def lesson_view(files: Mapping[str, Path], place: Place, show: Callable[[Place],
         for control in row
         if control.id in lesson.controls or control.kind == "hidden"
     ]
-    runs = {name: supplied_title(name).removeprefix("CartPole: ") for name in lesson.runs}
+    runs = {name: supplied_title(name).removeprefix("CartPole: ").removeprefix("Maze: ") for name in lesson.runs}
     runs = {name: title[:1].upper() + title[1:] for name, title in runs.items()}
     if runs:
-        controls.insert(0, choice("run", "Run", place.run, runs, "r"))
+        fresh = {"moment": lesson.place.moment, "move": lesson.place.move} if has_grids else {}
+        controls.insert(0, choice("run", "Run", place.run, runs, "r", also=fresh))
     verdicts: dict[int, tuple[str, Role]] = {lesson.right: ("Right", "agent"), -1: ("The answer is", "neutral")}
     opener, role = verdicts.get(place.answer, ("Not quite. The answer is", "danger"))
     text = replace(

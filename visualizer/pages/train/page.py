@@ -43,7 +43,21 @@ def to_episode(run: Run, position: float) -> int:
 
 
 def to_moment(name: str, label: str, moment: int | None, *keys: str, **details: Any) -> Control:
-    return button(name, label, go(moment=moment, dream=None), *keys, disabled=moment is None, **details)
+    return button(name, label, go(moment=moment, dream=None, move=None), *keys, disabled=moment is None, **details)
+
+
+def episode_strip(run: Run, episode: int, shown: Schedule) -> Control:
+    return Control(
+        "schedule",
+        "strip",
+        "Real episode",
+        lambda at, _: go(moment=to_episode(run, at), dream=None, move=None),
+        ("[", "]"),
+        value=episode,
+        span=(0, len(run.acts), 1),
+        text=f"episode {episode} of {len(run.acts)}",
+        schedule=shown,
+    )
 
 
 def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
@@ -51,21 +65,10 @@ def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
     nearby = range(max(moment - 3, 0), min(moment + 3, last) + 1)
     this_episode = {run.phases[at].kind: at for at in nearby if run.phases[at].episode == episode}
     forward = (*FORWARD, "space") if presenting else FORWARD
-    strip = Control(
-        "schedule",
-        "strip",
-        "Real episode",
-        lambda at, _: go(moment=to_episode(run, at), dream=None),
-        ("[", "]"),
-        value=episode,
-        span=(0, len(run.acts), 1),
-        text=f"episode {episode} of {len(run.acts)}",
-        schedule=schedule(run, moment),
-    )
     return [
         to_moment("previous", "Previous", moment - 1 if moment else None, *BACKWARD),
         to_moment("next", "Next phase", moment + 1 if moment < last else None, *forward, weight="primary"),
-        strip,
+        episode_strip(run, episode, schedule(run, moment)),
         *(
             to_moment(f"phase-{kind}", kind.capitalize(), at, value=at == moment, weight="chip")
             for kind in (NEURAL_PHASES if has_networks(run) else this_episode)
@@ -79,11 +82,14 @@ def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay
         return next((at for at in range(moment + 1, len(run.phases)) if run.phases[at].kind == kind), None)
 
     def to_click(point: Any, _: int) -> Action:
-        return jump(moment=to_episode(run, point[0]), dream=None)
+        return jump(moment=to_episode(run, point[0]), dream=None, move=None)
 
     # The form pins the moment, or a run in training would move on while it is open.
     fork, forkable = Action({"moment": moment}, dialog=Dialog.FORK), run.phases[moment].episode and run.task.gym_id
-    finish, at_the_end = Action({"moment": None}, Command.RESUME), run.finished and moment == len(run.phases) - 1
+    finish, at_the_end = (
+        Action({"moment": None, "move": None}, Command.RESUME),
+        run.finished and moment == len(run.phases) - 1,
+    )
     autoplay_keys = ["a"] if place.present else ["space", "a"]
     quiet = [
         to_moment("episode", "Next episode", following("act"), "e"),

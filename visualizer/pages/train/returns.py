@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
+from core.analysis.tables.geometry import layout_before
 from core.experiments.results import FINAL_EPISODES, running_mean
 from core.recording.status import Status
 from core.run import Run
@@ -13,7 +15,28 @@ from visualizer.views.plot import Plot, Series, extent
 from visualizer.views.wording import fork_names, number
 
 
+def steps_curve(run: Run, episode: int) -> Plot:
+    """In a maze every return is 1, so it is the length of an episode that shows progress."""
+    lengths = run.lengths.copy()
+    episodes = np.arange(len(lengths)) + 1
+    layouts = [layout_before(run, int(at)) for at in episodes]
+    changes = [at + 1.5 for at, (one, other) in enumerate(pairwise(layouts)) if one != other]
+    shortest = [layout.shortest_path or 0 for layout in layouts if layout]
+    series = [
+        Series("shortest path", "faint", "agent", episodes, shortest),
+        Series("each episode", "line", "real", episodes, lengths, legend=False),
+        Series("each episode", "specks", "real", episodes, lengths, legend=False),
+        Series("the maze changes", "vertical", "danger", changes),
+    ]
+    x_range = 0, 10 * math.ceil((len(lengths) + 1) / 10)
+    y_range = 0.8 * min([*shortest, 10]), 1.2 * max([*lengths, 20])
+    title, details = "Steps per episode", {"cursor": episode, "click": "curve", "name": "curve"}
+    return Plot(title, "real episode", "real steps", series, x_range, y_range, log_y=True, **details)  # type: ignore[arg-type]
+
+
 def learning_curve(run: Run, episode: int) -> Plot:
+    if run.task.maze:
+        return steps_curve(run, episode)
     task, spec, returns = run.task, run.spec, run.returns.copy()
     others = run.origin.returns.copy() if run.origin else []
     episodes, goal = np.arange(len(returns)) + 1, [] if task.solve_return is None else [task.solve_return]
@@ -50,7 +73,7 @@ def learning_curve(run: Run, episode: int) -> Plot:
 
 def outcomes(run: Run) -> list[tuple[str, str]]:
     ending = "Failed." if run.status is Status.FAILED else run.ending  # the page's message has the cause
-    if not run.origin:
+    if not run.origin or run.task.maze:  # a fork keeps its original's returns, which say nothing about a maze
         return [("Outcome of the whole run", ending)] if ending else []
     (own, other), gave_up = fork_names(run.spec, run.origin.spec), run.status is Status.GAVE_UP
     return [

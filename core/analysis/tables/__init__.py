@@ -1,0 +1,1 @@
+"""Measurements of a run that keeps tables, as Dyna-Q does."""

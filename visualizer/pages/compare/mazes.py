@@ -1,0 +1,43 @@
+"""Compare's curves for a maze, where every return is 1 and so says nothing. They are means, as in the book."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.experiments.methods import Method
+from core.experiments.results import Cost, Result
+from core.experiments.sweep import values_of
+from visualizer.pages.compare.colours import colours
+from visualizer.views.plot import Plot, Series
+from visualizer.views.table import COSTS
+
+POINTS = 240
+NOTES = (
+    "A maze is solved by the first episode that takes at most one and a half times the shortest path. "
+    "If its walls change, only the episodes after that count.",
+    "The curves are means over the seeds, as in Sutton and Barto's figures.",
+)
+
+
+def _mean(results: Sequence[Result], cost: Cost, x: np.ndarray, heights: Sequence[Sequence[float]]) -> np.ndarray:
+    return np.asarray(np.mean([np.interp(x, r.cost(cost), y) for r, y in zip(results, heights, strict=True)], axis=0))
+
+
+def maze_curves(methods: Sequence[Method], cost: Cost) -> Plot:
+    """Steps per episode; or, if the walls change, the reward collected by each real step."""
+    roles = colours(method.runs[0].method for method in methods)
+    played = [(m.title, role, [r for r in m.results if r.returns]) for m, role in zip(methods, roles, strict=True)]
+    played = [(title, role, results) for title, role, results in played if results]
+    if changes := sorted({float(values_of(m.runs[0])["change_after"]) for m in methods if m.walls_change}):
+        series = [Series("the walls change", "vertical", "danger", changes if cost == "steps" else [])]
+        for title, role, results in played:
+            x = np.linspace(0, min(result.cost(cost)[-1] for result in results), POINTS)
+            totals = [np.cumsum([0, *r.returns])[r.cost(cost).searchsorted(x, "right")] for r in results]
+            series.append(Series(title, "line", role, x, np.mean(totals, axis=0)))
+        return Plot("Times that the goal has been reached", COSTS[cost], "total reward", series, name="curves")
+    series = []
+    for title, role, results in played:
+        first, last = (np.median([result.cost(cost)[at] for result in results]) for at in (0, -1))
+        x = np.arange(first, last + 1) if cost == "episodes" else np.linspace(first, last, POINTS)
+        series.append(Series(title, "line", role, x, _mean(results, cost, x, [r.lengths for r in results])))
+    return Plot("Steps per episode", COSTS[cost], "real steps", series, log_y=True, name="curves")
