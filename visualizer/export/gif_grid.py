@@ -26,8 +26,7 @@ def _paint_cell(surface: pygame.Surface, box: pygame.Rect, cell: Cell, grid: Gri
     pygame.draw.rect(surface, RULE, box, 1 if side > 20 and cell.kind != "wall" else -1)
     for down, right in cell.edges:
         surface.fill(INK, box.move(right * side * 0.93, down * side * 0.93).clip(box))
-    if cell.ring:
-        pygame.draw.circle(surface, COLOURS["pink"], centre, 0.42 * side * cell.ring, max(side // 16, 1))
+    pygame.draw.circle(surface, COLOURS["pink"], centre - pygame.Vector2(0.3 * side), 0.18 * side * cell.dot)
     if cell.text and side >= NUMBERED_FROM:
         write(surface, cell.text, int(0.4 * side), INK, center=(centre.x, centre.y + 0.28 * side))
         centre.y -= 0.12 * side

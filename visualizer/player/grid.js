@@ -83,7 +83,7 @@ export class GridPicture {
   }
 
   /** @param {CanvasRenderingContext2D} pen */
-  paintCell(pen, [kind, letter, shade, text, arrows, edges, ring]) {
+  paintCell(pen, [kind, letter, shade, text, arrows, edges, dot]) {
     const { side, em, style } = this;
     const { colours, ink, paper, font } = this.look;
     const [role, share] = shade ? [this.grid.shade_role, shade * style.strongest] : style.fills[kind];
@@ -98,11 +98,11 @@ export class GridPicture {
       const corner = [right > 0 ? side - thickness : 0, down > 0 ? side - thickness : 0];
       pen.fillRect(...corner, right ? thickness : side, down ? thickness : side);
     }
-    if (ring) {
-      Object.assign(pen, { strokeStyle: colours.pink, lineWidth: Math.max(0.06 * side, 1) });
+    if (dot) {
+      pen.fillStyle = colours.pink;
       pen.beginPath();
-      pen.arc(side / 2, side / 2, 0.42 * side * ring, 0, 2 * Math.PI);
-      pen.stroke();
+      pen.arc(0.2 * side, 0.2 * side, 0.18 * side * dot, 0, 2 * Math.PI);
+      pen.fill();
     }
     const numbered = text && side > ROOMY_CELL * em;
     const middle = [side / 2, side * (numbered && (arrows.length || letter) ? 0.38 : 0.5)];
@@ -111,9 +111,9 @@ export class GridPicture {
       const [reach, size] = arrows.length > 1 ? [0.27 * side, 0.14 * side] : [0.15 * side, 0.28 * side];
       head(pen, [middle[0] + right * reach, middle[1] + down * reach], Math.atan2(down, right), size);
     }
-    pen.font = `600 ${(numbered ? 0.38 : 0.55) * side}px ${font}`;
+    Object.assign(pen, { font: `600 ${(numbered ? 0.38 : 0.55) * side}px ${font}` });
     if (side > 9) pen.fillText(kind === "fog" && side > em ? "?" : letter, middle[0], middle[1] + 0.03 * side);
-    pen.font = `${Math.min(0.29 * side, 1.2 * em)}px ${font}`;
+    Object.assign(pen, { font: `${Math.min(0.29 * side, 1.2 * em)}px ${font}` });
     if (numbered) pen.fillText(text, side / 2, side * (arrows.length || letter ? 0.77 : 0.53));
   }
 
@@ -144,9 +144,10 @@ export class GridPicture {
   paintMark(pen, [kind, role, at, to, strength, text]) {
     const { side } = this;
     const [[x, y], colour] = [this.centre(at), this.look.colours[role]];
-    const lineWidth = Math.max(side * (0.03 + 0.06 * strength), 1.5);
+    const size = Math.min(side, 4.5 * this.em); // a large cell does not need a large arrow
+    const lineWidth = Math.max(size * (0.03 + 0.06 * strength), 1.5);
     Object.assign(pen, { strokeStyle: colour, fillStyle: colour, globalAlpha: 0.15 + 0.85 * strength, lineWidth });
-    pen.setLineDash(role === "imagined" ? [0.1 * side, 0.14 * side] : []);
+    pen.setLineDash(role === "imagined" ? [0.1 * size, 0.14 * size] : []);
     pen.beginPath();
     if (kind === "outline") pen.strokeRect(x - side / 2, y - side / 2, side, side);
     if (kind === "arrow") {
@@ -154,9 +155,9 @@ export class GridPicture {
       const angle = Math.atan2(endY - y, endX - x);
       const short = (distance) => [endX - distance * Math.cos(angle), endY - distance * Math.sin(angle)];
       pen.moveTo(x + 0.15 * side * Math.cos(angle), y + 0.15 * side * Math.sin(angle));
-      pen.lineTo(...short(0.35 * side));
+      pen.lineTo(...short(0.1 * side + 0.25 * size));
       pen.stroke();
-      head(pen, short(0.1 * side), angle, 0.3 * side);
+      head(pen, short(0.1 * side), angle, 0.3 * size);
     }
     if (kind === "badge") {
       const [radius, spot] = [Math.max(0.2 * side, 0.45 * this.em), [x + 0.32 * side, y - 0.32 * side]];

@@ -60,6 +60,7 @@ export class Playback {
     this.count = element("span", "count");
     this.timelineLabel = element("span", "timeline-label");
     this.worlds = element("div", "panels");
+    new ResizeObserver(() => this.arrangeGrids()).observe(this.worlds);
     const before = [iconButton("first", "First step", "home"), iconButton("back", "Step back", "left")];
     const after = [iconButton("forward", "Step forward", "right"), iconButton("last", "Last step", "end")];
     const scrub = element("div", "scrub", this.markNames, this.marks, this.scrubber, this.timeline, this.timelineLabel);
@@ -87,6 +88,7 @@ export class Playback {
     this.node.dataset.panels = this.shown.length > 0;
     this.node.dataset.grids = player.panels.some((panel) => panel.grid);
     arrange(this.worlds, this.shown);
+    this.arrangeGrids();
     this.scrubber.max = player.steps;
     const paired = player.tracks.real && player.tracks.imagined && !player.captions.length;
     this.jump.hidden = !paired;
@@ -119,6 +121,16 @@ export class Playback {
     if (cue) this.playing = cue.playing;
     this.show(cue ? cue.step : fresh && this.playing ? 0 : this.step);
     this.play(this.playing, false);
+  }
+
+  // Two grids go one above the other, if that makes their cells larger.
+  arrangeGrids() {
+    const { rows, columns } = this.player?.panels[0]?.grid ?? {};
+    const { clientWidth: width, clientHeight: height } = this.worlds;
+    const margins = 5 * Number.parseFloat(getComputedStyle(this.worlds).fontSize);
+    const side = (across, down) => Math.min(width / across / columns, (height / down - margins) / rows);
+    this.worlds.dataset.stacked = side(1, 2) > 1.05 * side(2, 1);
+    this.worlds.style.setProperty("--tallness", rows / columns || 1);
   }
 
   show(step) {

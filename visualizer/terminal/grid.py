@@ -12,7 +12,7 @@ from visualizer.views.playback import Panel, now
 from visualizer.views.theme import COLOURS, INK, PAPER
 
 ARROWS = {(-1, 0): "↑", (0, 1): "→", (1, 0): "↓", (0, -1): "←"}
-PLAIN = {"none": " ", "fog": "░", "wall": "█", "hole": "▓"}
+PLAIN = {"none": " ", "fog": "░", "wall": "█", "hole": "×"}
 NUMBERED_FROM = 6  # characters in a cell
 
 
@@ -21,6 +21,7 @@ def _look(cell: Cell, grid: Grid, width: int) -> tuple[str, Style]:
         return PLAIN[cell.kind] * width, Style(color=COLOURS["danger" if cell.kind == "hole" else "neutral"])
     sign = cell.letter or "".join(ARROWS[int(down), int(right)] for down, right in cell.arrows)[: width - 1] or "·"
     text = f"{sign[0]}{cell.text}" if width >= NUMBERED_FROM and cell.text else sign
+    text += "+" * (cell.dot > 0.5)
     colour, shade = (COLOURS["olive"], 0.7) if cell.kind == "goal" else (COLOURS[grid.shade_role], cell.shade)
     if not shade:
         return text[:width].center(width), Style()

@@ -28,7 +28,7 @@ class Cell(NamedTuple):
     text: str = ""  # the number that the shade stands for
     arrows: Sequence[Point] = ()  # directions
     edges: Sequence[Point] = ()  # the directions in which it is closed
-    ring: float = 0  # from 0 to 1
+    dot: float = 0  # the size of one in its corner, from 0 to 1
 
 
 class Mark(NamedTuple):

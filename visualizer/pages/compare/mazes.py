@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.experiments.methods import Method
-from core.experiments.results import Cost, Result
+from core.experiments.results import Cost
 from core.experiments.sweep import values_of
 from visualizer.pages.compare.colours import colours
 from visualizer.views.plot import Plot, Series
@@ -17,10 +17,6 @@ NOTES = (
     "If its walls change, only the episodes after that count.",
     "The curves are means over the seeds, as in Sutton and Barto's figures.",
 )
-
-
-def _mean(results: Sequence[Result], cost: Cost, x: np.ndarray, heights: Sequence[Sequence[float]]) -> np.ndarray:
-    return np.asarray(np.mean([np.interp(x, r.cost(cost), y) for r, y in zip(results, heights, strict=True)], axis=0))
 
 
 def maze_curves(methods: Sequence[Method], cost: Cost) -> Plot:
@@ -37,7 +33,7 @@ def maze_curves(methods: Sequence[Method], cost: Cost) -> Plot:
         return Plot("Times that the goal has been reached", COSTS[cost], "total reward", series, name="curves")
     series = []
     for title, role, results in played:
-        first, last = (np.median([result.cost(cost)[at] for result in results]) for at in (0, -1))
-        x = np.arange(first, last + 1) if cost == "episodes" else np.linspace(first, last, POINTS)
-        series.append(Series(title, "line", role, x, _mean(results, cost, x, [r.lengths for r in results])))
-    return Plot("Steps per episode", COSTS[cost], "real steps", series, log_y=True, name="curves")
+        x = np.arange(np.median([len(result.returns) for result in results])) + 1
+        lengths = [np.interp(x, result.cost("episodes"), result.lengths) for result in results]
+        series.append(Series(title, "line", role, x, np.mean(lengths, axis=0)))
+    return Plot("Steps per episode", COSTS["episodes"], "real steps", series, log_y=True, name="curves")

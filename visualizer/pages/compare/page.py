@@ -85,7 +85,6 @@ def bundled_group(group: Group) -> list[Result]:
 
 def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
     line, window = methods[0].runs[0].rule
-    cost = "steps" if cost == "episodes" and methods[0].walls_change else cost
     goal = [] if line is None else [line]
     curves, points, spent, right = (
         [Series("reward threshold", "horizontal", "neutral", y=goal, legend=False)],
@@ -119,7 +118,7 @@ def plots(methods: Sequence[Method], cost: Cost) -> list[Plot]:
         if all(method.is_on_a_maze for method in methods)
         else Plot(CURVES, COSTS[cost], y_title, curves, (0, min(right or 1, x_range[1])), name="curves"),
         sweep_plot(sweep, cost)
-        if (sweep := sweep_of(methods))
+        if (sweep := sweep_of(methods)) and all(m.usually_solves or not m.is_on_a_maze for m in methods)
         else Plot(title, COSTS[cost], "", points, x_range, (0.5 - len(methods), 0.5), name="seeds"),
     ]
 
@@ -156,13 +155,16 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
     if place.group == "pace":
         return replace(pace(results), toolbars=[[tabs, new], [replace(paper, keys=["p", *clicker])]])
 
-    costs = {cost: title.capitalize() for cost, title in COSTS.items()}
+    costs, methods = {cost: title.capitalize() for cost, title in COSTS.items()}, by_method(results)
+    if any(method.walls_change for method in methods):  # a better agent plays more episodes before the change
+        del costs["episodes"]
+        place = place if place.cost in costs else place.changed({"cost": "steps"})
     toolbar = [tabs, choice("cost", "Against", place.cost, costs, "a", *clicker), new]
     if training:
         toolbar.append(button("stop", "Stop", Action(command=Command.STOP), "x"))
     elif not all(result.status.final for result in results):
         toolbar.append(button("finish", "Run the rest", Action(command=Command.RESUME), "end"))
-    if not (methods := by_method(results)):
+    if not methods:
         return View("blank", toolbars=[toolbar], sentence=EMPTY.get(place.group, ""))
     slowed = any(result.recipe.endswith("-slow") for result in results)
     mixed = place.group in ("table", "slow", "controls")

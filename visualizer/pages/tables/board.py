@@ -22,10 +22,10 @@ REAL_CELLS = {
     "wall": Cell("wall"),
     "start": Cell("open", "S"),
     "goal": Cell("goal", "G"),
-    "hole": Cell("hole"),
+    "hole": Cell("hole", "×"),
 }
 DECADES = 6  # of small values that still get a shade
-RING_SIZES = 8
+DOT_SIZES = 8
 WAYS = {way: name for name, way in MOVES.items()}
 
 
@@ -100,7 +100,8 @@ class Board:
         model = self.agent.model
         if state is None or (state, action) not in model.last_tried:
             return False
-        return all(each.next_state == state and not each.terminal for each in model.predictions[state, action])
+        outcomes = model.predictions[state, action]
+        return all(each.next_state == state and not each.terminal for each in outcomes)
 
     def _entering(self, state: State) -> list[Outcome]:
         model = self.agent.model
@@ -113,6 +114,19 @@ class Board:
         stops = any(self._is_blocked(self.neighbour(state, action, -1), action) for action in actions)
         return stops and not self._entering(state) and self.geometry.terrain.get(state) != "start"
 
+    @cached_property
+    def _usual_reward(self) -> float:
+        return float(np.median(self.run.acts[0].real.rewards[:-1])) if self.run.lengths[0] > 1 else 0
+
+    def _is_a_trap(self, state: State) -> bool:
+        """Like a cliff: a move towards it has always cost more than an ordinary one, and led somewhere else."""
+        towards = ((self.neighbour(state, action, -1), action) for action in range(len(self.geometry.directions)))
+        known = (self.predictions(start).get(action) for start, action in towards if start)
+        return any(
+            outcomes and all(each.reward < self._usual_reward and not each.terminal for each in outcomes)
+            for outcomes in known
+        )
+
     def _edges(self, state: State) -> list[Point]:
         """Where a move is known to stop, although the cell beyond is not known as a wall."""
         blocked = (action for action in range(len(self.geometry.directions)) if self._is_blocked(state, action))
@@ -123,7 +137,9 @@ class Board:
         """As the model knows it."""
         entering, directions = self._entering(state), self.geometry.directions
         if entering and all(outcome.terminal for outcome in entering):
-            return Cell("goal", "G") if self._is_good_ending(entering) else Cell("hole")
+            return REAL_CELLS["goal" if self._is_good_ending(entering) else "hole"]
+        if not entering and self._is_a_trap(state):
+            return REAL_CELLS["hole"]
         if self._is_wall(state):
             return Cell("wall")
         if not (entering or self.predictions(state)):
@@ -138,22 +154,21 @@ class Board:
             short(max(values)),
             [directions[action] for action in best if directions],
             self._edges(state),
-            self._ring(state),
+            self._bonus_size(state),
         )
 
     def _is_good_ending(self, outcomes: Sequence[Outcome]) -> bool:
         """It pays more than an ordinary step, or it stops a run of steps that each cost something."""
-        ordinary = (o.reward for known in self.agent.model.predictions.values() for o in known if not o.terminal)
-        usual, paid = next(ordinary, 0), max(outcome.reward for outcome in outcomes)
+        usual, paid = self._usual_reward, max(outcome.reward for outcome in outcomes)
         return paid > usual or paid == usual < 0
 
-    def _ring(self, state: State) -> float:
+    def _bonus_size(self, state: State) -> float:
         """Its largest bonus, as a share of the largest that the whole run could reach."""
         if not self.agent.config.kappa:
             return 0
         model = self.agent.model
         waited = model.time - min(model.last_tried.get((state, action), 0) for action in range(len(self.actions)))
-        return round(RING_SIZES * math.sqrt(waited / max(self.run.tally.real_steps, waited, 1))) / RING_SIZES
+        return round(DOT_SIZES * math.sqrt(waited / max(self.run.tally.real_steps, waited, 1))) / DOT_SIZES
 
     def known_cells(self, states: Iterable[State]) -> dict[int, Cell]:
         cells, columns = self.geometry.cells, self.geometry.columns
@@ -190,7 +205,7 @@ class Board:
         self, cells: Iterable[Cell], states: Sequence[State], status: Sequence[str], **details: Any
     ) -> Panel:
         best = "Arrow" if self.geometry.directions else "Digit"
-        last = "Ring: bonus" if self.agent.config.kappa else "Grey: unknown"
+        last = "Dot: bonus" if self.agent.config.kappa else "Grey: unknown"
         note = f"Green: value. {best}: best action. {last}."
         grid = self.grid(cells, states, status, click="select", **details)
         return Panel(f"The model's {self.world}", "imagined", [("imagined", False)], note=note, grid=grid)

@@ -21,7 +21,7 @@ def leads_to(board: Board, state: State, outcomes: Sequence[Outcome]) -> str:
     if not outcomes:
         return "unknown"
     likeliest = max(outcomes)
-    place = "nowhere" if likeliest.next_state == state else board.name(likeliest.next_state)
+    place = "here" if likeliest.next_state == state else board.name(likeliest.next_state)
     return f"{place} {percent(likeliest.chance)}" if outcomes[1:] else place
 
 

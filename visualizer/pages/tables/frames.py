@@ -15,7 +15,7 @@ from visualizer.views.wording import counted
 MOST_FRAMES = 300
 FADING = 8  # imagined moves that stay in sight behind the latest
 MOST_FLASHES = 12  # in one frame of a whole episode
-RINGS_EVERY = 5  # frames
+BONUSES_EVERY = 5  # frames
 
 
 class Frame(NamedTuple):
@@ -139,8 +139,8 @@ class Frames:
         self, caption: str, status: str, sentence: str, move: Move | None = None, flashes: Sequence[Mark] = ()
     ) -> None:
         board = self.board
-        rings_grow = board.agent.config.kappa and not len(self._frames) % RINGS_EVERY
-        looks = board.known_cells(board.geometry.states if rings_grow else self._stale)
+        bonuses_grow = board.agent.config.kappa and not len(self._frames) % BONUSES_EVERY
+        looks = board.known_cells(board.geometry.states if bonuses_grow else self._stale)
         changes = {index: look for index, look in looks.items() if look != self._cells.get(index)}
         self._cells |= changes
         self._stale = set()

@@ -43,7 +43,7 @@ def diverge_at(real: Path, imagined: Path) -> int | None:
 def _ending(board: Board, path: Path) -> str:
     steps, earned = counted(path.steps, "step"), f"with a return of {number(path.total_reward)}"
     return {
-        "terminal": f"reaches the goal in {steps}" if board.run.task.maze else f"ends after {steps}, {earned}",
+        "terminal": f"reaches the goal in {steps}" if board.run.task.maze else f"finishes in {steps}, {earned}",
         "limit": f"is still going after {steps}",
         "loop": f"gets stuck at {board.name(path.states[-1])}",
         "untried": f"comes to a move that it has never tried{f', after {steps}' if path.steps else ' at once'}",
