@@ -26,8 +26,9 @@ GYMNASIUM = {"CliffWalking-v1": (-20, 10, 20), "FrozenLake-v1": (0.7, 50, 120), 
 UNTUNED = {"FrozenLake8x8-v1": (0.7, 50, None), "CliffWalkingSlippery-v1": (-80, 20, None)}
 PARTS = ("learning", "recording", "screens")
 # From a pointer's release or a key, to the frame after the server's answer has been painted.
-LISTEN = """(stage) => { window.took = new Promise((done) => {
+LISTEN = """(stage) => { window.took = new Promise((done, fail) => {
   let began;
+  setTimeout(() => fail(new Error("Nothing was answered.")), 20_000);
   for (const type of ["pointerup", "keydown"]) addEventListener(type, () => { began ??= performance.now(); }, true);
   new MutationObserver((changes, observer) => {
     if (!began || changes.every(({ oldValue }) => oldValue === stage.dataset.handled)) return;
@@ -88,7 +89,7 @@ def timed(page: Page, across: float | None = None) -> float:
     page.get_by_test_id("stage").evaluate(LISTEN)
     if across is None:
         page.keyboard.press("ArrowRight")
-    elif box := page.locator(".panel canvas").first.bounding_box():
+    elif box := page.locator(".panels canvas").first.bounding_box():
         page.mouse.click(box["x"] + across * box["width"], box["y"] + 0.47 * box["height"])
     return float(page.evaluate("window.took"))
 

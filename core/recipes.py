@@ -91,7 +91,14 @@ ON_MAZES: dict[str, dict[str, Value]] = {
     "blocking-maze": CHANGING | {"max_steps": 3000},
     "shortcut-maze": CHANGING | {"max_steps": 6000},
     # With those, it would walk at random, and never find the goal of a large maze.
-    "large-maze": {"epsilon": 0.02, "sweeping": True, "max_episodes": 100},
+    "large-maze": {
+        "n": 60,
+        "step_size": 1,
+        "epsilon": 0.02,
+        "sweeping": True,
+        "max_episodes": 50,
+        "stop_when_solved": False,
+    },
 }
 
 TITLES = {

@@ -31,6 +31,19 @@ class Cache(Generic[Found]):
             return found
 
 
+class Identity:
+    """A key for one object that cannot be hashed, such as a phase that a fork shares with its parent."""
+
+    def __init__(self, held: object) -> None:
+        self.held = held  # so that its id is not used again
+
+    def __hash__(self) -> int:
+        return id(self.held)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and other.held is self.held
+
+
 def per_run(measure: Callable[[Run, Key], Found]) -> Callable[[Run, Key], Found]:
     """Caches a small result about a run for as long as the run is in use."""
     caches: WeakKeyDictionary[Run, Cache[Found]] = WeakKeyDictionary()

@@ -39,9 +39,10 @@ class Layout:
         steps, waiting = {self.start: 0}, deque([self.start])
         while waiting:
             cell = waiting.popleft()
-            for neighbour in {self.after(cell, move) for move in MOVES.values()} - steps.keys():
-                steps[neighbour] = steps[cell] + 1
-                waiting.append(neighbour)
+            for move in MOVES.values():
+                if (neighbour := self.after(cell, move)) not in steps:
+                    steps[neighbour] = steps[cell] + 1
+                    waiting.append(neighbour)
         return steps.get(self.goal)
 
     def checked(self) -> "Layout":

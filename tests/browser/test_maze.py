@@ -6,7 +6,7 @@ expect.set_options(timeout=30_000)
 
 
 def centre(page, panel, row, column):
-    box = page.locator(".panel canvas").nth(panel).bounding_box()
+    box = page.locator(".panels canvas").nth(panel).bounding_box()
     side = min(box["width"] // 9, box["height"] // 6)
     return box["x"] + box["width"] / 2 + (column - 4) * side, box["y"] + box["height"] / 2 + (row - 2.5) * side
 

@@ -119,7 +119,7 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
     box = now(close_ups, step) if close_ups else player.box
     room = pygame.Rect(0, 32, width, PANEL_HEIGHT - 62)
     if player.film and not panel.chart and list(panel.layers) == [("real", False)]:
-        frame = player.film.at(step, len(player.tracks["real"].frames) - 1)
+        frame = player.film.at(step, len(panel.grid.path if panel.grid else player.tracks["real"].frames) - 1)
         picture = pygame.image.load(io.BytesIO(base64.b64decode(frame)))
         fitted = picture.get_rect().fit(room.inflate(0, 12).move(0, 12))
         surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
@@ -131,7 +131,7 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
     status = write(surface, words, 22, INK, topright=(width - 12, 12))
     title = lettering(panel.title, 28 if len(panel.title) < 24 else 20, COLOURS[panel.role], status.left - 24)
     surface.blit(title, (12, 10))
-    if panel.note and not (panel.grid and panel.grid.drags):
+    if panel.note and not (panel.grid and (panel.grid.drags or (player.film and panel.role == "real"))):
         write(surface, panel.note, 20, COLOURS["neutral"], midleft=(12, PANEL_HEIGHT - 16))
     if panel.gauge:
         (chance, reading), middle = now(panel.gauge, step), PANEL_HEIGHT - 16

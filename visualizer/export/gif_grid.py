@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from itertools import pairwise, product
 
 from visualizer.views.grid import FILLS, STRONGEST_SHADE, Cell, Grid, Mark, Point
 from visualizer.views.theme import COLOURS, INK, PAPER, RULE
@@ -70,7 +71,9 @@ def paint_grid(surface: pygame.Surface, grid: Grid, step: int, write: Write) -> 
             )
     if trail := [at(point) for point in grid.trail_at(step)]:
         colour, width = COLOURS[grid.path_role], max(side // 14, 3)
-        pygame.draw.lines(surface, pygame.Color(colour).lerp(PAPER, 0.3), False, [trail[0], *trail], width)
+        dashes = ((0.1, 0.4), (0.6, 0.9)) if grid.path_role == "imagined" else ((0, 1),)
+        for (start, end), (first, last) in product(pairwise(trail), dashes):
+            pygame.draw.line(surface, colour, start.lerp(end, first), start.lerp(end, last), width)
         hollow = any(cell.text for cell in grid.cells) and side >= NUMBERED_FROM
         pygame.draw.circle(surface, colour, trail[-1], max((0.43 if hollow else 0.3) * side, 7), width * hollow)
     for mark in grid.marks_at(step):

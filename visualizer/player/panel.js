@@ -33,16 +33,16 @@ export class Panel {
     Object.assign(this, { player, panel, look });
     setText(this.title, panel.title);
     setText(this.label, panel.gauge_label);
-    setText(this.note, panel.note);
     this.canvas.ariaLabel = `${panel.title} episode`;
     this.node.style.setProperty("--world", `var(--${panel.role})`);
     this.title.style.color = `var(--${panel.role}-text)`;
     this.node.dataset.role = panel.role;
     this.gauge.hidden = !panel.gauge.length;
     this.film = panel.layers.length === 1 && panel.role === "real" ? player.film : null;
+    setText(this.note, this.film ? "" : panel.note);
     this.pictures = [];
     Object.assign(this.node.dataset, { film: Boolean(this.film), grid: Boolean(panel.grid) });
-    this.cells.load(panel.grid, look, player.grid_style);
+    this.cells.load(this.film ? null : panel.grid, look, player.grid_style);
   }
 
   draw(step) {
@@ -100,7 +100,7 @@ export class Panel {
   /** @param {CanvasRenderingContext2D} pen */
   project(pen, step) {
     const { frames, stride } = this.film;
-    const last = this.player.tracks.real.frames.length - 1;
+    const last = (this.panel.grid?.path ?? this.player.tracks.real.frames).length - 1;
     const index = step >= last ? frames.length - 1 : Math.floor(step / stride);
     for (let at = index; at < Math.min(index + 8, frames.length); at++)
       this.pictures[at] ??= Object.assign(new Image(), {

@@ -41,6 +41,8 @@ def grid_block(panel: Panel, grid: Grid, step: int, width: int, height: int) -> 
         text, style = looks[index := round(point[0]) * grid.columns + round(point[1])]
         looks[index] = (left or text[0]) + text[1:-1] + (right or text[-1]), style + Style(color=role, bold=True)
 
+    for point in trail:
+        sign(point, "∙", "", COLOURS[grid.path_role])
     for mark in marks:
         if mark.kind == "badge":
             sign(mark.at, "", mark.text, COLOURS["pink"])

@@ -52,11 +52,11 @@ def player(
     return Player(identity, steps, task.steps_per_second, picture.box, picture.backdrop, tracks, panels, **details)
 
 
-def shot(task: Task, physics: Physics, seed: int, real: Episodes) -> Callable[[], str] | None:
+def shot(task: Task, physics: Physics, seed: int, actions: Any, end: Array) -> Callable[[], str] | None:
     """For a task with no scene, whose environment may have pictures of its own."""
 
     def described() -> str:
-        script = {"actions": real.actions[:, 0].tolist(), "end": real.states[-1, 0].tolist()}
+        script = {"actions": np.asarray(actions).tolist(), "end": end.tolist()}
         return json.dumps({"task": sendable(task), "physics": physics, "seed": seed, **script})
 
     return described if task.gym_id and not task.scene else None

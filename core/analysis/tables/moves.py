@@ -15,7 +15,7 @@ from ...parts import arrays
 from ...parts.loading import own
 from ...rl.tabular import DynaQ, Outcome, Pair, State
 from ...run import Run
-from ..remember import Cache
+from ..remember import Cache, Identity
 
 QUEUE_SHOWN = 5
 NOT_REPRODUCED = "The code at hand does not reproduce this episode's updates"
@@ -76,19 +76,7 @@ def moves_of(run: Run, episode: int) -> list[Move]:
             raise InputError(NOT_REPRODUCED)
         return moves
 
-    # A fork shares its past phases with its parent, and so shares these too. The key keeps the phase alive.
-    return _episodes.get((_Identity(act), part and part.label), replayed)
-
-
-class _Identity:
-    def __init__(self, held: object) -> None:
-        self.held = held
-
-    def __hash__(self) -> int:
-        return id(self.held)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.held is self.held
+    return _episodes.get((Identity(act), part and part.label), replayed)
 
 
 def last_update(run: Run, episode: int, state: State) -> tuple[int, Update, bool] | None:

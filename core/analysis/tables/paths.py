@@ -41,7 +41,7 @@ def _followed(
     """The same seed breaks ties in the same way in both worlds."""
     path, rng, returns = Path([start]), Random(seed), Counter[State]()
     has_chance = not run.task.maze and any(history.switches for history in agent.model.histories.values())
-    while path.steps < min(run.task.time_limit, max(MOST_STEPS, len(agent.values))):
+    while path.steps < min(run.task.time_limit, max(MOST_STEPS, len(agent.model.leading_to))):
         state = path.states[-1]
         returns[state] += agent.values[state].count(max(agent.values[state])) == 1
         if returns[state] > MOST_RETURNS and not has_chance:

@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from core.algorithms.recorded_tables import agent_after
+from core.analysis.remember import Cache, Identity
 from core.analysis.tables.geometry import Geometry, geometry_of
 from core.rl.tabular import DynaQ, Outcome, Pair, State
 from core.run import Run
+from core.settings import TABULAR_MEANINGS
 from core.tasks.maze_layout import MOVES
 from visualizer.views.grid import LONGEST_TRAIL, Cell, Grid, Mark, Point
 from visualizer.views.playback import Panel
@@ -38,6 +41,10 @@ def short(value: float) -> str:
     return f"{value:.{2 if abs(value) >= 0.0095 else 3}f}".replace("0.", ".")
 
 
+_agents: Cache[DynaQ] = Cache(8)
+_cells: Cache[list[Cell]] = Cache(8)
+
+
 @dataclass
 class Board:
     """The agent's tables as cells. It reads them as they are when it is asked."""
@@ -45,6 +52,19 @@ class Board:
     run: Run
     episode: int  # the real one that is being played, or is about to be
     agent: DynaQ
+
+    @staticmethod
+    def after(run: Run, episode: int) -> "Board":
+        """Its agent must only be read. A stroke does not change the past, so the new fork shares it."""
+        settings = run.spec.stage(episode + 1).settings
+        key = Identity(run.phases[episode]), *(getattr(settings, name) for name in TABULAR_MEANINGS)
+        return Board(run, episode + 1, _agents.get(key, lambda: agent_after(run, episode)))
+
+    def still_cells(self) -> list[Cell]:
+        """All the model's cells, of a board that `after` made."""
+        geometry, scale = self.geometry, (self.value_range, self.agent.config.kappa and self.run.tally.real_steps)
+        key = self.agent, scale, tuple(geometry.states), tuple(geometry.directions)
+        return _cells.get(key, lambda: [self.known_cell(state) for state in geometry.states])
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -108,11 +128,15 @@ class Board:
         from_elsewhere = (pair for pair in model.leading_to.get(state, ()) if pair[0] != state)
         return [each for pair in from_elsewhere for each in model.predictions[pair] if each.next_state == state]
 
+    @cached_property
+    def _first_state(self) -> State:
+        return self.run.task.state_of(self.run.acts[0].real.states[0, 0])
+
     def _is_wall(self, state: State) -> bool:
         """It has stopped a move, and no move is known to enter it."""
         actions = range(len(self.geometry.directions))
         stops = any(self._is_blocked(self.neighbour(state, action, -1), action) for action in actions)
-        return stops and not self._entering(state) and self.geometry.terrain.get(state) != "start"
+        return stops and not self._entering(state) and state != self._first_state
 
     @cached_property
     def _usual_reward(self) -> float:
@@ -207,5 +231,6 @@ class Board:
         best = "Arrow" if self.geometry.directions else "Digit"
         last = "Dot: bonus" if self.agent.config.kappa else "Grey: unknown"
         note = f"Green: value. {best}: best action. {last}."
+        note = note if self.geometry.is_map else f"A tile for each state. Green: value. {best}: best action."
         grid = self.grid(cells, states, status, click="select", **details)
         return Panel(f"The model's {self.world}", "imagined", [("imagined", False)], note=note, grid=grid)

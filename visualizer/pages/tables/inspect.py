@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from core.algorithms.recorded_tables import agent_after
 from core.analysis.tables.errors import Truth, distance, surprises, truth_of
 from core.rl.tabular import Pair, State
 from core.run import Run
@@ -77,8 +76,8 @@ def error_sentence(board: Board, errors: dict[Pair, float]) -> str:
 def _shaded(board: Board, shades: Mapping[State, tuple[float, str]]) -> list[Cell]:
     """The model's cells, with another shade and number in place of their values."""
     cells = []
-    for state in board.geometry.states:
-        known, (shade, text) = board.known_cell(state), shades.get(state, (0, ""))
+    for state, known in zip(board.geometry.states, board.still_cells(), strict=True):
+        shade, text = shades.get(state, (0, ""))
         cells.append(
             Cell("open", "", round(0.6 * shade, 2), text, edges=known.edges) if known.kind == "open" else known
         )
@@ -120,7 +119,7 @@ def tries_sentence(board: Board, tries: Mapping[Pair, int]) -> str:
 
 
 def inspect(run: Run, moment: int, place: Place) -> View:
-    board = Board(run, moment + 1, agent_after(run, moment))
+    board = Board.after(run, moment)
     model, chosen = board.agent.model, selected(board, place)
     tries = {pair: model.histories[pair].counts.total() for pair in model.last_tried}
     truth = truth_of(run, moment, model)

@@ -73,7 +73,7 @@ def _schedule(run: Run, episode: int) -> Schedule:
 def _still(board: Board, place: Place, sentence: str) -> Player:
     marks = [board.outline(selected(board, place))]
     start = [state for state, kind in board.geometry.terrain.items() if kind == "start"]
-    known = board.known_cells(board.geometry.states).values()
+    known = board.still_cells()
     panels = [board.real_panel(start, [""], marks=marks, progress=[0]), board.model_panel(known, [], [""], marks=marks)]
     return grid_player("", 0, 1, panels, sentences=[sentence])
 
@@ -153,7 +153,7 @@ def train(run: Run, moment: int, place: Place, training: bool, autoplay: bool) -
     if moment and not awaited:
         board, move, view = _episode(run, moment, place)
     else:
-        board, move = Board(run, moment + 1, agent_after(run, moment)), None
+        board, move = Board.after(run, moment), None
         empty = f"The model is empty, and every value is {number(board.agent.config.initial_value)}. Press Next move."
         player = _still(board, place, f"The agent is about to play episode {moment + 1}…" if awaited else empty)
         view = View("grid", player=player, code=_code(run, 0, None) if place.code else ())

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from core.algorithms.recorded_tables import agent_after
 from core.analysis.tables.geometry import layout_before
 from core.analysis.tables.paths import Path, imagined_path, real_path
 from core.run import Run
@@ -13,10 +12,10 @@ from visualizer.pages.tables import cell
 from visualizer.pages.tables.board import Board
 from visualizer.pages.tables.drawing import cell_controls, selected
 from visualizer.pages.train.returns import learning_curve
-from visualizer.views import controls
+from visualizer.views import controls, scene
 from visualizer.views.actions import go, jump
 from visualizer.views.place import Place
-from visualizer.views.playback import grid_player, now
+from visualizer.views.playback import grid_player
 from visualizer.views.view import Control, View
 from visualizer.views.wording import counted, number
 
@@ -30,9 +29,9 @@ NOTES = (
 
 
 def paths(run: Run, episode: int, seed: int) -> tuple[Board, Path, Path]:
-    agent = agent_after(run, episode)
-    real = real_path(run, episode, agent, seed)
-    return Board(run, episode + 1, agent), real, imagined_path(run, agent, real.states[0], seed)
+    board = Board.after(run, episode)
+    real = real_path(run, episode, board.agent, seed)
+    return board, real, imagined_path(run, board.agent, real.states[0], seed)
 
 
 def diverge_at(real: Path, imagined: Path) -> int | None:
@@ -56,6 +55,8 @@ def outlook(board: Board, real: Path, imagined: Path) -> str:
         return f"The model is empty, so the agent can only wander. In the real {board.world} it {_ending(board, real)}."
     if not parted and (real.steps, real.end) == (imagined.steps, imagined.end):
         words = f"Following its best actions, the agent {_ending(board, real)}, just as its model predicts."
+        if real.end == "loop":
+            return f"{words} Its values are not right yet. While it learns, a wasted move loses value, so it moves on."
         return words + (f" The shortest path takes {layout.shortest_path}." if layout else "")
     words = f"In its model the agent {_ending(board, imagined)}. In reality it {_ending(board, real)}."
     if not parted:
@@ -120,12 +121,11 @@ def watch(run: Run, moment: int, place: Place) -> View:
             "trail": path.steps,
         }
 
-    known = list(board.known_cells(board.geometry.states).values())
     panels = [
         board.real_panel(real.states, **panel_details(real)),
-        board.model_panel(known, imagined.states, path_role="imagined", **panel_details(imagined)),
+        board.model_panel(board.still_cells(), imagined.states, path_role="imagined", **panel_details(imagined)),
     ]
-    shown = [chosen] if chosen else [now(real.states, step) for step in range(steps + 1)]
+    shown = [chosen] if chosen else real.states[: -1 if real.end == "terminal" else None]
     details = cell.earlier_formula(board, chosen, episode) if chosen else [cell.CHOOSE]
     player = grid_player(
         repr((run.spec.seed, episode, place.seed, real.states, imagined.states)),
@@ -140,6 +140,10 @@ def watch(run: Run, moment: int, place: Place) -> View:
         numbers=[cell.value_rows(board, state) for state in shown],
         details=[details],
     )
+    if not board.geometry.is_map:  # tiles say little, so the environment's own pictures take their place
+        player.shot = scene.shot(
+            run.task, {}, place.seed, real.actions, run.task.observe(np.array(real.states[-1], float))
+        )
     later = moment + 1 if moment < len(run.phases) - 1 else None
     toolbar = [
         controls.button(

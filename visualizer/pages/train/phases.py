@@ -55,7 +55,7 @@ def first_try(run: Run, place: Place) -> View:
 
 def real_player(run: Run, moment: int, place: Place, real: Episodes) -> Player:
     physics, seed = run.stage_at(moment).physics, run.acts[run.phases[moment].episode - 1].seeds.get("reset", 0)
-    shot = scene.shot(run.task, physics, seed, real)
+    shot = scene.shot(run.task, physics, seed, real.actions[:, 0], real.states[-1, 0])
     return scene.player(run.task, physics, f"{place.run} {moment}", {"real": real}, [scene.real_panel()], shot=shot)
 
 

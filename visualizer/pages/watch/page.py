@@ -140,7 +140,7 @@ def _both_worlds(run: Run, moment: int, place: Place, patience: float) -> View:
         toolbars[-1] += [] if has_planner else [planner_controls.switch(False)]
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
     elif not (place.overlay or pair.unfinished):
-        player.shot = scene.shot(task, reality.physics, place.seed, pair.real)
+        player.shot = scene.shot(task, reality.physics, place.seed, pair.real.actions[:, 0], pair.real.states[-1, 0])
 
     labels = [truth_label(setup.truths), "untrained model" if model_is_untrained(run, moment) else ""]
     labels += ["one sample"] * pair.sampled
