@@ -44,6 +44,8 @@ def main() -> None:
             page, f"{served.url}?page=train&run={session.place.run}&moment={session.run.moment_after(33)}&step=7"
         ).wait_for_timeout(2500)
         page.screenshot(path=FOLDER / "train.png")
+        visit(page, f"{served.url}?page=train&run=maze&moment=2&move=30&step=40").wait_for_timeout(2500)
+        page.screenshot(path=FOLDER / "maze.png")
         page = browser.new_page(offline=True)  # the picture names a web font
         page.set_content(terminal)
         page.locator("svg").screenshot(path=FOLDER / "terminal.png")

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from ..parts import arrays
 from ..parts.loading import Part
 from ..recording.learner import Learner
@@ -20,6 +21,7 @@ from ..rl.rollout import Array, Episodes
 from ..rl.tabular import DynaQ, Outcome, State, q_update
 from ..spec import Spec, Stage
 from ..tasks.environment import Environment
+from ..tasks.spaces import LARGEST_WHOLE
 from ..tasks.task import Task
 from .recorded_tables import load_phase, new_agent, remember_steps, table_arrays
 
@@ -43,6 +45,8 @@ class RealEpisode:
 
     def recorded(self) -> Episodes:
         states = np.array(self._observations)[:, None]
+        if np.abs(states).max() >= LARGEST_WHOLE:
+            raise InputError(f"A table can tell observations apart only below {LARGEST_WHOLE:,}. Number them from 0.")
         small = states.astype(np.uint8)  # a one-hot state is long, and a quarter of the size like this
         actions, rewards, terminal = (np.array(column)[:, None] for column in zip(*self._steps, strict=True))
         kept = small if np.array_equal(small, states) else states

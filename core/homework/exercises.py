@@ -256,7 +256,10 @@ def planning_update(part: Part) -> None:
         ((0.3, 0.8), (1, 0.95), (0.05, 0.5)),
     ):
         rng = np.random.default_rng([len(ends), int(100 * step_size)])
-        chances, (value, *rewards) = rng.dirichlet(np.full(len(ends), 3)), rng.uniform(lowest, highest, len(ends) + 1)
+        chances, (value, *rewards) = (
+            rng.dirichlet([3] * len(ends)).tolist(),
+            rng.uniform(lowest, highest, len(ends) + 1).tolist(),
+        )
         # Two outcomes share a next state, and the best action is not always the same one.
         outcomes = [Outcome(*each, (i % 3, 7), ends[i]) for i, each in enumerate(zip(chances, rewards, strict=True))]
         values = {(i, 7): rng.uniform(lowest, highest, 2 + 3 * i + round(2 * discount)).tolist() for i in range(3)}

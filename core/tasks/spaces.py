@@ -11,6 +11,7 @@ from ..errors import InputError, one_line, quoted
 from .task import MAX_ACTIONS, MAX_STATE_SIZE, Variable
 
 MAX_NAME = 60
+LARGEST_WHOLE = 2**24  # states are float32, in which larger whole numbers run together
 
 
 def check_observations(gym_id: str, space: Any) -> None:
@@ -35,7 +36,8 @@ def as_whole_numbers(space: Any) -> Any:
         return None
     lows = np.concatenate([np.ravel(part.start) for part in parts])
     counts = np.concatenate([np.ravel(part.n if isinstance(part, spaces.Discrete) else part.nvec) for part in parts])
-    return spaces.Box(lows, lows + counts - 1, dtype=np.int64) if counts.sum() > MAX_STATE_SIZE else None
+    exact = np.abs([lows, lows + counts]).max() <= LARGEST_WHOLE
+    return spaces.Box(lows, lows + counts - 1, dtype=np.int64) if counts.sum() > MAX_STATE_SIZE and exact else None
 
 
 def whole_numbers(space: Any, observation: Any) -> Any:

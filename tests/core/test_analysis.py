@@ -142,7 +142,7 @@ def test_trust_map(paper):
     assert np.nanmin(exact.steps_until_parting()) == MOST_STEPS
     assert np.nanmin(drifting.steps_until_parting()) == np.nanmax(drifting.steps_until_parting()) == 7
     next_angle = exact.states[:, 2] + 0.02 * exact.states[:, 3]
-    assert (exact.terminal()[1] == (np.abs(next_angle) > np.radians(12))).all()
+    assert (exact.first_step()[2].terminal == (np.abs(next_angle) > np.radians(12))).all()
 
 
 def test_one_step_error_on_remembered_transitions(paper):

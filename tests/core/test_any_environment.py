@@ -20,7 +20,7 @@ from core.rl.rollout import Episodes
 from core.run import Run
 from core.spec import Spec
 from core.storage import decode, encode
-from core.tasks import TASKS, load_task
+from core.tasks import BUILT_IN_TASKS, TASKS, load_task
 from core.training import trained
 
 
@@ -133,7 +133,7 @@ def test_an_imagined_discrete_value_is_a_valid_one(tiny, monkeypatch, name, load
     run = tiny("max_episodes=3,horizon=20", task=name)
     task, real = run.task, run.acts[0].real
     if not loaded:
-        monkeypatch.delitem(TASKS, name)
+        monkeypatch.delitem(TASKS if name in TASKS else BUILT_IN_TASKS, name)
         run = decode(encode(run))
     imagined = [model_at(run, len(run.phases) - 1).step(real.states[:-1, 0], real.actions[:, 0]).next_states]
     imagined += [plan.sample.states[1:][plan.sample.taken] for plan in run.moments("plan").values()]

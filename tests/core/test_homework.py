@@ -48,19 +48,24 @@ def test_handing_out_marking_and_handing_in(dreampole, tmp_path):
     (folder / "parts.py").write_bytes(noisy.replace("\n", "\r\n").encode("utf-8-sig"))
     done = dreampole("check", folder, "--json")
     marks = json.loads(done.stdout)
-    assert (done.returncode, [mark["passed"] for mark in marks]) == (1, [True] * 5 + [False])
+    assert (done.returncode, [mark["passed"] for mark in marks]) == (1, [True] * 5 + [False, True])
     assert set(marks[0]) == {"exercise", "passed", "message"}
 
     (folder / "parts.py").write_text(ALL)
     assert "may hold answers" in dreampole("homework", folder).stderr
     done = dreampole("check", cwd=folder)
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "6 of 6 pass.")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "7 of 7 pass.")
 
 
 def test_a_file_that_does_not_load_fails_everything_with_its_line(tmp_path):
     (tmp_path / "parts.py").write_text(ALL.replace("plans = draw()", "plans = draw("))
     marks = marking.marks(tmp_path)
-    assert len(marks) == 6
+    assert len(marks) == 7
     assert all(
         not mark.passed and "SyntaxError" in mark.message and ": plans = draw(" in mark.message for mark in marks
     )
+
+
+def test_a_folder_from_before_the_seventh_exercise_still_passes(tmp_path):
+    (tmp_path / "parts.py").write_text(ALL.partition("def planning_update")[0])
+    assert [mark.passed for mark in marking.marks(tmp_path)] == [True] * 6

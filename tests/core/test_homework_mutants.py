@@ -93,11 +93,12 @@ def planner(answer, rng, scale):
 
 
 def planning_update(answer, rng, scale):
-    values = {(state,): rng.normal(scale * rng.normal(), scale, 4).tolist() for state in range(5)}
-    chances, rewards = rng.dirichlet(np.ones(5)), rng.normal(0, scale, 5)
-    outcomes = [(chances[state], rewards[state], (state,), bool(state % 3 == 1)) for state in range(5)]
+    values = {(state, 9): rng.normal(scale * rng.normal(), scale, 4).tolist() for state in range(5)}
+    chances, rewards = rng.dirichlet(np.ones(5)).tolist(), rng.normal(0, scale, 5).tolist()
+    outcomes = [(chances[state], rewards[state], (state, 9), bool(state % 3 == 1)) for state in range(5)]
     return [
-        answer(rng.normal(0, scale), listed, values, *rng.uniform(0.1, 1, 2)) for listed in (outcomes, outcomes[1:])
+        answer(rng.normal(0, scale), listed, values, *rng.uniform(0.1, 1, 2).tolist())
+        for listed in (outcomes, outcomes[1:])
     ]
 
 

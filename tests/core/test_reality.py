@@ -14,7 +14,7 @@ from core.recording.status import Status
 from core.rl.rollout import rollout
 from core.run import Run
 from core.storage import decode, encode
-from core.tasks import BUILT_IN_TASKS, TASKS, TWINS, load_task
+from core.tasks import BUILT_IN_TASKS, GRIDWORLDS, TASKS, TWINS, load_task
 from core.tasks.environment import real_world
 from core.tasks.truth import Truth, obstacle, random_actions
 from core.training import trained
@@ -27,9 +27,9 @@ def unusual(tiny):
     return lambda name, changes="": tiny(changes, task=f"tests.unusual:{name}")
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN_TASKS if name not in TWINS])
+@pytest.mark.parametrize("name", [name for name in BUILT_IN_TASKS if name not in TWINS | GRIDWORLDS])
 def test_a_built_in_tasks_state_can_be_set(name):
-    assert obstacle(TASKS[name], {}) == ""
+    assert obstacle(BUILT_IN_TASKS[name], {}) == ""
 
 
 @pytest.mark.parametrize(
@@ -85,10 +85,10 @@ def test_planning_cannot_borrow_a_truth_that_does_not_replay(unusual):
         unusual("CLOCKED", "true_reward=true")
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN_TASKS if name not in TWINS])
+@pytest.mark.parametrize("name", [name for name in BUILT_IN_TASKS if name not in TWINS | GRIDWORLDS])
 @pytest.mark.parametrize("size", [1e3, 1e6, 1e30, np.nan])
 def test_no_runaway_state_reaches_an_environment(name, size):
-    task = TASKS[name]
+    task = BUILT_IN_TASKS[name]
     for count in (1, 8):
         step = Truth(task, {}).step(np.full((count, task.state_size), size), np.zeros(count, int))
         assert np.abs(step.next_states).max() < 200

@@ -27,7 +27,7 @@ def test_values_as_people_type_them():
         ("cartpole,paper,0,replay=true,horizon=1,episodes_per_update=512,agent_width=256", r"\(200\).*at most"),
         ("cartpole,a2c,0,n=200", "model that it never trains"),
         ("cartpole,a2c,0,after=5,n=200", "model that it never trains"),
-        ("cartpole,paper,0,replay=true,true_reward=true", "no model output to swap"),
+        ("cartpole,paper,0,replay=true,true_reward=true", "uses no model"),
         ("cartpole,fast,0,k=3,K=4", "k is given twice"),
         ("cartpole,fast,1e30", "whole number"),
         ("cartpole,fast,0,k", "NAME=VALUE"),
@@ -61,7 +61,7 @@ def test_seeds():
 
 
 def test_a_method_keeps_the_settings_that_were_named_even_at_their_usual_values():
-    found = trials(TASKS["cartpole"], parse_methods("a2c\r\n\r\nFast Horizon = 32;a2c"), [0, 1])
+    found = trials(TASKS["cartpole"], parse_methods("a2c\r\n\r\nFast Horizon = 28;a2c"), [0, 1])
     assert [(trial.method, trial.spec.text) for trial in found] == [
         ("a2c", "cartpole,a2c,0"),
         ("a2c", "cartpole,a2c,1"),

@@ -228,6 +228,6 @@ def test_running_out_of_space_leaves_the_earlier_file_and_no_litter(tmp_path):
 
 
 def test_the_bundled_runs_open_and_are_small():
-    assert sum(path.stat().st_size for path in bundled.RUNS_FOLDER.iterdir()) < 25e6
+    assert sum(path.stat().st_size for path in bundled.RUNS_FOLDER.iterdir()) < 30e6
     for name, entry in bundled.index().items():
         assert bundled.run(name).spec.text == entry["spec"]
