@@ -1,5 +1,6 @@
 """The methods by name, each with its usual settings."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 
 from .rl.config import Config
@@ -8,6 +9,7 @@ from .settings import ONLY_TABULAR, TABULAR, TABULAR_MEANINGS, Settings, Value
 from .tasks.task import Task
 
 DYNA_Q = "dyna-q"
+OF_PLANNING = {"kappa", "sweeping", "expected"}  # its settings that need n above 0
 NO_MODEL: dict[str, Value] = {"first_fit_updates": 0, "fit_updates": 0}
 SLOW_PACE = 0.14  # on tuning seeds, this makes plain A2C about as slow as the paper's
 
@@ -142,9 +144,11 @@ def settings_of(recipe: str) -> list[str]:
     ]
 
 
-def usual_methods(task: Task) -> list[str]:
-    """What a comparison has when none is named."""
-    return [f"{DYNA_Q} n=0", DYNA_Q] if task.is_finite else ["a2c", "paper", "fast"]
+def usual_methods(task: Task, changed: Iterable[str] = ()) -> list[str]:
+    """What a comparison has when none is named. Q-learning has no planning, so it is left out if that is `changed`."""
+    if not task.is_finite:
+        return ["a2c", "paper", "fast"]
+    return [DYNA_Q] if {"n", *OF_PLANNING} & set(changed) else [f"{DYNA_Q} n=0", DYNA_Q]
 
 
 def recipe_settings(recipe: str, task: str = "") -> Settings:
@@ -155,9 +159,7 @@ def ignored_by(recipe: str, settings: Settings) -> set[str]:
     """The settings that can make no difference to learning, while the others stay as they are."""
     if recipe != DYNA_Q:
         return settings.ignored
-    return set(Settings.model_fields) - set(settings_of(recipe)) | (
-        set() if settings.n else {"kappa", "sweeping", "expected"}
-    )
+    return set(Settings.model_fields) - set(settings_of(recipe)) | (set() if settings.n else OF_PLANNING)
 
 
 def meaning_of(setting: str, recipe: str) -> str:

@@ -53,6 +53,20 @@ print("torch" in sys.modules)
     assert done.stdout == "False\n", done.stderr
 
 
+def test_the_first_requests_import_nothing_while_the_server_imports_the_app():
+    script = """
+import sys
+from starlette.requests import Request
+from visualizer.web import application
+request = Request({"type": "http", "path": "/", "headers": [(b"host", b"localhost")]})
+before = set(sys.modules)
+application.page(request), application.prelude(request)
+print([name for name in set(sys.modules) - before if name.startswith(("core", "visualizer"))])
+"""
+    done = python(script)
+    assert done.stdout == "[]\n", done.stderr
+
+
 @pytest.mark.parametrize("theirs", ["core.py", "core/__init__.py"])
 def test_a_users_own_core_is_named(tmp_path, theirs):
     (tmp_path / theirs).parent.mkdir(exist_ok=True)

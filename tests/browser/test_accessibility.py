@@ -47,7 +47,7 @@ def test_the_first_screen_has_at_most_14_controls_and_explains_its_terms(open_pa
     assert controls.filter(has_not_text="Skip to main content").count() <= 14  # that link shows only on Tab
     expect(page.locator(".event-names")).to_have_text("they divergereal fall")
     page.locator(".intro .term", has_text="world model").click()
-    expect(page.locator(".definition")).to_contain_text("predicts the next state")
+    expect(page.locator(".definition")).to_contain_text("predicts what an action will do")
     page.get_by_role("button", name="More controls").click()
     expect(page.get_by_role("button", name="Take the controls")).to_be_visible()
     page.go_back()

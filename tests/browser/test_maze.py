@@ -14,7 +14,7 @@ def centre(page, panel, row, column):
 def test_a_stroke_forks_the_run_and_a_click_shows_a_cells_update(open_page):
     page = open_page("run=maze&moment=20", reduced_motion="reduce")
     page.mouse.click(*centre(page, 1, 1, 8))
-    expect(page.locator(".details")).to_contain_text("up from (1, 8)")
+    expect(page.locator(".details")).to_contain_text("from (1, 8)Q ← Q")
     page.mouse.move(*centre(page, 0, 2, 4))
     page.mouse.down()
     page.mouse.move(*centre(page, 0, 4, 4))  # in one jump, past a cell

@@ -4,7 +4,7 @@ import pytest
 
 from core.errors import InputError
 from core.experiments.comparison import parse_methods, trials
-from core.recipes import RECIPES, offered_settings, recipe_settings
+from core.recipes import RECIPES, ignored_by, offered_settings, recipe_settings
 from core.run import Run
 from core.settings import Settings
 from core.spec import Spec
@@ -57,9 +57,10 @@ def test_the_contents_has_every_lesson_and_a_teachers_renumbers_none(session_at,
     (tmp_path / "2.5-more.md").write_text("\n".join(line for line in LESSON.split("\n") if "Reading" not in line))
     session = session_at("page=lessons", lessons=tmp_path)
     cards = session.view().controls["lesson"].options
-    assert [card.label.split(". ")[0] for card in cards] == ["0", "1", "2", "2.5", *map(str, range(3, 13))]
+    numbers = ["0", "0.1", "0.2", "0.3", "1", "2", "2.5", *map(str, range(3, 13))]
+    assert [card.label.split(". ")[0] for card in cards] == numbers
     assert all(card.hint and card.note and card.picture for card in cards if card.value != "2.5-more")
-    assert (cards[3].group, cards[3].picture, len({card.group for card in cards})) == (cards[2].group, "", 3)
+    assert (cards[6].group, cards[6].picture, len({card.group for card in cards})) == (cards[5].group, "", 5)
     session.use("lesson", "3-coverage")
     assert session.view().lesson.title.startswith("3. ")
 
@@ -74,10 +75,8 @@ def test_the_run_menu_has_topics_and_says_how_each_run_stands(session_at, tiny):
     for opened in (run, run.branch(run.spec, 3)):
         session.open(opened)
     options = session.view().controls["run"].options
-    assert (options[0].label.endswith("· solved"), len({o.group for o in options if o.value in bundled.index()})) == (
-        1,
-        5,
-    )
+    assert options[0].label.endswith("· solved")
+    assert len({option.group for option in options if option.value in bundled.index()}) == 6
     assert [o.label.split(" · ")[1] for o in options if o.group == "Your runs"] == ["not solved", "interrupted"]
 
 
@@ -90,7 +89,7 @@ def test_nothing_is_shown_about_terminals_where_nothing_ends(session_at):
 def test_only_the_papers_tab_has_the_papers_figures(session_at):
     usual, papers = (session_at(f"page=compare&group={group}").view() for group in ("recipes", "slow"))
     assert ("261" in str(usual.table), "261" in str(papers.table)) == (False, True)
-    assert [len(papers.controls[name].options) for name in ("group", "paper")] == [5, 3]
+    assert [len(papers.controls[name].options) for name in ("group", "paper")] == [6, 3]
 
 
 OTHER_VALUES = {"target": "state", "ensemble": 2, "terminal_share": 0.3, "gae_lambda": 0.5, "most_effort": 3}
@@ -123,7 +122,7 @@ def test_a_setting_that_is_called_ignored_changes_nothing(recipe):
 def test_a_recipe_offers_five_main_settings_and_none_that_it_ignores(recipe):
     main, advanced = offered_settings(recipe)
     assert len(main) == 5
-    assert sorted([*main, *advanced, *recipe_settings(recipe).ignored]) == sorted(Settings.model_fields)
+    assert sorted([*main, *advanced, *ignored_by(recipe, recipe_settings(recipe))]) == sorted(Settings.model_fields)
 
 
 @pytest.mark.parametrize("methods", ["a2c horizon=1,5", "fast candidates=8,16", "mpc; mpc actor_rate=0.1"])

@@ -204,6 +204,7 @@ def compare(
     from core.errors import InputError
     from core.experiments.comparison import parse_methods, parse_seeds, trials
     from core.recipes import usual_methods
+    from core.spec import words
     from visualizer.cli import comparing, learning
 
     paths = [Path(name) for name in files or [] if comparing.names_a_file(name)]  # recipes may be listed there too
@@ -213,7 +214,9 @@ def compare(
     if paths:
         return comparing.tabulate(paths, as_json, out or [], force)
     found = _task(task or "cartpole")
-    methods = parse_methods(" ".join(named or usual_methods(found)), learning.changes(found, changes, physics))
+    shared = learning.changes(found, changes, physics)
+    changed = [word.partition("=")[0].lower() for item in shared for word in words(item)]
+    methods = parse_methods(" ".join(named or usual_methods(found, changed)), shared)
     wanted = trials(found, methods, parse_seeds(seeds := "0-4" if seeds is None else seeds), _parts(parts))
     return comparing.train(wanted, seeds, jobs, as_json, out or [], force)
 

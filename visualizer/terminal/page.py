@@ -98,7 +98,7 @@ def grid_part(view: View, player: Player, width: int, height: int, speed: float,
     room = height - top - beneath
 
     def sentence(step: int, _: bool) -> Block:
-        return block(Text(now(player.sentences, step)), width, rows) if rows else []
+        return block(Text(now(player.sentences, step)), width, rows) if player.sentences else []
 
     def cell(step: int, _: bool) -> Block:
         if not player.numbers:

@@ -75,7 +75,7 @@ def terminal_plot(pair: Pair) -> Plot:
         series.insert(0, Series(_others(pair), "band", "imagined", steps, risks.min(axis=1), upper=risks.max(axis=1)))
     plot = _along(pair, "terminal", "Terminal probability", "probability", series, (-0.04, 1.06))
     plot.ranges = ((0, pair.steps * 1.02), plot.ranges[1])  # room to see a mark on the last step
-    plot.meaning = f"The model's estimate of the risk that a step is a {pair.task.ending}"
+    plot.meaning = f"The model's risk of a {pair.task.ending} at each step"
     return plot
 
 

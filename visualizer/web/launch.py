@@ -113,12 +113,10 @@ def streamlit_options(hosting: Hosting, classroom: bool) -> tuple[list[str], lis
 
 
 def server_options() -> argparse.Namespace:
-    """Those that `launch` passes after Streamlit's own."""
-    from visualizer.workers.limits import RETENTION
-
+    """Those that `launch` passes after Streamlit's own. It must import nothing, since requests call it at once."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--classroom", action="store_true")
-    parser.add_argument("--forget-after", type=float, default=RETENTION)
+    parser.add_argument("--forget-after", type=float)
     parser.add_argument("--address", default="")
     parser.add_argument("--lessons", type=Path)
     parser.add_argument("--parts", type=Path)

@@ -17,7 +17,7 @@ from visualizer.state.room import Room
 from visualizer.store.archive import data_folder
 from visualizer.tuning import tune_process
 from visualizer.web.launch import is_loopback, server_options
-from visualizer.workers.limits import Limits, classroom_limits
+from visualizer.workers.limits import RETENTION, Limits, classroom_limits
 from visualizer.workers.pool import WorkerPool
 
 TIDY_EVERY = 2  # seconds
@@ -51,7 +51,8 @@ def _start() -> Server:
     names = {st.get_option("server.address") or "any", *(st.get_option("server.allowedHosts") or ["any"])}
     shared = options.classroom or not all(map(is_loopback, names))
     limits = classroom_limits() if options.classroom else Limits()
-    limits = replace(limits, forget_after=options.forget_after) if shared else limits
+    if shared:
+        limits = replace(limits, forget_after=RETENTION if options.forget_after is None else options.forget_after)
     room = Room(WorkerPool(limits), data_folder(shared), options.parts, options.address)
     if room.classroom:
         NEWS.update(room.classroom.news)

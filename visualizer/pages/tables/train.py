@@ -60,7 +60,8 @@ def main_controls(run: Run, episode: int, move: int | None, player: Player, pres
     ]
     if episode:
         controls.append(button("whole", "Whole episode", to_move(episode, None), "o", value=move is None))
-        controls.append(button("last-move", "Last move", to_move(episode, lengths[episode]), "m"))
+        last = to_move(episode, lengths[episode])
+        controls.append(button("last-move", "Last move", last, "m", disabled=move == lengths[episode]))
     return controls
 
 
