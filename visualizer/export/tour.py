@@ -30,8 +30,8 @@ KEPT = {  # the controls that each page keeps
 }
 STARTS, SLIDER_STOPS, MOST_A_LESSON = 3, 6, 40
 FURTHEST = 24  # phases from its own, for a lesson's button that steps through a run
-
 FIRST_MOVES = 5  # of an episode with tables
+LONGEST_HORIZON = 12  # of a planner: longer ones would take most of the time that the site takes to make
 
 Exits = dict[str, dict[str, Place]]  # by control, and then by the value that it sends, as JavaScript writes it
 
@@ -136,6 +136,8 @@ class Tour:
             return self._slider(control, place, home)
         if control.options:
             options = [option for option in control.options if option.value != "yours"]
+            if control.id == "lookahead":
+                options = [o for o in options if int(o.value) <= LONGEST_HORIZON or o.value == str(control.value)]
             targets = {option.value: after(option.value) for option in options}
             return replace(control, options=options), {value: to for value, to in targets.items() if to}
         if place.page == "train" and control.id in ("previous", "next"):
