@@ -5,11 +5,13 @@ from dataclasses import asdict
 
 from .rl.config import Config
 from .rl.tabular import TabularConfig
-from .settings import ONLY_TABULAR, TABULAR, TABULAR_MEANINGS, Settings, Value
+from .settings import OF_FRAMES, ONLY_TABULAR, TABULAR, TABULAR_MEANINGS, Settings, Value
 from .tasks.task import Task
 
-DYNA_Q = "dyna-q"
+DYNA_Q, LATENT = "dyna-q", "latent"
 OF_PLANNING = {"kappa", "sweeping", "expected"}  # its settings that need n above 0
+# These need the true state, or states that keep their meaning when the encoder changes.
+NOT_IN_LATENT_SPACE = {"true_dynamics", "true_reward", "true_termination", "replay", "planner"}
 NO_MODEL: dict[str, Value] = {"first_fit_updates": 0, "fit_updates": 0}
 SLOW_PACE = 0.14  # on tuning seeds, this makes plain A2C about as slow as the paper's
 
@@ -83,6 +85,8 @@ RECIPES: dict[str, dict[str, Value]] = {
     "a2c-slow": {"n": 0} | NO_MODEL | paced(SLOW_PACE),
     "paper-slow": paced(SLOW_PACE),
 }
+# The encoder waits for three episodes, so that it has seen things move.
+RECIPES[LATENT] = RECIPES["fast"] | {"k": 2, "memory": True}
 
 # On a maze, Dyna-Q starts from the book's settings, so that it repeats the book's figures.
 BOOK: dict[str, Value] = asdict(TabularConfig()) | {"max_episodes": 50, "stop_when_solved": False}
@@ -109,6 +113,7 @@ TITLES = {
     "fast": "The fast recipe",
     "mpc": "Planning at each step (MPC)",
     DYNA_Q: "Dyna-Q",
+    LATENT: "Dreaming in a latent space",
     "a2c-slow": "Plain A2C with a slowed agent",
     "paper-slow": "The paper's method with a slowed agent",
 }
@@ -118,6 +123,7 @@ MAIN_SETTINGS = {
     "paper": ("k", "d", "n", "actor_rate", "max_episodes"),
     "fast": ("n", "horizon", "fit_updates", "ensemble", "max_episodes"),
     "mpc": ("lookahead", "candidates", "cem_rounds", "ensemble", "max_episodes"),
+    LATENT: ("latent_size", "memory", "n", "horizon", "max_episodes"),
     DYNA_Q: ("n", "kappa", "sweeping", "expected", "max_episodes"),
 }
 # What each recipe is measured against. The slowed agent is a baseline only for itself.
@@ -125,27 +131,30 @@ BASELINES = {recipe: "a2c-slow" if recipe.endswith("-slow") else "a2c" for recip
 
 
 def usual_recipe(task: Task, neural: str = "paper") -> str:
-    return DYNA_Q if task.is_finite else neural
+    return DYNA_Q if task.is_finite else LATENT if task.channels else neural
 
 
 def recipes_for(task: Task) -> list[str]:
     """Those that can train on it as it is."""
-    return (
-        [DYNA_Q]
-        if "change_after" in task.constants and task.maze
-        else [r for r in RECIPES if r != DYNA_Q or task.is_finite]
-    )
+    if task.channels:
+        return [LATENT]
+    if "change_after" in task.constants and task.maze:
+        return [DYNA_Q]
+    return [recipe for recipe in RECIPES if recipe != LATENT and (recipe != DYNA_Q or task.is_finite)]
 
 
 def settings_of(recipe: str) -> list[str]:
     """All that its algorithm has."""
-    return [
-        name for name in Settings.model_fields if (name in TABULAR if recipe == DYNA_Q else name not in ONLY_TABULAR)
-    ]
+    if recipe == DYNA_Q:
+        return [name for name in Settings.model_fields if name in TABULAR]
+    lacking = ONLY_TABULAR | (NOT_IN_LATENT_SPACE if recipe == LATENT else set(OF_FRAMES))
+    return [name for name in Settings.model_fields if name not in lacking]
 
 
 def usual_methods(task: Task, changed: Iterable[str] = ()) -> list[str]:
-    """What a comparison has when none is named. Q-learning has no planning, so it is left out if that is `changed`."""
+    """What a comparison has when none is named. A baseline that `changed` could undo is left out."""
+    if task.channels:
+        return [LATENT] if changed else [f"{LATENT} memory=false max_episodes=100", LATENT]
     if not task.is_finite:
         return ["a2c", "paper", "fast"]
     return [DYNA_Q] if {"n", *OF_PLANNING} & set(changed) else [f"{DYNA_Q} n=0", DYNA_Q]
@@ -157,9 +166,8 @@ def recipe_settings(recipe: str, task: str = "") -> Settings:
 
 def ignored_by(recipe: str, settings: Settings) -> set[str]:
     """The settings that can make no difference to learning, while the others stay as they are."""
-    if recipe != DYNA_Q:
-        return settings.ignored
-    return set(Settings.model_fields) - set(settings_of(recipe)) | (set() if settings.n else OF_PLANNING)
+    lacking = set(Settings.model_fields) - set(settings_of(recipe))
+    return lacking | (settings.ignored if recipe != DYNA_Q else set() if settings.n else OF_PLANNING)
 
 
 def meaning_of(setting: str, recipe: str) -> str:

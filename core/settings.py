@@ -36,6 +36,7 @@ MEANINGS, TABULAR_MEANINGS = (
 WHEN_IT_ENDS = ("max_episodes", "max_steps", "stop_when_solved")
 TABULAR = (*TABULAR_MEANINGS, *WHEN_IT_ENDS)  # all that Dyna-Q reads
 ONLY_TABULAR = set(TABULAR_MEANINGS) - set(MEANINGS)
+OF_FRAMES = ("latent_size", "decoder_updates")
 MOST_PLANNING_UPDATES = 200  # Dyna-Q's n: Train holds every update of an episode in memory
 
 
@@ -74,6 +75,15 @@ class Settings(PaperSettings):
         ge=0,
         le=10**7,
         description="Lower the agent's learning rates after this many imperfect real steps.",
+    )
+
+    # What the agent and the world model see
+    memory: bool = Field(
+        False, description="Add to each state its change since the last step, and the last action. That shows speed."
+    )
+    latent_size: int = Field(2, ge=1, le=16, description="How many numbers the encoder squeezes a frame into.")
+    decoder_updates: int = Field(
+        100, ge=1, le=MAX_UPDATES, description="Updates of the decoder in each fit. Its first has four times as many."
     )
 
     # The agent
@@ -225,7 +235,7 @@ STRUCTURAL: tuple[str, ...] = (
     "ensemble",
     "gaussian",
 )
-STRUCTURAL += ("initial_value",)
+STRUCTURAL += ("initial_value", "memory", "latent_size")
 
 # Settings of earlier releases: the value at which each did nothing, and what to do without it.
 RETIRED: dict[str, tuple[Value, str]] = {

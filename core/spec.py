@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 from .errors import InputError, pick, quoted
 from .parts.kinds import KINDS, Digests, part_items, split_parts
 from .parts.loading import Parts, load_parts
-from .recipes import DYNA_Q, RECIPES, recipe_settings, settings_of, usual_recipe
+from .recipes import DYNA_Q, LATENT, RECIPES, recipe_settings, settings_of, usual_recipe
 from .settings import (
     MAX_EPISODES,
     MAX_FORKS,
     MAX_SEED,
     MOST_PLANNING_UPDATES,
+    OF_FRAMES,
     OUTPUTS,
     RETIRED,
     STRUCTURAL,
@@ -21,6 +22,7 @@ from .settings import (
     by_name,
 )
 from .tasks import code_items, find_task, load_task, split_code
+from .tasks.derived import with_memory
 from .tasks.task import Task
 
 MAX_TEXT = 4000
@@ -62,6 +64,7 @@ class Spec:
         if not 0 <= seed <= MAX_SEED:
             raise InputError(f"A seed is a whole number from 0 to {MAX_SEED}.")
         stage = _changed(found, Stage(0, recipe_settings(recipe, found.name), dict(preset)), 0, settings, physics)
+        found = with_memory(found) if stage.settings.memory and not found.channels else found
         return Spec(found, recipe, seed, (stage,)).with_parts({} if parts is None else load_parts(parts))
 
     def __repr__(self) -> str:
@@ -96,8 +99,14 @@ class Spec:
             raise InputError(
                 f"Recipe {self.recipe} has no {name}. `dreampole settings --recipe {self.recipe}` lists its own."
             )
+        if self.task.channels and self.recipe != LATENT:
+            raise InputError(f"{self.task.name} observes images, and only recipe {LATENT} can learn from those.")
+        for name in sorted(changed & set(OF_FRAMES) if not self.task.channels else ()):
+            raise InputError(f"{self.task.name} observes numbers, not images, so {name} would have no effect.")
         if self.recipe == DYNA_Q:
             return self._checked_for_tables()
+        if settings.memory and settings.trains_agent and not settings.normalise:
+            raise InputError("A change in one step is too small for the agent to notice, so memory needs normalise=true.")
         if self.task.physics(self.stages[-1].physics).get("change_after") and self.task.maze:
             raise InputError(
                 f"Only recipe {DYNA_Q} can show a maze whose walls change. Use that, or set change_after=0."

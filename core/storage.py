@@ -15,6 +15,7 @@ from .errors import InputError, explain, quoted
 from .files import writing
 from .parts.kinds import KINDS, in_order
 from .recipes import RECIPES
+from .recording.compression import deflated, inflated, is_compressible
 from .recording.described import task_entry, task_of
 from .recording.header import FORMAT_VERSION, Header, OriginEntry, PhaseEntry, ResumeEntry, StageEntry
 from .recording.migration import migrated
@@ -63,6 +64,7 @@ def encode(run: Run, first: int = 0) -> bytes:
         ending=ending,
         phases=list(map(_entry, phases, groups.values())),
     )
+    groups = {moment: {name: deflated(array) for name, array in named.items()} for moment, named in groups.items()}
     groups["resume"] = dict(point.arrays) if point else {}
     arrays = {
         f"{group}.{name}": np.ascontiguousarray(a) for group, named in groups.items() for name, a in named.items()
@@ -138,7 +140,8 @@ def _stage_entries(spec: Spec) -> list[StageEntry]:
 def _entry(phase: RecordedPhase, arrays: Mapping[str, Array]) -> PhaseEntry:
     episodes = {name: kind for name, value in phase.arrays.items() for kind in ENDINGS if type(value) is ENDINGS[kind]}
     described = {name: value for name, value in vars(phase).items() if name != "arrays"}
-    return PhaseEntry(**described, episodes=episodes, checksum=_checksum(arrays))
+    shapes = {name: list(array.shape) for name, array in arrays.items() if is_compressible(array)}
+    return PhaseEntry(**described, episodes=episodes, deflated=shapes, checksum=_checksum(arrays))
 
 
 def _checksum(arrays: Mapping[str, Array]) -> int:
@@ -216,7 +219,8 @@ def _append(run: Run, header: Header, groups: Groups) -> None:
     inspector = Inspector(run.task)
     for moment, entry in enumerate(header.phases, len(run.phases)):
         arrays: dict[str, Any] = groups.get(str(moment), {})
-        if entry.checksum not in (None, _checksum(arrays)):
+        whole = inflated(arrays, entry.deflated, MAX_FILE_BYTES - run.tally.size)
+        if not whole or entry.checksum not in (None, _checksum(arrays)):
             where = f"It is damaged in phase {moment}, in real episode {entry.episode}."
             raise DamagedError(f"{where} The {moment} phases before that are undamaged.", run)
         try:
@@ -224,7 +228,7 @@ def _append(run: Run, header: Header, groups: Groups) -> None:
                 arrays[name] = ENDINGS[kind](*(arrays.pop(f"{name}.{inner.name}") for inner in fields(Episodes)))
         except KeyError as missing:
             raise InputError(f"Phase {moment} is missing its array {missing}.") from None
-        phase = RecordedPhase(arrays=arrays, **{k: v for k, v in entry if k not in ("episodes", "checksum")})
+        phase = RecordedPhase(arrays=arrays, **{k: v for k, v in entry if k not in ("episodes", "deflated", "checksum")})
         inspector.check(phase, run)
         run.append(phase)
     # Without this, resuming is only slower.

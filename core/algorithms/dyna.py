@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
+from gymnasium.spaces import Box
 from torch import nn
 
 from ..parts import arrays, tensors
@@ -32,7 +33,7 @@ from ..rl.extensions.resting import Resting
 from ..rl.extensions.robust_loss import robust_model_loss
 from ..rl.extensions.settling import Settling
 from ..rl.model_fitting import SupervisedTrainer, mlp
-from ..rl.rollout import Array, Episodes, World
+from ..rl.rollout import Array, Episodes, RealWorld, World
 from ..settings import Settings
 from ..spec import Spec, Stage
 from ..tasks.environment import real_world
@@ -48,10 +49,13 @@ BLOWN_UP = 1e4  # no weight of a network that is still learning comes near this
 Parts = Mapping[str, Part]
 
 
-def learner(spec: Spec, stage: Stage, own: Parts) -> Learner:
+def learner(
+    spec: Spec, stage: Stage, own: Parts, reality: RealWorld | None = None, innermost: Loop = Dyna.iterate
+) -> Learner:
     task, settings, rng = spec.task, stage.settings, np.random.default_rng([spec.seed, 0, 0])
-    reality = real_world(task, stage.physics)
-    a2c = _a2c(task, reality.env.observation_space, settings, own, rng)
+    reality = reality or real_world(task, stage.physics)
+    observed = Box(-np.inf, np.inf, (task.state_size,)) if task.source else reality.env.observation_space
+    a2c = _a2c(task, observed, settings, own, rng)
     agent = a2c.agent
     policy = NumpyAgent.of(agent.state_dict(), task.action_space, agent.input_normaliser, agent.value_normaliser)
     model, fitter = _model(spec, settings, own, rng)
@@ -63,7 +67,7 @@ def learner(spec: Spec, stage: Stage, own: Parts) -> Learner:
         plans = settings.n > 0 and not settings.replay
         dyna.agent_trainer = normalising.Normalising(a2c, agent, buffer, settings.discount, plans)
         dyna.imagine = normalising.Restandardising(dyna.imagine, agent)
-    loop, replaying = _loop(dyna, a2c, model, settings, own), None
+    loop, replaying = _loop(innermost, dyna, a2c, model, settings, own), None
     if settings.replay:
         loop = replaying = Replaying(loop, a2c, settings.episodes_per_update)
 
@@ -157,8 +161,7 @@ def _with_noise(
     return imagine(replace(dyna, imagination=world(rng)), rng)
 
 
-def _loop(dyna: Dyna, a2c: A2C, model: LearnedModel, settings: Settings, own: Parts) -> Loop:
-    loop: Loop = Dyna.iterate
+def _loop(loop: Loop, dyna: Dyna, a2c: A2C, model: LearnedModel, settings: Settings, own: Parts) -> Loop:
     explorer = partial(Explorer, model.world, model.plain.input_normaliser, model.task.action_space)
     if settings.explore_hold:
         loop = Exploring(loop, explorer(settings.explore_hold, settings.explore_plans))

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import torch
 
 from ..parts.loading import Part, fresh
-from ..recipes import DYNA_Q, RECIPES
+from ..recipes import DYNA_Q, LATENT, RECIPES
 from ..recording.learner import Learner
 from ..spec import Spec, Stage
-from . import dyna, dyna_q
+from . import dyna, dyna_q, latent
 
 LEARNERS: dict[str, Callable[[Spec, Stage, dict[str, Part]], Learner]] = dict.fromkeys(RECIPES, dyna.learner)
-LEARNERS[DYNA_Q] = dyna_q.learner
+LEARNERS |= {DYNA_Q: dyna_q.learner, LATENT: latent.learner}
 
 
 def learners_for(spec: Spec) -> Callable[[Stage], Learner]:

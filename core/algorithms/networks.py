@@ -55,6 +55,12 @@ def evaluator(layers: Layers, activation: Function) -> Function:
     return evaluate
 
 
+def decoder_of(state: Mapping[str, object]) -> Function:
+    """From latent numbers to frames of bytes."""
+    logits = evaluator(layers_of(state), relu)
+    return lambda latents: np.rint(127.5 + 127.5 * np.tanh(np.nan_to_num(logits(latents)) / 2)).astype(np.uint8)
+
+
 @dataclass
 class NumpyAgent:
     """What `core.rl.a2c.Agent` computes, without gradients."""

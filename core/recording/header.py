@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..parts.kinds import DIGEST, KINDS
+from ..rl.extensions.encoder import SIDE
 from ..settings import MAX_EPISODES, MAX_FORKS, MAX_SEED, RETIRED, Settings
 from ..tasks.task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT
 from .status import Status
@@ -12,6 +13,7 @@ from .status import Status
 FORMAT_VERSION = 3
 MAX_LINE, MAX_RETURN = 500, 1e30
 Count = Annotated[int, Field(ge=0, le=10**12)]
+Shape = Annotated[list[Count], Field(max_length=8)]
 PRINTABLE = r"^[^\x00-\x1f\x7f-\x9f]*$"
 Line = Annotated[str, Field(max_length=MAX_LINE, pattern=PRINTABLE)]
 Name = Annotated[str, Field(pattern=r"^[\w.:<>-]{1,200}$")]
@@ -34,7 +36,9 @@ class VariableEntry(Strict):
 
 class TaskEntry(Strict):
     name: Line
-    state_size: int = Field(ge=1, le=MAX_STATE_SIZE)
+    state_size: int = Field(ge=1, le=3 * SIDE * SIDE)
+    channels: Literal[0, 1, 3] = 0
+    memory: bool = False
     actions: int = Field(ge=1, le=MAX_ACTIONS)
     time_limit: int = Field(ge=1, le=MAX_TIME_LIMIT)
     solve_return: float | None
@@ -68,8 +72,9 @@ class PhaseEntry(Strict):
     measures: dict[Name, Count | Return] = {}
     seeds: dict[Name, Annotated[int, Field(ge=0, lt=2**64)]] = {}
     functions: list[Name] = Field([], max_length=100)
-    layouts: dict[Name, list[tuple[Name, Annotated[list[Count], Field(max_length=8)]]]] = {}
+    layouts: dict[Name, list[tuple[Name, Shape]]] = {}
     episodes: dict[Name, Literal["hard", "soft"]] = {}  # which arrays make up episodes, and with what kind of endings
+    deflated: dict[Name, Shape] = {}  # the arrays of bytes that are compressed
     checksum: int | None = None  # of its arrays; the earlier formats had none
 
 

@@ -101,6 +101,9 @@ def _difference(task: Task, episode: Recorded, now: Episodes, budget: int) -> st
     if steps < min(real.steps, budget):
         found.append((steps, 3, "it now ends, but the run's episode continued"))
     for t in np.flatnonzero(states.any(axis=(1, 2)))[:1]:
+        if task.channels:
+            found.append((t, 0, "its frame differs from the recorded one"))
+            break
         new, old = task.read(now.states[t, 0]), task.read(real.states[t, 0])
         at = int(np.abs(new - old).argmax())
         found.append((t, 0, f"its {task.variables[at].name} is now {new[at]:g}, and the run recorded {old[at]:g}"))
@@ -118,6 +121,8 @@ def _difference(task: Task, episode: Recorded, now: Episodes, budget: int) -> st
 def _apart(now: Array, recorded: Array) -> Array:
     """Which numbers differ by more than another processor's rounding could explain."""
     was = recorded[: len(now)]
+    if recorded.dtype == np.uint8:  # a frame, whose pixels are rounded
+        return np.asarray(np.abs(now - was) > 1)
     return np.asarray(np.abs(now - was) > 1e-5 * (np.abs(was) + np.abs(recorded).mean(axis=0)))
 
 

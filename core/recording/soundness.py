@@ -62,7 +62,9 @@ class Inspector:
         return next(filter(None, map(self._about_episodes, batches)), "")
 
     def _is_one_real_episode(self, real: Episodes) -> bool:
-        return real.states.shape[1:] == (1, self.task.state_size) and len(real.states) <= self.task.time_limit + 1
+        states, task = real.states, self.task
+        right_type = (states.dtype == np.uint8) == bool(task.channels)
+        return right_type and states.shape[1:] == (1, task.state_size) and len(states) <= task.time_limit + 1
 
     def _about_episodes(self, episodes: Episodes) -> str:
         """An imagined state need not be an observation, so it may have any size."""

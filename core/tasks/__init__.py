@@ -17,17 +17,19 @@ from ..errors import InputError, pick, quoted
 from ..settings import MAX_EPISODES
 from .acrobot import ACROBOT
 from .cartpole import CARTPOLE, CARTPOLE_500
+from .derived import with_memory
 from .faults import their_code
 from .maze import BLOCKING_MAZE, LARGE_MAZE, MAZE, OWN_MAZE, SHORTCUT_MAZE, maze_from_file
 from .mountaincar import MOUNTAINCAR, MOUNTAINCAR_CONTINUOUS
 from .pendulum import PENDULUM, PENDULUM_CONTINUOUS
+from .pixels import CARTPOLE_PIXELS, PENDULUM_PIXELS
 from .snapshot import Program, Snapshot, file_of, read_modules
 from .source import object_label
 from .task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT, Task, Variable
 from .toy_text import CLIFF_WALKING, FROZEN_LAKE
 
 TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT, MOUNTAINCAR)}
-TASKS |= {task.name: task for task in (MAZE, BLOCKING_MAZE, SHORTCUT_MAZE, OWN_MAZE)}
+TASKS |= {task.name: task for task in (MAZE, BLOCKING_MAZE, SHORTCUT_MAZE, OWN_MAZE, CARTPOLE_PIXELS, PENDULUM_PIXELS)}
 
 DEFAULT_TIME_LIMIT, DEFAULT_WINDOW = 500, 50
 # Gymnasium's ids for the built-in tasks. They have the same picture, and the id's own time limit and reward threshold.
@@ -71,14 +73,16 @@ def find_task(name: str, code: str = "") -> Task:
 
 def versions_of(task: Task) -> Iterator[Task]:
     """The environments that a run of this task might be joined to, best first. Each has been named by the user."""
+    like_it = with_memory if task.memory else lambda version: version
     if task.gym_id:
         yield task
     if task.name in TASKS:
         if task.code and (task.name, task.code) in _versions:
-            yield _versions[task.name, task.code]
+            yield like_it(_versions[task.name, task.code])
         with suppress(InputError):  # Its file may be in the middle of an edit.
             find_task(task.name)
-        yield TASKS[task.name]
+        with suppress(InputError):  # It may have grown too large to have a memory.
+            yield like_it(TASKS[task.name])
 
 
 def sendable(task: Task) -> tuple[str, Snapshot | None]:
@@ -123,6 +127,7 @@ def plain_task(
 def load_task(task: str | PathLike[str] | Task) -> Task:
     """A known task, a registered Gymnasium id, `module:Id`, `module:NAME` of a `Task`, a maze's file, or a `Task`."""
     if isinstance(task, Task):
+        task = task.source if task.memory and task.source else task  # a run's own, whose settings gave it a memory
         loaded = known_tasks().get(task.name) is task or task.stands_for or (task.program and task.name in TASKS)
         return task if loaded else _registered(_labelled(task))
     task = str(task)
@@ -181,7 +186,7 @@ def _registered(task: Task) -> Task:
     if task.name in BUILT_IN_TASKS or not re.fullmatch(r"[^\s,=\x00-\x1f\x7f-\x9f]{1,200}", task.name):
         raise InputError(f"A task needs a name of its own, without spaces or commas, and not {quoted(task.name)}.")
     sizes = {
-        "observations": (task.state_size, MAX_STATE_SIZE),
+        "observations": (task.channels or task.state_size, MAX_STATE_SIZE),
         "actions": (len(task.actions), MAX_ACTIONS),
         "steps per episode": (task.time_limit, MAX_TIME_LIMIT),
         "episodes in its solving window": (task.solve_window, MAX_EPISODES),
@@ -201,13 +206,16 @@ def _describe(gym_id: str) -> Task:
     import gymnasium
 
     from .environment import make
+    from .images import is_image
     from .spaces import action_bounds_of, action_count_of, variables_of
 
     if gym_id not in gymnasium.registry:
         known: Sequence[str] = [*TASKS, *gymnasium.registry] if "-v" in gym_id else [*TASKS]
         gym_id = pick("task", gym_id, known)
     with make(gym_id) as env:
-        variables, bounds = variables_of(env.observation_space), action_bounds_of(gym_id, env.action_space)
+        channels = env.observation_space.shape[-1] if is_image(env.observation_space) else 0
+        variables = [] if channels else variables_of(env.observation_space)
+        bounds = action_bounds_of(gym_id, env.action_space)
         actions, spec = action_count_of(env.action_space), gymnasium.spec(gym_id)
     rules = spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, DEFAULT_WINDOW
-    return replace(plain_task(gym_id, variables, actions, bounds, *rules), gym_id=gym_id)
+    return replace(plain_task(gym_id, variables, actions, bounds, *rules), gym_id=gym_id, channels=channels)

@@ -12,6 +12,7 @@ from gymnasium.wrappers import TransformObservation
 from ..errors import pick, quoted
 from ..rl.rollout import Array, RealWorld
 from .faults import TaskError, blamed, their_code
+from .images import in_frames, is_image
 from .shapes import Physics
 from .snapshot import Program
 from .spaces import action_bounds_of, action_count_of, as_whole_numbers, check_observations, whole_numbers
@@ -27,6 +28,8 @@ def make(gym_id: str, program: Program | None = None, **options: Any) -> Any:
         if gym_id not in gymnasium.registry and ":" not in gym_id and "-v" in gym_id:
             gym_id = pick("Gymnasium id", gym_id, gymnasium.registry)
         env = gymnasium.make(gym_id, max_episode_steps=-1, disable_env_checker=True, **options)
+        if is_image(env.observation_space):
+            return in_frames(gym_id, env)
         if wide := as_whole_numbers(space := env.observation_space):
             env = TransformObservation(env, lambda observation: whole_numbers(space, observation), wide)
         check_observations(gym_id, env.observation_space)
@@ -118,4 +121,6 @@ class Environment:
 
 
 def real_world(task: Task, physics: Physics) -> RealWorld:
+    if task.source and task.perceive:
+        return task.perceive(real_world(task.source, physics), physics)
     return RealWorld(Environment(task, physics), task.time_limit)

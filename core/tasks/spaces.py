@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ..errors import InputError, one_line, quoted
+from .images import is_image
 from .task import MAX_ACTIONS, MAX_STATE_SIZE, Variable
 
 MAX_NAME = 60
@@ -17,11 +18,10 @@ LARGEST_WHOLE = 2**24  # states are float32, in which larger whole numbers run t
 def check_observations(gym_id: str, space: Any) -> None:
     """Refuse what cannot be a vector of modest size, before anything that large is built."""
     for _, part in _leaves(space, ""):
-        shape = part.shape if isinstance(part, spaces.Box) else ()
-        if len(shape) > 1 and (size := math.prod(shape)) > 64 and (part.dtype == np.uint8 or size > MAX_STATE_SIZE):
+        if is_image(part):
             raise InputError(
-                f"{gym_id} observes images, of shape {shape}. Dreampole's world model predicts a few numbers, "
-                "not pixels: observe positions and velocities instead."
+                f"{gym_id} observes an image, of shape {part.shape}, among other things. "
+                "Observe either the image alone, or numbers alone."
             )
     if not space.is_np_flattenable:
         raise InputError(f"{gym_id} observes {quoted(space)}, which Gymnasium cannot flatten into a vector.")

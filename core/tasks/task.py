@@ -10,7 +10,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..rl.extensions.actions import ActionSpace, Continuous, Discrete
-from ..rl.rollout import Array
+from ..rl.extensions.encoder import SIDE
+from ..rl.rollout import Array, RealWorld
 from .shapes import Physics, Scene
 from .snapshot import Program
 
@@ -114,6 +115,10 @@ class Task:
     goal: str = ""  # one sentence for a newcomer, on what the agent must do
     maze: "Maze | None" = None  # what the constants of a maze mean
     # Loading a task fills in the rest.
+    channels: int = 0  # if it observes frames, 1 for grey or 3 for colour. It then has no variables.
+    memory: bool = False  # whether its state includes the last step
+    source: "Task | None" = None  # the task that this one is another view of
+    perceive: Callable[[RealWorld, Physics], RealWorld] | None = None  # turns that task's world into this one's
     stands_for: "tuple[Task, Physics] | None" = None  # for a maze's file: the task and physics that a run of it has
     code: str = ""  # a label for the text of the user's own code; empty for a built-in or installed environment
     program: Program | None = None  # that code, as it was when the task was loaded
@@ -121,7 +126,7 @@ class Task:
 
     @cached_property
     def state_size(self) -> int:
-        return sum(variable.columns for variable in self.variables)
+        return SIDE * SIDE * self.channels + sum(variable.columns for variable in self.variables)
 
     @cached_property
     def action_space(self) -> ActionSpace:
@@ -139,7 +144,7 @@ class Task:
     @cached_property
     def is_finite(self) -> bool:
         """Whether it has finitely many observations and actions, so that a table can hold their values."""
-        return not self.action_bounds and len(self._discrete_columns) == len(self.variables)
+        return not (self.action_bounds or self.channels) and len(self._discrete_columns) == len(self.variables)
 
     @property
     def listed_constants(self) -> dict[str, Constant]:

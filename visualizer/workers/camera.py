@@ -38,7 +38,7 @@ def film(task: list[Any], physics: Physics, seed: int, actions: list[Any], end: 
         state = environment.step(action)[0]
         if step % stride == 0 or step == len(actions):
             frames.append(frame())
-    if not np.allclose(state, end, rtol=1e-4, atol=1e-4 * np.abs(end).mean()):
+    if not np.allclose(state, end[: len(state)], rtol=1e-4, atol=1e-4 * np.abs(end).mean()):
         raise ValueError("The episode did not go the same way again, so these are not pictures of it.")
     return {"frames": frames, "stride": stride}
 
