@@ -39,7 +39,11 @@ class Evidence:
             results = bundled_group(place.group)
             return dict(compare([result for result in results if self.seed in (None, result.seed)], place).facts)
         run = self.runs(name)
-        if self.seed is not None and "real" in bundled.run(name).phases[place.moment or 0].arrays and not run.task.maze:
+        if self.seed is not None and run.task.channels and place.moment:  # lesson 15 shows the first success
+            place = place.changed({"moment": run.moment_after(run.returns.index(max(run.returns)) + 1)})
+        elif (
+            self.seed is not None and "real" in bundled.run(name).phases[place.moment or 0].arrays and not run.task.maze
+        ):
             best = max(run.moments("act"), key=lambda at: run.phases[at].real.steps)  # lesson 0 shows the first success
             place = place.changed({"moment": best})
         return dict(
@@ -76,6 +80,12 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
         and 0.7 < fact("noise") / fact("error") < 1.4
     ),
     "12-planner": lambda fact: fact("planner_mean") < fact("policy_mean"),
+    "13-latent": lambda fact: (
+        min(fact("position_correlation"), fact("angle_correlation")) >= 0.9
+        and fact("position_latent") != fact("angle_latent")
+    ),
+    "14-memory": lambda fact: fact("recent_return") < 60 and fact("recent_return", "pixels") > 150,
+    "15-dream": lambda fact: fact("steps") == 200,
 }
 
 

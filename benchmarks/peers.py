@@ -3,6 +3,7 @@
 import statistics
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 import gymnasium
@@ -13,13 +14,15 @@ from joblib import Parallel, delayed
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 
+from benchmarks.peers_pixels import SmallCNN, stacked_frames
+from core.recipes import usual_recipe
 from core.run import Run
 from core.spec import Spec
 from core.tasks import load_task
 from core.tasks.task import Task
 from core.training import train
 
-WIDE = {"net_arch": [256, 256]}
+WIDE, CNN = {"net_arch": [256, 256]}, {"features_extractor_class": SmallCNN}
 
 # (algorithm, parallel environments, step budget, settings). The budget sets the pace of their schedules.
 Peer = tuple[str, int, int, dict[str, Any]]
@@ -30,6 +33,14 @@ PPO: Peer = ("PPO", 8, 100_000, {
 PEERS: dict[str, list[Peer]] = {
     "cartpole": [("A2C", 8, 500_000, {"ent_coef": 0.0}), PPO],
     "cartpole-500": [PPO],
+    "cartpole-pixels": [
+        ("PPO", 8, 100_000, PPO[3] | {"policy_kwargs": CNN}),
+        ("DQN", 1, 60_000, {
+            "learning_rate": 2.3e-3, "batch_size": 64, "buffer_size": 60_000, "learning_starts": 1000, "gamma": 0.99,
+            "target_update_interval": 10, "train_freq": 256, "gradient_steps": 128, "exploration_fraction": 0.16,
+            "exploration_final_eps": 0.04, "policy_kwargs": CNN,
+        }),
+    ],
     "Pendulum-v1": [("SAC", 1, 20_000, {"learning_rate": 1e-3})],
     "acrobot": [("DQN", 1, 100_000, {
         "learning_rate": 6.3e-4, "batch_size": 128, "buffer_size": 50_000, "learning_starts": 0, "gamma": 0.99,
@@ -54,7 +65,7 @@ PEERS: dict[str, list[Peer]] = {
 }  # fmt: skip
 MOST_STEPS = {"fast": 60_000, "DQN": 120_000, "PPO": 200_000}  # then a run counts as failed
 
-Result = tuple[bool, int, int, float]  # solved, real episodes, real steps, seconds
+Result = tuple[bool, int, int, float]  # solved, real episodes, real steps, seconds of processor time
 
 
 class StopWhenSolved(BaseCallback):  # type: ignore[misc]  # CI checks this file without the package
@@ -73,20 +84,21 @@ class StopWhenSolved(BaseCallback):  # type: ignore[misc]  # CI checks this file
 
 def theirs(task: Task, peer: Peer, seed: int) -> Result:
     name, environments, budget, settings = peer
-    env = make_vec_env(lambda: gymnasium.make(str(task.gym_id), max_episode_steps=task.time_limit), environments, seed)
-    algorithm = getattr(sb3, name)("MlpPolicy", env, seed=seed, device="cpu", **settings)
-    watcher, began = StopWhenSolved(task, MOST_STEPS.get(name, budget)), time.perf_counter()
+    plain = partial(gymnasium.make, str(task.gym_id), max_episode_steps=task.time_limit)
+    make, policy = (partial(stacked_frames, task), "CnnPolicy") if task.channels else (plain, "MlpPolicy")
+    algorithm = getattr(sb3, name)(policy, make_vec_env(make, environments, seed), seed=seed, device="cpu", **settings)
+    watcher, began = StopWhenSolved(task, MOST_STEPS.get(name, budget)), time.process_time()
     algorithm.learn(budget, callback=watcher)
-    return watcher.solved, len(watcher.returns), watcher.num_timesteps, time.perf_counter() - began
+    return watcher.solved, len(watcher.returns), watcher.num_timesteps, time.process_time() - began
 
 
 def ours(task: Task, judge: Task, seed: int) -> Result:
     """`judge` has the solve rule, which `task` may lack."""
-    run, began = Run(Spec.of("fast", seed, task)), time.perf_counter()
+    run, began = Run(Spec.of(usual_recipe(task, "fast"), seed, task)), time.process_time()
     for _ in train(run):
         if judge.solved_by(run.returns) or run.tally.real_steps > MOST_STEPS["fast"]:
             break
-    return judge.solved_by(run.returns), len(run.returns), run.tally.real_steps, time.perf_counter() - began
+    return judge.solved_by(run.returns), len(run.returns), run.tally.real_steps, time.process_time() - began
 
 
 def in_turn(name: str, seed: int) -> dict[str, Result]:
@@ -94,7 +106,7 @@ def in_turn(name: str, seed: int) -> dict[str, Result]:
     torch.set_num_threads(1)
     task = replace(load_task(name), solve_window=20) if name == "LunarLander-v3" else load_task(name)
     results = {f"SB3 {peer[0]}": theirs(task, peer, seed) for peer in PEERS[name]}
-    results["fast"] = ours(task, task, seed)
+    results[usual_recipe(task, "fast")] = ours(task, task, seed)
     if name == "cartpole":
         results["fast, no threshold"] = ours(replace(task, name="unjudged", solve_return=None), task, seed)
     return results

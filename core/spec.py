@@ -106,7 +106,9 @@ class Spec:
         if self.recipe == DYNA_Q:
             return self._checked_for_tables()
         if settings.memory and settings.trains_agent and not settings.normalise:
-            raise InputError("A change in one step is too small for the agent to notice, so memory needs normalise=true.")
+            raise InputError(
+                "A change in one step is too small for the agent to notice, so memory needs normalise=true."
+            )
         if self.task.physics(self.stages[-1].physics).get("change_after") and self.task.maze:
             raise InputError(
                 f"Only recipe {DYNA_Q} can show a maze whose walls change. Use that, or set change_after=0."

@@ -228,7 +228,9 @@ def _append(run: Run, header: Header, groups: Groups) -> None:
                 arrays[name] = ENDINGS[kind](*(arrays.pop(f"{name}.{inner.name}") for inner in fields(Episodes)))
         except KeyError as missing:
             raise InputError(f"Phase {moment} is missing its array {missing}.") from None
-        phase = RecordedPhase(arrays=arrays, **{k: v for k, v in entry if k not in ("episodes", "deflated", "checksum")})
+        phase = RecordedPhase(
+            arrays=arrays, **{k: v for k, v in entry if k not in ("episodes", "deflated", "checksum")}
+        )
         inspector.check(phase, run)
         run.append(phase)
     # Without this, resuming is only slower.

@@ -54,6 +54,14 @@ TOPICS = {
         "mpc": ("CartPole: planning at each step", "cartpole,mpc,0,max_episodes=10"),
         "mpc-pendulum": ("Pendulum: planning at each step", "Pendulum-v1,mpc,0"),
     },
+    "From pixels": {
+        "pixels": ("CartPole: dreaming from pixels", "cartpole-pixels,latent,0"),
+        "pixels-one-frame": (
+            "CartPole: pixels, with no memory",
+            "cartpole-pixels,latent,0,memory=false,max_episodes=14",
+        ),
+        "pixels-pendulum": ("Pendulum: dreaming from pixels", "pendulum-pixels,latent,0"),
+    },
     "Other tasks": {
         "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),
         "pendulum": ("Pendulum (5 torque levels)", "pendulum,fast,0"),
@@ -68,6 +76,8 @@ def opening(run: Run) -> str:
     """The moment and start at which the model tracks reality for longest, then parts from it in plain sight."""
     if has_tables(run):  # its values have spread, and there is still something to learn
         return f"moment={min(run.solved_at or len(run.acts), len(run.acts))}"
+    if run.task.channels:  # the agent has just learned the task, and does it in both worlds
+        return f"moment={run.moment_after(run.returns.index(max(run.returns)) + 1)}&mode=own-actions"
     if run.spec.stages[0].settings.planner:  # the model that played the best episode
         return f"moment={run.moment_after(max(run.returns.index(max(run.returns)), 1))}"
     variable, best, link = run.task.variables[run.task.featured], 0.0, ""

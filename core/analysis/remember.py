@@ -44,10 +44,10 @@ class Identity:
         return isinstance(other, Identity) and other.held is self.held
 
 
-def per_run(measure: Callable[[Run, Key], Found]) -> Callable[[Run, Key], Found]:
+def per_run(measure: Callable[[Run, Key], Found], most: int = 10_000) -> Callable[[Run, Key], Found]:
     """Caches a small result about a run for as long as the run is in use."""
     caches: WeakKeyDictionary[Run, Cache[Found]] = WeakKeyDictionary()
-    return lambda run, key: caches.setdefault(run, Cache(10_000)).get(key, lambda: measure(run, key))
+    return lambda run, key: caches.setdefault(run, Cache(most)).get(key, lambda: measure(run, key))
 
 
 def thinned(items: list[int], most: int) -> list[int]:

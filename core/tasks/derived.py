@@ -63,7 +63,7 @@ def in_latent_space(task: Task, encoder: Encoder, memory: bool) -> Task:
     latent = replace(
         task,
         variables=[Variable(f"latent {number}", "", -math.inf, math.inf, LATENT_TOLERANCE) for number in numbers],
-        featured=len(numbers) - 1,  # the one that moves fastest
+        featured=len(numbers) - 1,  # the one that shows highest in the frame
         channels=0,
         source=task,
         perceive=lambda world, _: Encoded(world, encoder),

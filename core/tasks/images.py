@@ -42,7 +42,7 @@ def _scaled_down(shape: tuple[int, ...], axis: int, low: float, high: float, ima
     from PIL import Image
 
     pixels = np.moveaxis(np.reshape(image, shape), axis, 2)
-    if (pixels.dtype, low, high) != (np.uint8, 0, 255):
+    if pixels.dtype != np.uint8 or (low, high) != (0, 255):
         pixels = np.rint(np.nan_to_num((pixels - low) * (255 / (high - low))).clip(0, 255)).astype(np.uint8)
     picture = Image.fromarray(pixels if shape[axis] == 3 else pixels[..., 0])
     return np.asarray(picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR)).reshape(SIDE, SIDE, -1)

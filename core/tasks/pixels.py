@@ -1,4 +1,4 @@
-"""CartPole and Pendulum as small grey frames. The learner gets the frame, and never the state that it was drawn from."""
+"""CartPole and Pendulum as small grey frames. The learner never gets the state that a frame was drawn from."""
 
 import math
 from collections.abc import Callable
@@ -43,7 +43,9 @@ def cartpole_camera(observation: Array, physics: Physics) -> Array:
     """It follows the cart. A marker along the bottom shows where on the track that is."""
     x, _, angle, _ = observation.tolist()
     marker = _box(MIDDLE + x / TRACK_END * (SIDE - MARKER_WIDTH) / 2, 30, MARKER_WIDTH, 4)
-    return np.asarray(np.maximum(np.maximum(CART_AND_TRACK, marker), _rod(MIDDLE, 23, angle, 20 * pole_length(physics), 3)))
+    return np.asarray(
+        np.maximum(np.maximum(CART_AND_TRACK, marker), _rod(MIDDLE, 23, angle, 20 * pole_length(physics), 3))
+    )
 
 
 def pendulum_camera(observation: Array, _: Physics) -> Array:
@@ -63,7 +65,7 @@ class Filmed(RealWorld):
         return step._replace(next_states=self._frame(step.next_states))
 
     def _frame(self, observations: Array) -> Array:
-        return np.rint(255 * self._camera(observations[0], self._physics)).reshape(1, -1)
+        return np.asarray(np.rint(255 * self._camera(observations[0], self._physics)).reshape(1, -1))
 
 
 def _in_pixels(task: Task, camera: Camera) -> Task:

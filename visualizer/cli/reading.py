@@ -8,6 +8,7 @@ import numpy as np
 
 from core.algorithms.recorded_tables import has_tables
 from core.analysis.audit import audited, imagined_rounds
+from core.analysis.pixels.latent_run import as_numbers
 from core.analysis.reality import Reality
 from core.errors import InputError, pick
 from core.files import check_writable, writing
@@ -21,6 +22,7 @@ from core.storage import require_phases
 from core.tasks.task import Task
 from visualizer.cli.output import print_json, print_table, progress_bar, remark, say
 from visualizer.pages.caveats import model_caveats, reality_caveats
+from visualizer.pages.pixels.watch import dream_of
 from visualizer.pages.run_pages import watch
 from visualizer.pages.tables import watch as table_paths
 from visualizer.pages.watch.page import pair_of
@@ -62,7 +64,14 @@ def rollout(run: Run, episode: int | None, seed: int, mode: str, as_json: bool) 
         header, *rows = table_paths.rows(board, real, imagined)
         remark(EACH_FOR_ITSELF, *watch(run, moment, place).caveats)
     else:
-        pair, caveats = pair_of(run, moment, place)
+        if run.task.channels:
+            dream, caveats = dream_of(run, moment, place)
+            pair, caveats = (
+                dream.pair,
+                [*caveats, "The states are latent numbers. `dreampole export` draws the frames."],
+            )
+        else:
+            pair, caveats = pair_of(run, moment, place)
         start, steps, (header, *rows) = pair.real.states[0, 0], step_records(pair), step_rows(pair)
         remark(*caveats)
     if as_json:
@@ -82,7 +91,10 @@ def audit(run: Run, as_json: bool) -> None:
     rounds = imagined_rounds(run)
     remark(*dict.fromkeys(c for at in rounds for c in model_caveats(run, at) + reality_caveats(Reality.at(run, at))))
     with progress_bar() as progress:
-        rows = [(run.phases[at].episode, *audited(run, at)) for at in progress.track(rounds, description="Rounds")]
+        rows = [
+            (run.phases[at].episode, *audited(as_numbers(run, at), at))
+            for at in progress.track(rounds, description="Rounds")
+        ]
     header = ("real_episode", "imagined_return", "true_return")
     if as_json:
         print_json([dict(zip(header, row, strict=True)) for row in rows])

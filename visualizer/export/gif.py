@@ -97,6 +97,11 @@ def paint_world(
     if panel.grid:
         paint_grid(large, panel.grid, step, write)
         return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
+    if panel.images:
+        side, picture = min(size), pygame.surfarray.make_surface(panel.images.frames.rgb(step).swapaxes(0, 1))
+        plain = pygame.transform.scale(large, size)
+        plain.blit(pygame.transform.scale(picture, (side, side)), ((size[0] - side) // 2, (size[1] - side) // 2))
+        return plain
     if chart := panel.chart:
         paint_shapes(large, [*chart.backdrop, *now(chart.frames, step)], chart.box, INK, wide=True)
         return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
@@ -114,7 +119,7 @@ def paint_world(
 def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.Surface:
     assert player.box
     surface = pygame.Surface((width, PANEL_HEIGHT))
-    close_ups = () if panel.grid else player.tracks[panel.followed].close_ups
+    close_ups = () if panel.grid or panel.images else player.tracks[panel.followed].close_ups
     surface.fill(PANEL)
     box = now(close_ups, step) if close_ups else player.box
     room = pygame.Rect(0, 32, width, PANEL_HEIGHT - 62)
@@ -127,7 +132,7 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
         surface.blit(paint_world(player, panel, step, box, room.size), room)
     if close_ups and not panel.chart:
         surface.blit(paint_world(player, panel, step, player.box, (140, 46), small=True), (12, 38))
-    words = now((panel.chart or panel.grid or player.tracks[panel.role]).status, step)
+    words = now((panel.chart or panel.grid or panel.images or player.tracks[panel.role]).status, step)
     status = write(surface, words, 22, INK, topright=(width - 12, 12))
     title = lettering(panel.title, 28 if len(panel.title) < 24 else 20, COLOURS[panel.role], status.left - 24)
     surface.blit(title, (12, 10))
@@ -159,7 +164,7 @@ def paint_frame(player: Player, step: int, caption: str, sentence_height: int) -
     write(
         surface,
         now(player.captions, step).capitalize()
-        if player.has_grids and player.captions
+        if player.captions and not player.tracks
         else f"Step {step} of {player.steps}",
         24,
         INK,

@@ -128,6 +128,8 @@ class Tour:
             action = control.act(value, 0)
             if action.dialog or action.command not in (None, Command.VOTE, Command.PLAY) or action.redrawn:
                 return None
+            if action.changes.get("forced"):  # there is no end to the ways of driving
+                return None
             return place.changed({**action.changes, "step": None if action.command else action.changes.get("step")})
 
         if control.id == "page":

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from core.analysis.pixels.latent_run import as_numbers
 from core.errors import InputError, pick
 from core.experiments.results import Result
 from core.experiments.sweep import values_of
@@ -53,9 +54,10 @@ def _episodes(result: Result) -> Iterator[dict[str, Any]]:
 
 
 def _steps(run: Run) -> pd.DataFrame:
-    """In the environment's own units."""
+    """In the environment's own units. Frames are given as the last encoder's latent numbers."""
     if not run.acts:
         raise InputError("This run has no real episode yet.")
+    run = as_numbers(run, len(run.phases) - 1)
     task, lengths = run.task, [act.real.steps for act in run.acts]
     seen: Transitions = run.transitions_at(len(run.phases) - 1)
     names = [variable.name.replace(" ", "_") for variable in task.variables]

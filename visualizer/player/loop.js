@@ -2,6 +2,7 @@
 
 import { AgentBox, BufferBox, ModelBox } from "./boxes.js";
 import { element, setText } from "./dom.js";
+import { StagesBox } from "./frames.js";
 import { Panel } from "./panel.js";
 
 const GAPS = {
@@ -17,7 +18,9 @@ export class LoopDiagram {
     [this.real, this.imagined] = [new Panel(), new Panel()];
     this.contents = { buffer: new BufferBox(), agent: new AgentBox(), model: new ModelBox() };
     const { buffer, agent, model } = this.contents;
-    const inside = { environment: [this.real], buffer: [buffer], agent: [agent], model: [model, this.imagined] };
+    this.stages = new StagesBox();
+    const networks = [model, this.stages, this.imagined];
+    const inside = { environment: [this.real], buffer: [buffer], agent: [agent], model: networks };
     this.boxes = Object.entries(inside).map(([name, parts]) => {
       const nodes = parts.map((part) => part.node);
       const [title, note] = [element("h3"), element("span", "note")];
@@ -61,14 +64,17 @@ export class LoopDiagram {
     const playing = (role) => !player?.captions.length && player?.panels.find((panel) => panel.role === role);
     if (playing("real")) this.real.load(player, playing("real"), look);
     else this.real.load(diagram.environment, diagram.environment.panels[0], look);
-    this.imagined.node.hidden = !playing("imagined");
-    if (playing("imagined")) this.imagined.load(player, playing("imagined"), look);
+    this.stages.load(diagram.stages);
+    this.contents.model.node.hidden = Boolean(diagram.stages);
+    this.imagined.node.hidden = !playing("imagined") || Boolean(diagram.stages);
+    if (!this.imagined.node.hidden) this.imagined.load(player, playing("imagined"), look);
     for (const [name, box] of Object.entries(this.contents)) box.load(diagram[name], look);
   }
 
   show(step) {
     if (!this.diagram) return;
     this.real.draw(step);
+    this.stages.show(step);
     if (!this.imagined.node.hidden) this.imagined.draw(step);
     for (const [name, box] of Object.entries(this.contents)) {
       const { steps } = this.diagram[name];

@@ -1,6 +1,7 @@
 // One world's panel: a canvas of shapes, with its title, status and gauge.
 
 import { element, meter, setText } from "./dom.js";
+import { FramePicture } from "./frames.js";
 import { GridPicture } from "./grid.js";
 import { mix } from "./look.js";
 
@@ -21,6 +22,7 @@ export class Panel {
     this.node = element("section", "panel", header, element("div", "picture", this.canvas), this.gauge, this.note);
     Object.assign(this, { size: [0, 0], em: 0 });
     this.cells = new GridPicture(this.canvas, onCells, () => this.draw(this.step));
+    this.frames = new FramePicture(() => this.draw(this.step));
     new ResizeObserver(([entry]) => {
       this.size = [entry.contentRect.width, entry.contentRect.height];
       [this.canvas.width, this.canvas.height] = this.size.map((side) => Math.round(side * devicePixelRatio));
@@ -41,7 +43,12 @@ export class Panel {
     this.film = panel.layers.length === 1 && panel.role === "real" ? player.film : null;
     setText(this.note, this.film ? "" : panel.note);
     this.pictures = [];
-    Object.assign(this.node.dataset, { film: Boolean(this.film), grid: Boolean(panel.grid) });
+    Object.assign(this.node.dataset, {
+      film: Boolean(this.film),
+      grid: Boolean(panel.grid),
+      frames: Boolean(panel.images),
+    });
+    this.frames.load(panel.images?.frames);
     this.cells.load(this.film ? null : panel.grid, look, player.grid_style);
   }
 
@@ -49,7 +56,7 @@ export class Panel {
     const { player, panel } = this;
     const at = (list) => list[Math.min(step, list.length - 1)];
     this.step = step;
-    setText(this.status, at((panel.chart ?? panel.grid ?? player.tracks[panel.role]).status));
+    setText(this.status, at((panel.chart ?? panel.grid ?? panel.images ?? player.tracks[panel.role]).status));
     if (panel.gauge.length) {
       const [risk, reading] = at(panel.gauge);
       this.fill.style.transform = `scaleX(${risk})`;
@@ -64,6 +71,7 @@ export class Panel {
       const { box, backdrop, frames } = panel.chart;
       return this.paint(pen, [...backdrop, ...at(frames)], panel.role, false, box, this.size, false);
     }
+    if (panel.images) return this.frames.draw(pen, step, this.size);
     if (this.film) return this.project(pen, step);
     if (panel.grid) return this.cells.draw(pen, step, this.size, this.em);
     const world = (box, size, small) => {

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from visualizer.player import charts
 from visualizer.player.cached import cached
 from visualizer.views.diagram import FLOWS
+from visualizer.views.frames import Frames
 from visualizer.views.grid import FILLS, STRONGEST_SHADE
 from visualizer.views.playback import offering
 from visualizer.views.plot import Plot
@@ -64,7 +65,12 @@ def payload(view: View, with_charts: bool = True, **extra: Any) -> bytes:
         data["lesson"] = (
             vars(lesson) | prose | {"answers": answers, "poll": None, "title": markdown().renderInline(lesson.title)}
         )
-    return to_json(data | extra, inf_nan_mode="null", fallback=lambda _: None)  # a control's `act` stays here
+    return to_json(data | extra, inf_nan_mode="null", fallback=_sent)
+
+
+def _sent(value: object) -> object:
+    """Of what JSON cannot hold, frames go as a picture. The rest, such as a control's `act`, stays here."""
+    return value.sheet() if isinstance(value, Frames) else None
 
 
 @cache

@@ -90,7 +90,9 @@ export class Playback {
     arrange(this.worlds, this.shown);
     this.arrangeGrids();
     this.scrubber.max = player.steps;
-    const paired = player.tracks.real && player.tracks.imagined && !player.captions.length;
+    const worlds =
+      (player.tracks.real && player.tracks.imagined) || (player.panels[1]?.images && player.numbers.length);
+    const paired = worlds && !player.captions.length;
     this.jump.hidden = !paired;
     this.jump.disabled = !player.parts_at;
     const mark = ([step, text, role]) => {

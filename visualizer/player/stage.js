@@ -158,6 +158,7 @@ export class Stage {
       lesson: view.lesson ? (view.lesson.verdict ? "answer" : "question") : "none",
       code: view.code.length > 0,
       simple: view.caption.length > 0,
+      frames: Boolean(view.player?.panels[0]?.images),
     });
     this.look = this.measure();
 

@@ -12,8 +12,9 @@ from textual.strip import Strip
 
 from core.tasks.shapes import Box, Point, Shape
 from visualizer.terminal.blocks import Block, bar, row
+from visualizer.terminal.frames import frame_block
 from visualizer.terminal.grid import grid_block
-from visualizer.views.playback import Chart, Panel, Player, now
+from visualizer.views.playback import Chart, Panel, Player, Track, now
 from visualizer.views.theme import COLOURS
 
 STRETCH = 2  # a close-up is drawn this much wider than tall, or one degree of lean would be less than a dot
@@ -94,7 +95,7 @@ def panel_block(player: Player, panel: Panel, step: int, width: int, height: int
         return grid_block(panel, panel.grid, step, width, height)
     if chart := panel.chart:
         return chart_block(chart, panel.title, step, width, height)
-    own = player.tracks[panel.role]
+    own = panel.images or player.tracks[panel.role]
     title = Text.assemble((panel.title.upper(), f"bold {COLOURS[panel.role]}"), f" {now(own.status, step)}")
     if len(title) > width:
         title = Text(now(own.status, step), f"bold {COLOURS[panel.role]}") if len(panel.title) < 10 else title
@@ -104,7 +105,7 @@ def panel_block(player: Player, panel: Panel, step: int, width: int, height: int
         foot = Text.assemble(("ends ", "dim"), bar(chance, width - 12, "imagined"), f" {reading:>6}")
     elif panel.note:
         foot = Text(panel.note, "dim")
-    elif own.close_ups and player.box:
+    elif isinstance(own, Track) and own.close_ups and player.box:
         # The close-up follows the cart, so this line says where on the track it is.
         left, _, right, _ = player.box
         centre = (now(own.close_ups, step)[0] + now(own.close_ups, step)[2]) / 2
@@ -114,6 +115,8 @@ def panel_block(player: Player, panel: Panel, step: int, width: int, height: int
     if not player.box or height < 3:
         return [row(title, width), row(foot, width)]
 
+    if panel.images:
+        return [row(title, width), *frame_block(panel.images.frames, step, width, height - 2), row(foot, width)]
     layers = [(player.backdrop, GUIDE)]
     layers += [(now(futures, step), FUTURE) for role, _ in panel.layers if (futures := player.tracks[role].futures)]
     layers += [

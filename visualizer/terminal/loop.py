@@ -39,9 +39,10 @@ def loop_block(diagram: Diagram, strip: Control, width: int) -> Block:
             box("agent"), flow("dreams", " <─imagine", " ◀═imagine"), flow("tries", "─> ", "═▶ "), box("model")
         ),
     ]
-    rest = width - WIDTH - 1
+    widest = max(WIDTH, len(lines[-1]))
+    rest = max(width - widest - 1, 1)
     return beside([
-        [row(line, WIDTH) for line in lines],
+        [row(line, widest) for line in lines],
         [row(Text(diagram.title, "bold"), rest), *strip_block(strip, rest)],
     ])  # fmt: skip
 

@@ -6,6 +6,7 @@ from functools import cache
 
 from rich.text import Text
 
+from core.rl.extensions.encoder import SIDE
 from visualizer.terminal.blocks import Block, beside, block, fit, meter, row, table
 from visualizer.terminal.braille import panel_block
 from visualizer.terminal.loop import code_block, loop_block
@@ -118,6 +119,21 @@ def grid_part(view: View, player: Player, width: int, height: int, speed: float,
     return stacked(panels_part(player, width, top), transport, sentence, code if view.code else stacked(cell, plots))
 
 
+def images_part(view: View, player: Player, width: int, height: int, speed: float) -> Part:
+    """The frames come first, since each needs 16 lines to be seen whole. Charts get any room that is left."""
+    said = player.sentences or [view.sentence]
+    rows = len(block(Text(max(said, key=len)), width))
+    transport = transport_part(player, width, speed) if player.steps else still([])
+    room = height - rows - len(transport(0, False))
+    top = min(room, SIDE // 2 + 2, (width // len(player.panels) - 1) // 2 + 2)
+
+    def sentence(step: int, _: bool) -> Block:
+        return block(Text(now(said, step)), width, rows) if any(said) else []
+
+    plots = plots_part(view.plots[-max(width // 36, 2) :] if room - top > 4 else (), width, room - top)
+    return stacked(panels_part(player, width, top), transport, sentence, plots)
+
+
 def figures(view: View, width: int) -> Block:
     return [*(table(view.table, width) if view.table else []), *(meter(described, width) for described in view.meters)]
 
@@ -130,7 +146,7 @@ def picture_part(view: View, width: int, height: int, flipped: bool) -> Part:
     if listed and height - len(listed) >= 9:
         picture = picture_part(replace(view, table=None, meters=()), width, height - len(listed), False)
         return stacked(picture, still(listed))
-    if not (view.player and view.player.panels) or (view.player.plots and view.diagram):
+    if not (view.player and view.player.panels) or (view.player.plots and view.diagram and not view.player.has_images):
         return plots_part(view.plots, width, height, view.player.plots if view.player else ())
     if not view.plots:
         return panels_part(view.player, width, height)
@@ -151,6 +167,8 @@ def page_part(view: View, width: int, height: int, speed: float, flipped: bool, 
         return stacked(still(caveats), rest)
     if view.player and view.player.has_grids:
         return grid_part(view, view.player, width, height, speed, scroll)
+    if view.player and view.player.has_images and not view.diagram:
+        return images_part(view, view.player, width, height, speed)
     if view.layout == "watch" and view.player:
         return watch_part(view, view.player, width, height, speed)
     sentence = block(Text(view.sentence), width)[:3]
@@ -169,5 +187,6 @@ def page_part(view: View, width: int, height: int, speed: float, flipped: bool, 
     if len(view.outcomes) > 1 and room < 22 and not flipped:  # two futures need all the room that there is
         return stacked(loop, plots_part([view.curve], width, room), still(sentence), still(counts))
     curve = 0 if flipped and (view.table or len(view.outcomes) > 1) and room < 28 else round(room * 0.42)
+    curve = 0 if view.diagram.stages and room < 28 and not flipped else curve  # frames need the height
     picture = picture_part(view, width, room - curve, flipped)
     return stacked(loop, picture, still(sentence), plots_part([view.curve], width, curve), still(counts))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from visualizer.views.frames import Frames
 from visualizer.views.playback import Player
 
 BoxName = Literal["environment", "buffer", "model", "agent"]
@@ -13,6 +14,7 @@ BOXES: dict[BoxName, str] = {
     "model": "World model",
     "agent": "Actor and critic",
 }
+Stage = Literal["encoder", "model", "decoder"]
 Flow = Literal["actions", "experience", "transitions", "batches", "tries", "dreams"]
 FLOWS: dict[Flow, str] = {
     "actions": "actions",
@@ -67,6 +69,18 @@ class ModelBox:
 
 
 @dataclass
+class Stages:
+    """For a run of frames, this takes the place of the model's box. Each sequence stays at its last item."""
+
+    given: Frames | None  # None in imagination
+    latents: Sequence[Sequence[str]]
+    predicted: Sequence[Sequence[str]]
+    decoded: Frames
+    lit: Sequence[Stage]
+    label: str  # of the decoded frame
+
+
+@dataclass
 class Diagram:
     title: str
     busy: Sequence[BoxName]
@@ -77,6 +91,7 @@ class Diagram:
     agent: AgentBox
     model: ModelBox
     titles: Mapping[BoxName, str]
+    stages: Stages | None = None
 
 
 class Schedule(NamedTuple):

@@ -14,7 +14,9 @@ from core.tasks.task import MAX_STATE_SIZE, MAX_TIME_LIMIT
 from visualizer import bundled
 
 Page = Literal["watch", "train", "inspect", "compare", "lessons"]
-Inspection = Literal["horizon", "map", "terminal", "audit", "surprise", "doubt", "kinds", "wrong", "tries"]
+Inspection = Literal[
+    "horizon", "map", "terminal", "audit", "surprise", "doubt", "kinds", "wrong", "tries", "latent", "blur"
+]
 Layer = Literal["error", "parting", "terminal", "policy", "value"]
 Group = Literal[
     "recipes",

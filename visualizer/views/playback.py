@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from core.tasks.shapes import Box, Shape
+from visualizer.views.frames import Frames
 from visualizer.views.grid import Grid
 from visualizer.views.plot import Plot
 from visualizer.views.theme import Role
@@ -34,6 +35,12 @@ class Chart:
 
 
 @dataclass
+class Images:
+    frames: Frames
+    status: Sequence[str]
+
+
+@dataclass
 class Panel:
     title: str
     role: Role
@@ -43,6 +50,7 @@ class Panel:
     chart: Chart | None = None
     note: str = ""  # how to read the picture, where there is no gauge
     grid: Grid | None = None  # like a chart, it takes the place of the scene
+    images: Images | None = None  # and so do these
     followed: Role = field(init=False)  # the track that a close-up follows
 
     def __post_init__(self) -> None:
@@ -88,9 +96,13 @@ class Player:
     def has_grids(self) -> bool:
         return any(panel.grid for panel in self.panels)
 
+    @property
+    def has_images(self) -> bool:
+        return any(panel.images for panel in self.panels)
 
-def grid_player(identity: str, steps: int, rate: float, panels: Sequence[Panel], **details: Any) -> Player:
-    """A grid holds its own frames, so there are no tracks."""
+
+def picture_player(identity: str, steps: int, rate: float, panels: Sequence[Panel], **details: Any) -> Player:
+    """For grids or images, which hold their own frames and so need no tracks."""
     return Player(identity, steps, rate, (0, 0, 1, 1), (), {}, panels, **details)
 
 

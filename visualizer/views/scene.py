@@ -15,7 +15,7 @@ from core.tasks.shapes import Box, Physics, Shape
 from core.tasks.task import Task
 from visualizer.views.controls import axes as usual_axes
 from visualizer.views.paths import BOX, Paths
-from visualizer.views.playback import Panel, Player, Track, grid_player
+from visualizer.views.playback import Images, Panel, Player, Track, picture_player
 from visualizer.views.theme import Role
 from visualizer.views.wording import action_words, percent
 
@@ -84,7 +84,11 @@ def first_frame(whole: Player) -> Player:
     """Stopped at its start, with nothing of what follows."""
     if whole.has_grids:
         grids = [replace(p, grid=replace(p.grid, changes=(), marks=p.grid.marks[:1])) for p in whole.panels if p.grid]
-        return grid_player("", 0, 1, grids)
+        return picture_player("", 0, 1, grids)
+    if whole.has_images:
+        real = whole.panels[0]
+        assert real.images
+        return picture_player("", 0, 1, [replace(real, images=Images(real.images.frames.first(), [""]))])
     tracks = {
         role: Track(t.frames[:1], t.status[:1], t.close_ups[:1], t.futures[:1]) for role, t in whole.tracks.items()
     }

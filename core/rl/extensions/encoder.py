@@ -50,14 +50,17 @@ class Encoder:
         # 2. Keep the sums that move most, for the error that this prediction makes in them.
         sums = largest_ratio(moves, errors)[:, : len(self.offset)]
 
-        # 3. Those may be mixtures, as of position and angle. Things that move at different speeds can be told apart.
+        # 3. Those may be mixtures, as of a position and an angle. Tell them apart by where in the frame each shows.
         seen = np.concatenate(grids)
         centre = seen.mean(axis=0)
-        sums = sums @ largest_ratio((seen - centre) @ sums, moves @ sums)
+        sums /= np.maximum(((seen - centre) @ sums).std(axis=0), NOISE)
+        patterns = np.linalg.lstsq((seen - centre) @ sums, seen - centre, rcond=None)[0].T  # what each does to a frame
+        depth = np.linspace(0, 1, len(patterns))[:, None]
+        sums = sums @ np.linalg.inv(largest_ratio(depth * patterns, patterns)).T
 
         # 4. Give each a mean of 0, a spread of 1 and the sign that it had, so that what has been learned still holds.
         new, old = (seen - centre) @ sums, np.concatenate([self(episode.states[:, 0]) for episode in episodes])
-        sums *= np.where((new * old).sum(axis=0) < 0, -1, 1) / np.maximum(new.std(axis=0), NOISE)
+        sums *= np.where((new * old).sum(axis=0) < 0, -1, 1) / np.maximum(new.std(axis=0), NOISE**2)
         self.weights, self.offset = fine(sums).astype(np.float32), (-centre @ sums).astype(np.float32)
 
 

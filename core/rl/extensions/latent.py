@@ -59,8 +59,10 @@ class InLatentSpace:
         losses = np.array(list(self.decoder_trainer.fit(latents, frames, batches)))
 
         self.fitted_on = len(frames)
-        functions = [self.encode, encoder.fit, self.decoder_trainer.fit]
-        return Phase("encode", functions, ("encoder", "decoder"), {"decoder_losses": losses}, {"frames": len(frames)})
+        arrays, trained = {"decoder_losses": losses}, ("encoder", "decoder")
+        return Phase(
+            "encode", [self.encode, encoder.fit, self.decoder_trainer.fit], trained, arrays, {"frames": len(frames)}
+        )
 
     def encoded(self, episode: Episodes) -> Episodes:
         latents = self.world.encoder(episode.states[:, 0])[:, None]

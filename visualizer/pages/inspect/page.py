@@ -1,5 +1,6 @@
 """Inspect: where is the model wrong, and what does that cost the agent?"""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from core.errors import InputError
@@ -13,7 +14,8 @@ from visualizer.views.controls import BACKWARD, FORWARD, choice, episode_slider
 from visualizer.views.place import Place
 from visualizer.views.view import View
 
-VIEWS = {
+Views = Mapping[str, tuple[str, Callable[[Run, int, Place], View]]]  # by name: a title, and what makes the view
+VIEWS: Views = {
     "horizon": ("Error by horizon", horizon),
     "map": ("State map", trust_map),
     "terminal": ("Terminal probability", terminal_risk),
@@ -25,15 +27,19 @@ VIEWS = {
 
 
 def inspect(run: Run, moment: int, place: Place) -> View:
-    place = place if place.view in VIEWS else place.changed({"view": "horizon"})  # it came from a run with tables
-    try:
-        view = VIEWS[place.view][1](run, moment, place)
-    except InputError as unavailable:
-        view = View("blank", sentence=str(unavailable))
     settings = run.spec.stages[0].settings
     offered = {"doubt": settings.ensemble > 1, "kinds": settings.ensemble > 1 or settings.gaussian}
-    offered |= {"terminal": run.has_terminals, place.view: True}
-    titles = {name: title for name, (title, _) in VIEWS.items() if offered.get(name, True)}
+    return with_tabs(run, moment, place, VIEWS, offered | {"terminal": run.has_terminals})
+
+
+def with_tabs(run: Run, moment: int, place: Place, views: Views, offered: Mapping[str, bool]) -> View:
+    """The place's view, or the first if it came from another kind of run. Those not `offered` have no tab."""
+    place = place if place.view in views else place.changed({"view": next(iter(views))})
+    try:
+        view = views[place.view][1](run, moment, place)
+    except InputError as unavailable:
+        view = View("blank", sentence=str(unavailable))
+    titles = {name: title for name, (title, _) in views.items() if offered.get(name, True) or name == place.view}
     clicker = (FORWARD[0], BACKWARD[0]) if view.player else (*FORWARD, *BACKWARD)  # a player has a use for arrows
     tabs = choice("view", "View", place.view, titles, "i", *clicker, also={"dream": None})
     first, *others = view.toolbars or [[]]

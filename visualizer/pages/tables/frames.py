@@ -9,7 +9,7 @@ from visualizer.pages.tables import cell
 from visualizer.pages.tables.board import Board
 from visualizer.pages.tables.narration import described, planning_summary
 from visualizer.views.grid import Cell, Mark
-from visualizer.views.playback import Player, grid_player
+from visualizer.views.playback import Player, picture_player
 from visualizer.views.wording import counted
 
 MOST_FRAMES = 300
@@ -167,7 +167,7 @@ class Frames:
             progress=progress,
             trail=0,
         )
-        return grid_player(
+        return picture_player(
             repr((move, board.episode, len(self.moves), hash(tuple(states)))),
             len(later),
             rate,

@@ -17,7 +17,7 @@ from visualizer.pages.tables.drawing import cell_controls, selected
 from visualizer.views import controls
 from visualizer.views.grid import Cell, Mark
 from visualizer.views.place import Place
-from visualizer.views.playback import Panel, grid_player
+from visualizer.views.playback import Panel, picture_player
 from visualizer.views.plot import Plot, Series
 from visualizer.views.theme import Role
 from visualizer.views.view import View
@@ -137,7 +137,9 @@ def inspect(run: Run, moment: int, place: Place) -> View:
         return [board.actions[action], f"{tries.get((state, action), 0):,}", *places]
 
     header = ["", "tries", "model", *["truth"] * bool(truth)]
-    player = grid_player("", 0, 1, panels, sentences=[sentence if tries else "The model is empty."], details=[[CHOOSE]])
+    player = picture_player(
+        "", 0, 1, panels, sentences=[sentence if tries else "The model is empty."], details=[[CHOOSE]]
+    )
     if state := chosen or (max(errors, key=errors.__getitem__)[0] if errors else None):
         rows = [row(state, action) for action in range(min(len(board.actions), cell.MOST_ACTIONS))]
         player = replace(player, header=header, titles=[board.name(state)], numbers=[rows])

@@ -20,7 +20,7 @@ from visualizer.views.actions import Action, Command
 from visualizer.views.controls import BACKWARD, FORWARD, button
 from visualizer.views.diagram import Listing, Schedule
 from visualizer.views.place import Place
-from visualizer.views.playback import Player, grid_player, now
+from visualizer.views.playback import Player, now, picture_player
 from visualizer.views.view import Control, View
 from visualizer.views.wording import counted, number
 
@@ -76,7 +76,7 @@ def _still(board: Board, place: Place, sentence: str) -> Player:
     start = [state for state, kind in board.geometry.terrain.items() if kind == "start"]
     known = board.still_cells()
     panels = [board.real_panel(start, [""], marks=marks, progress=[0]), board.model_panel(known, [], [""], marks=marks)]
-    return grid_player("", 0, 1, panels, sentences=[sentence])
+    return picture_player("", 0, 1, panels, sentences=[sentence])
 
 
 def _moves(run: Run, episode: int, board: Board) -> tuple[Sequence[Move], list[str]]:

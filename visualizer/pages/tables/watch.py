@@ -15,7 +15,7 @@ from visualizer.pages.train.returns import learning_curve
 from visualizer.views import controls, scene
 from visualizer.views.actions import go, jump
 from visualizer.views.place import Place
-from visualizer.views.playback import grid_player
+from visualizer.views.playback import picture_player
 from visualizer.views.view import Control, View
 from visualizer.views.wording import counted, number
 
@@ -127,7 +127,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
     ]
     shown = [chosen] if chosen else real.states[: -1 if real.end == "terminal" else None]
     details = cell.earlier_formula(board, chosen, episode) if chosen else [cell.CHOOSE]
-    player = grid_player(
+    player = picture_player(
         repr((run.spec.seed, episode, place.seed, real.states, imagined.states)),
         steps,
         max(12, steps / 6),

@@ -21,6 +21,7 @@ LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
     "start": ("1 · Initialise", ["model", "agent"], [], []),
     "act": ("2 · Act", ["environment", "agent", "buffer"], [], ["actions", "experience", "transitions"]),
     "learn": ("3a · Learn from reality", ["environment"], ["agent"], ["experience"]),
+    "encode": ("3 · Fit the encoder", ["buffer"], ["model"], ["batches"]),
     "fit": ("3b · Fit the model", ["buffer"], ["model"], ["batches"]),
     "plan": ("4 · Plan in the model", ["model"], ["agent"], ["tries", "dreams"]),
     "mpc": (

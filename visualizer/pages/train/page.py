@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from core.algorithms.recorded import has_networks
+from core.rl.rollout import Episodes
 from core.run import Run
 from visualizer.pages.train.code import listings
 from visualizer.pages.train.diagram import UNITS_SHOWN, diagram
@@ -16,7 +17,7 @@ from visualizer.views.place import Place
 from visualizer.views.view import Control, View
 from visualizer.views.wording import counted
 
-NEURAL_PHASES = ("act", "learn", "fit", "plan")  # they keep their places, even in an episode that lacks some
+NEURAL_PHASES = ("act", "learn", "encode", "fit", "plan")  # they keep their places, even in an episode that lacks some
 DOTS = f"The dots in the model are the first {UNITS_SHOWN} units of each hidden layer. A filled dot is active."
 
 
@@ -62,7 +63,7 @@ def episode_strip(run: Run, episode: int, shown: Schedule) -> Control:
 
 def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
     last, episode = len(run.phases) - 1, run.phases[moment].episode
-    nearby = range(max(moment - 3, 0), min(moment + 3, last) + 1)
+    nearby = range(max(moment - 4, 0), min(moment + 4, last) + 1)
     this_episode = {run.phases[at].kind: at for at in nearby if run.phases[at].episode == episode}
     forward = (*FORWARD, "space") if presenting else FORWARD
     return [
@@ -73,6 +74,7 @@ def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
             to_moment(f"phase-{kind}", kind.capitalize(), at, value=at == moment, weight="chip")
             for kind in (NEURAL_PHASES if has_networks(run) else this_episode)
             for at in [this_episode.get(kind)]
+            if kind != "encode" or run.has("encoder")
         ),
     ]
 
@@ -111,7 +113,14 @@ def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay
 
 
 def train(run: Run, moment: int, place: Place, training: bool = False, autoplay: bool = False) -> View:
-    (view, playing), tally, phase = phase_view(run, moment, place), run.tallies[moment], run.phases[moment]
+    return with_the_loop(run, moment, place, training, autoplay, *phase_view(run, moment, place))
+
+
+def with_the_loop(
+    run: Run, moment: int, place: Place, training: bool, autoplay: bool, view: View, playing: Episodes | None
+) -> View:
+    """A phase's own view, with all that every phase has."""
+    tally, phase = run.tallies[moment], run.phases[moment]
     counts = [
         ("Real", f"{counted(tally.real_episodes, 'episode')}, {counted(tally.real_steps, 'step')}"),
         ("Imagined", f"{counted(tally.imagined_episodes, 'episode')}, {counted(tally.imagined_steps, 'step')}"),
@@ -123,7 +132,7 @@ def train(run: Run, moment: int, place: Place, training: bool = False, autoplay:
         view,
         toolbars=[main_controls(run, moment, place.present), others],
         diagram=diagram(run, moment, playing) if has_networks(run) else None,
-        code=listings(phase, run.spec.parts, has_networks(run)) if place.code else (),
+        code=listings(phase, run.spec.parts, has_networks(run) and phase.kind != "encode") if place.code else (),
         curve=learning_curve(run, phase.episode),
         counts=counts,
         outcomes=outcomes(run),

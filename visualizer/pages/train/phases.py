@@ -242,7 +242,7 @@ def plan(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int)
 
     fan = replace(trace(task, sample, task.featured, "sampled episodes", "faint", world), legend=False)
     playing = trace(task, dream, task.featured, "playing", "line" if stage.settings.replay else "dashed", world)
-    y_range = sane_range(variable, np.asarray(playing.y)[:1], np.asarray(fan.y))
+    y_range = sane_range(variable, task.read(sample.states[0])[:, task.featured] * variable.shown, np.asarray(fan.y))
     later = run.returns[phase.episode : phase.episode + 10]
     earlier = run.returns[max(phase.episode - 10, 0) : phase.episode]
     horizon = f" in at most {stage.settings.horizon} steps" if stage.settings.horizon and world == "imagined" else ""

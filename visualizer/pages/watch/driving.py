@@ -109,8 +109,11 @@ def switch(task: Task, place: Place) -> Control:
 
 
 def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
-    task, forced = pair.task, forced_of(pair.task, place)
+    task, controls = pair.task, action_controls(pair, place)
     start = task.read(pair.real.states[0, 0])
+    sliders, buttons = ([control for control in controls if control.kind == kind] for kind in ("slider", "button"))
+    if reality.obstacle:
+        return [sliders, buttons]
 
     def start_slider(index: int) -> Control:
         def act(value: Any, _: int) -> Action:
@@ -121,6 +124,17 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
         text, label = amount(variable, start[index]), f"Start {variable.name}"
         return Control(f"start{index}", "slider", label, act, value=float(start[index]), span=span, text=text)
 
+    truths = {"none": "nothing"} | {output: f"the true {output}" for output in OUTPUTS}
+    starts = [start_slider(index) for index, v in enumerate(task.variables) if np.isfinite(v.high - v.low)]
+    return [
+        [*starts, *sliders],
+        [*buttons, choice("truth", "Use from the real physics", place.truth, truths, "w", kind="menu")],
+    ]
+
+
+def action_controls(pair: Pair, place: Place) -> list[Control]:
+    task, forced = pair.task, forced_of(pair.task, place)
+
     def before(step: int) -> dict[int, Any]:
         """From a step that was rewound to, later pushes are forgotten."""
         return {at: action for at, action in forced.items() if at < step}
@@ -128,8 +142,8 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
     def playable(step: int) -> int:
         if pair.unfinished and step >= pair.real.steps:
             raise InputError("The planner has not reached that step yet. Try again in a moment.")
-        if not 0 <= step < pair.real.steps:
-            raise InputError(f"The real episode is over at step {pair.real.steps}. Step back to drive again.")
+        if not 0 <= step < pair.steps:  # an imagined episode can be driven after the real one has ended
+            raise InputError(f"The episode is over at step {pair.steps}. Step back to drive again.")
         return step
 
     def push(name: str, label: str, action: Any, *keys: str) -> Control:
@@ -145,7 +159,7 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
 
     def flip(clicked: Any, step: int) -> Action:
         at = playable(int(step if clicked is None else clicked))
-        taken = pair.real.actions[at, 0]
+        taken = _actions(pair)[at]
         other = (
             np.sum(task.action_bounds, axis=1) - taken if task.action_bounds else (int(taken) + 1) % len(task.actions)
         )
@@ -164,23 +178,17 @@ def toolbars(pair: Pair, place: Place, reality: Reality) -> list[list[Control]]:
         ]
     else:
         sliders, pushes = [], [numbered(action) for action in range(len(task.actions))]
-    driving = [
+    return [
+        *sliders,
         *pushes,
         Control("flip", "button", "Flip this action", flip, ["f"], "Or click any action on the timeline."),
         Control("resume", "button", "Hand back to the agent", hand_back, ["h"]),
     ]
-    if reality.obstacle:
-        return [sliders, driving]
-    truths = {"none": "nothing"} | {output: f"the true {output}" for output in OUTPUTS}
-    starts = [
-        start_slider(index)
-        for index, variable in enumerate(task.variables)
-        if np.isfinite(variable.high - variable.low)
-    ]
-    return [
-        [*starts, *sliders],
-        [*driving, choice("truth", "Use from the real physics", place.truth, truths, "w", kind="menu")],
-    ]
+
+
+def _actions(pair: Pair) -> Array:
+    """The real episode's, and then those of an imagined one that outlasts it."""
+    return np.concatenate([pair.real.actions, pair.imagined.actions[pair.real.steps :]])[:, 0]
 
 
 def _push_sliders(task: Task, place: Place) -> list[Control]:
@@ -198,7 +206,7 @@ def _push_sliders(task: Task, place: Place) -> list[Control]:
 
 
 def timeline(pair: Pair, place: Place) -> list[tuple[float, bool]]:
-    task, taken = pair.task, pair.real.actions[:, 0]
+    task, taken = pair.task, _actions(pair)
     if task.action_bounds:
         levels = (task.action_space.encode(taken)[:, 0] + 1) / 2
     else:

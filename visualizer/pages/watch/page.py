@@ -61,12 +61,6 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
         both = scene.imagined_panel(pair.imagined, f"Imagined over {real.lower()}")
         panels = [replace(both, layers=[("real", False), ("imagined", False)])]
     panels[-1].gauge = panels[-1].gauge if can_end(run, pair) else ()
-    events: list[tuple[int | None, str, Role]] = [
-        (pair.parts_at, "they diverge", "danger"),
-        (pair.disagrees_at, "models disagree", "pink"),
-        (pair.real_ends_at, f"real {pair.endings[0]}", "real"),
-        (pair.imagined_ends_at, f"predicted {pair.endings[1]}", "imagined"),
-    ]
     return scene.player(
         run.task,
         run.stage_at(moment).physics,
@@ -76,12 +70,22 @@ def pair_player(run: Run, moment: int, pair: Pair, identity: str, index: int, pl
         controls.axes(run.task, place.across, place.up),
         pair.members,
         pair.unfinished,
-        marks=[(step, text, role) for step, text, role in events if step],
+        marks=marks_of(pair),
         parts_at=pair.parts_at,
         sentences=narration.sentences(pair, index),
         header=narration.HEADER,
         numbers=narration.numbers(pair),
     )
+
+
+def marks_of(pair: Pair) -> list[tuple[int, str, Role]]:
+    events: list[tuple[int | None, str, Role]] = [
+        (pair.parts_at, "they diverge", "danger"),
+        (pair.disagrees_at, "models disagree", "pink"),
+        (pair.real_ends_at, f"real {pair.endings[0]}", "real"),
+        (pair.imagined_ends_at, f"predicted {pair.endings[1]}", "imagined"),
+    ]
+    return [(step, text, role) for step, text, role in events if step]
 
 
 def can_end(run: Run, pair: Pair) -> bool:

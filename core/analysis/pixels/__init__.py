@@ -1,0 +1,1 @@
+"""What a run that learns from frames has seen, and what it dreams."""

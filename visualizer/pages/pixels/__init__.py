@@ -1,0 +1,1 @@
+"""Watch, Train and Inspect for a run that learns from frames."""
