@@ -89,7 +89,7 @@ def screens() -> None:
             visit(page, f"{server.url}?run={run}&mode=own-actions&drive=1&step=0")
             report_times(f"{run}: a key inside the dream", [timed(key) for key in "adadadada"], 100)
             visit(page, f"{server.url}?run={run}&page=inspect")
-            report_times(f"{run}: a latent slider", [timed(key) for key in "uuuuyyy"], 100)
+            report_times(f"{run}: a latent slider", [timed(key) for key in "ppppooo"], 100)
             visit(page, f"{server.url}?run={run}&page=train&moment=6")
             report_times(f"{run}: step a phase", [timed("ArrowRight") for _ in range(9)], 150)
         visit(page, f"{server.url}?run=pixels&mode=own-actions&step=0")

@@ -58,9 +58,9 @@ TOPICS = {
         "pixels": ("CartPole: dreaming from pixels", "cartpole-pixels,latent,0"),
         "pixels-one-frame": (
             "CartPole: pixels, with no memory",
-            "cartpole-pixels,latent,0,memory=false,max_episodes=14",
+            "cartpole-pixels,latent,0,memory=false,max_episodes=12",
         ),
-        "pixels-pendulum": ("Pendulum: dreaming from pixels", "pendulum-pixels,latent,0"),
+        "pixels-pendulum": ("Pendulum: dreaming from pixels", "pendulum-pixels,latent,3"),
     },
     "Other tasks": {
         "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),

@@ -27,15 +27,12 @@ def main() -> None:
     room = Room(WorkerPool(Limits()))
     session = Session(room, room.visitor("pictures", "pictures"))
     episode, seed = session.run.phases[session.moment].episode, session.place.seed
-    export = [
-        "export",
-        session.place.run,
-        f"--episode={episode}",
-        f"--seed={seed}",
-        "--force",
-        f"--out={FOLDER / 'watch.gif'}",
-    ]
-    subprocess.run([sys.executable, "-m", "dreampole", *export], check=True)
+    for name, options in (
+        ("watch.gif", [session.place.run, f"--episode={episode}", f"--seed={seed}"]),
+        ("dream.gif", ["pixels", "--episode=4", "--seed=7"]),
+    ):
+        command = ["export", *options, "--force", f"--out={FOLDER / name}"]
+        subprocess.run([sys.executable, "-m", "dreampole", *command], check=True)
     terminal = asyncio.run(terminal_picture(session))
 
     with serving() as served, chromium() as browser:

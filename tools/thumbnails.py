@@ -6,6 +6,7 @@ import numpy as np
 
 from visualizer.pages.lessons.evidence import bundled_view, evidence
 from visualizer.pages.lessons.files import lesson_files, read_lesson
+from visualizer.views.frames import Frames
 from visualizer.views.grid import FILLS
 from visualizer.views.playback import Player, now
 from visualizer.views.plot import Plot, Series
@@ -14,7 +15,7 @@ from visualizer.views.view import Meter
 
 WIDTH, HEIGHT, MARGIN = 240, 64, 4
 CELLS, MOST_POINTS = 16, 90
-STEP_SHOWN = {"0-why": 100, "1-supervised": 3, "12-planner": 12}  # for those that show a cart
+STEP_SHOWN = {"0-why": 100, "1-supervised": 3, "12-planner": 12, "13-latent": 0, "14-memory": 9, "15-dream": 30}
 
 
 def _points(x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray) -> str:
@@ -82,6 +83,15 @@ def maze(player: Player, step: int) -> Iterator[str]:
         yield f'<polyline points="{_points(left + x, y)}" fill="none" stroke="{colour}" stroke-width="2"/>'
 
 
+def frames(player: Player, step: int) -> Iterator[str]:
+    for index, panel in enumerate(player.panels):
+        assert panel.images
+        pictures = panel.images.frames
+        address = Frames(pictures.pixels[: step + 1][-1:], pictures.tint).sheet()["address"]
+        box = f'x="{index * (HEIGHT + MARGIN)}" width="{HEIGHT}" height="{HEIGHT}"'
+        yield f'<image {box} href="{address}" style="image-rendering: pixelated"/>'
+
+
 def bars(meters: Sequence[Meter]) -> Iterator[str]:
     each = HEIGHT / len(meters)
     for row, (_, share, _, role) in enumerate(meters):
@@ -93,7 +103,9 @@ def main() -> None:
     for name, path in lesson_files().items():
         lesson = read_lesson(path)
         view = evidence(bundled_view(lesson.place), lesson.show)
-        if view.player:
+        if view.player and view.player.has_images:
+            shapes = list(frames(view.player, STEP_SHOWN[name]))
+        elif view.player:
             shapes = list(
                 maze(view.player, view.player.steps) if view.player.has_grids else cart(view.player, STEP_SHOWN[name])
             )
@@ -101,6 +113,7 @@ def main() -> None:
             shapes = list(bars(view.meters)) if view.meters else []
         plots = [] if view.meters else view.plots[:2] if name == "10-doubt" else view.plots[:1]
         left = HEIGHT + MARGIN if view.player else 0
+        plots = [] if name == "13-latent" else plots  # its three pictures fill the card
         for index, plot in enumerate(plots):
             width = (WIDTH - left) / len(plots)
             shapes += chart(plot, left + index * width, width - MARGIN)

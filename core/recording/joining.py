@@ -97,6 +97,8 @@ def _difference(task: Task, episode: Recorded, now: Episodes, budget: int) -> st
     """The first thing that differs, in words."""
     real, steps = episode.real, min(now.steps, episode.real.steps)
     states, rewards = _apart(now.states[: steps + 1], real.states), _apart(now.rewards[:steps], real.rewards)
+    if task.channels:  # a pixel is rounded, and may be rounded the other way
+        states = np.abs(now.states[: steps + 1] - real.states[: steps + 1]) > 1
     found = [(steps, 3, "it now continues, but the run's episode ended")] if now.steps > steps else []
     if steps < min(real.steps, budget):
         found.append((steps, 3, "it now ends, but the run's episode continued"))
@@ -121,8 +123,6 @@ def _difference(task: Task, episode: Recorded, now: Episodes, budget: int) -> st
 def _apart(now: Array, recorded: Array) -> Array:
     """Which numbers differ by more than another processor's rounding could explain."""
     was = recorded[: len(now)]
-    if recorded.dtype == np.uint8:  # a frame, whose pixels are rounded
-        return np.asarray(np.abs(now - was) > 1)
     return np.asarray(np.abs(now - was) > 1e-5 * (np.abs(was) + np.abs(recorded).mean(axis=0)))
 
 

@@ -63,7 +63,7 @@ class Inspector:
 
     def _is_one_real_episode(self, real: Episodes) -> bool:
         states, task = real.states, self.task
-        right_type = (states.dtype == np.uint8) == bool(task.channels)
+        right_type = states.dtype == np.uint8 or not task.channels
         return right_type and states.shape[1:] == (1, task.state_size) and len(states) <= task.time_limit + 1
 
     def _about_episodes(self, episodes: Episodes) -> str:

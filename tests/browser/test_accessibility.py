@@ -19,6 +19,8 @@ LINKS = [
     "page=train&moment=89",
     "page=inspect&view=terminal",
     "page=train&run=maze-sweeping&moment=2&move=1&cell=25",
+    "page=train&run=pixels&moment=7",
+    "run=pixels&drive=1",
     "page=compare&group=slow",
     "page=lessons",
     "page=lessons&lesson=0-why",

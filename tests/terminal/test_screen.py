@@ -70,6 +70,7 @@ LINKS += [
     "page=lessons&lesson=9-pace",
     "page=train&moment=89&code=1",
     "page=compare&group=pace",
+    "page=train&run=pixels&moment=7",
 ]
 
 

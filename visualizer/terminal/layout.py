@@ -44,6 +44,7 @@ def key_hint(keys: Sequence[str], label: str) -> Text:
 def control_hint(control: Control) -> Text:
     """Its key, and its value if it has one."""
     chosen = next((option.label for option in control.options if option.value == control.value), control.text)
+    chosen = f"{control.label} {chosen}" if control.kind == "slider" and not chosen[:1].isalpha() else chosen
     label = chosen or control.label.rstrip("…") + (" ✓" if control.value is True else "")
     keys = sorted(control.keys, key=lambda key: key.startswith("page"))
     return key_hint(keys[: 2 if control.kind in ("slider", "strip") else 1], label)

@@ -21,6 +21,7 @@ class Latent:
     encoder: Encoder
     decoder: Function
     run: Run
+    fitted: bool  # or else they still have their random weights
 
     @staticmethod
     def at(run: Run, moment: int) -> "Latent":
@@ -66,7 +67,7 @@ def _see(run: Run, key: tuple[int, int, str, object]) -> Latent:
         real = {"real": encoded(phase.real)} if "real" in phase.arrays else {}
         seen.append(replace(phase, arrays=phase.arrays | real))
     seen.status, seen.ending, seen.origin = run.status, run.ending, run.origin
-    return Latent(encoder, decoder_of(decoding), seen)
+    return Latent(encoder, decoder_of(decoding), seen, moment > 0)
 
 
 _latent = per_run(_see, most=8)

@@ -60,7 +60,8 @@ class Encoder:
 
         # 4. Give each a mean of 0, a spread of 1 and the sign that it had, so that what has been learned still holds.
         new, old = (seen - centre) @ sums, np.concatenate([self(episode.states[:, 0]) for episode in episodes])
-        sums *= np.where((new * old).sum(axis=0) < 0, -1, 1) / np.maximum(new.std(axis=0), NOISE**2)
+        spread = np.where(new.std(axis=0) > NOISE, new.std(axis=0), np.inf)  # one that never moves is left at 0
+        sums *= np.where((new * old).sum(axis=0) < 0, -1, 1) / spread
         self.weights, self.offset = fine(sums).astype(np.float32), (-centre @ sums).astype(np.float32)
 
 

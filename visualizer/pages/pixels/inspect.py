@@ -22,6 +22,7 @@ from visualizer.views.wording import amount, counted, number
 
 ROLES: tuple[Role, ...] = ("pink", "agent", "olive", "sky")  # of the first latent numbers
 MOST_WEIGHTS = 2
+UNFITTED = "The encoder and the decoder still have random weights at this checkpoint."
 CLEAR = 0.9  # a correlation from which one latent number is said to follow a variable
 
 
@@ -42,7 +43,7 @@ def _discovered(found: Discovery) -> tuple[list[Plot], str, dict[str, str]]:
         read_off.append(f"the {variable.name} to within {error}")
         facts |= {
             f"{word}_latent": str(closest + 1),
-            f"{word}_correlation": f"{correlation:.2f}",
+            f"{word}_correlation": f"{correlation:.3f}",
             f"{word}_error": error,
         }
         if correlation >= CLEAR and not variable.circular:
@@ -54,15 +55,16 @@ def _discovered(found: Discovery) -> tuple[list[Plot], str, dict[str, str]]:
 def latent_numbers(run: Run, moment: int, place: Place) -> View:
     latent, episode = Latent.at(run, moment), run.phases[moment].episode
     values = chosen_latents(latent, place)
-    values = np.zeros(latent.size, np.float32) if values is None else values
+    first = latent.run.acts[0].real.states[0, 0, : latent.size] if episode else np.zeros(latent.size, np.float32)
+    values = first.round(1) if values is None else values
     weights = latent.encoder.weights.T[:MOST_WEIGHTS]
-    shown = [panels.decoded_panel(latent.decode(values[None]), "Decoded", note="The frame for the sliders' numbers.")]
+    shown = [panels.decoded_panel(latent.decode(values[None]), "Decoded", note="From the sliders' numbers.")]
     shown += [
         panels.signed_panel(
             255 * row[None] / (np.abs(row).max() or 1),
             f"Weights of latent {i}",
             [""],
-            "Orange pixels add, and blue ones subtract.",
+            "Orange adds. Blue subtracts.",
         )
         for i, row in enumerate(weights, 1)
     ]
@@ -71,9 +73,7 @@ def latent_numbers(run: Run, moment: int, place: Place) -> View:
         toolbars=[[], latent_sliders(values, "Latent")],
         player=picture_player("", 0, 1, shown),
         sentence="No real frame has been seen yet.",
-        caveats=[]
-        if "frames" in {name for p in run.phases[: moment + 1] for name in p.measures}
-        else ["The encoder and the decoder still have random weights at this checkpoint."],
+        caveats=[] if latent.fitted else [UNFITTED],
         notes=[
             *NOTES[:2],
             "Far from the latent numbers of any real frame, the decoder draws things that cannot happen.",
@@ -106,10 +106,8 @@ def decoder_or_dynamics(run: Run, moment: int, _: Place) -> View:
     )
     shown = [
         panels.real_panel(real),
-        panels.decoded_panel(
-            reconstructed, "Decoder alone", panels.error_status(dream.blur), "The real frame, encoded and decoded."
-        ),
-        panels.decoded_panel(imagined, "Dream", panels.error_status(dream.errors), "The model's prediction, decoded."),
+        panels.decoded_panel(reconstructed, "Decoder alone", panels.error_status(dream.blur), "Encoded, then decoded."),
+        panels.decoded_panel(imagined, "Dream", panels.error_status(dream.errors), "Predicted, then decoded."),
     ]
     sharp = int(
         np.argmax([*(total > 2 * blur), True])

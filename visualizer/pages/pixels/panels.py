@@ -47,4 +47,4 @@ def difference_panel(imagined: Array, real: Array, errors: Array) -> Panel:
     gaps, status = imagined[: len(errors)].astype(np.int16) - real[: len(errors)], error_status(errors)
     if len(imagined) != len(real):
         gaps, status = np.concatenate([gaps, 0 * gaps[:1]]), [*status, "one has ended"]
-    return signed_panel(gaps, "Difference", status, "Blue: brighter in reality. Orange: in the dream.")
+    return signed_panel(gaps, "Difference", status, "Blue: brighter in reality.")

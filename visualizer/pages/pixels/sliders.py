@@ -14,7 +14,7 @@ from visualizer.views.view import Control
 from visualizer.views.wording import counted
 
 REACH, STEP = 4, 0.1  # a latent number has a spread of 1
-KEYS = (("y", "u"), ("n", "b"))  # lower and raise the first two
+KEYS = (("o", "p"), ("k", "l"))  # lower and raise the first two
 
 
 def chosen_latents(latent: Latent, place: Place) -> Array | None:

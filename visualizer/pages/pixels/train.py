@@ -105,7 +105,7 @@ def _pictured(
         return replace(view, sentence=sentence), stages, _still(blank, "waiting")
     frames, real = run.acts[phase.episode - 1].real.states[:, 0], latent.run.acts[phase.episode - 1].real
     if phase.kind == "encode":
-        return *encode(run, moment, latent, frames[-1:]), _still(frames, "the latest frame")
+        return *encode(run, moment, latent, frames[-1:]), _still(frames, "its last frame")
     if phase.kind == "fit" and view.player:
         paths = list(imagined_paths(latent.run, moment).values())
         ends, later = np.array([path.states[-1, 0] for path in paths]), f"{counted(paths[0].steps, 'step')} later"

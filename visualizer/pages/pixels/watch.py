@@ -24,7 +24,7 @@ from visualizer.views.view import View
 NOTES = (
     "The encoder squeezes each frame into a few latent numbers. The world model predicts those, and never a pixel.",
     "The decoder turns the predicted numbers back into a frame. That is the dream, and it is only for us to look at.",
-    "Pixel error is the root mean square difference in brightness, where black is 0 and white is 255.",
+    "The difference is blue where the real frame is brighter, and orange where the dream is.",
     "Each latent number has a spread of 1. We say that the two worlds diverge once one is wrong by more than 0.5.",
     "An unstable system magnifies any error. Even the true physics diverges if its start is changed very slightly.",
     "Terminal probability is the risk that one step ends the episode. It is not the model's confidence.",
