@@ -1,4 +1,4 @@
-"""Gymnasium's own pictures as observations: `--task benchmarks.rendered:DrawnCartPole-v0`. Nothing was tuned on them."""
+"""Gymnasium's own pictures as observations: `--task benchmarks.rendered:DrawnCartPole-v0`. None was tuned on."""
 
 from functools import partial
 from typing import Any

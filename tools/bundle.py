@@ -60,7 +60,7 @@ TOPICS = {
             "CartPole: pixels, with no memory",
             "cartpole-pixels,latent,0,memory=false,max_episodes=12",
         ),
-        "pixels-pendulum": ("Pendulum: dreaming from pixels", "pendulum-pixels,latent,3"),
+        "pixels-pendulum": ("Pendulum: dreaming from pixels", "pendulum-pixels,latent,4"),
     },
     "Other tasks": {
         "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),

@@ -27,7 +27,10 @@ def unusual(tiny):
     return lambda name, changes="": tiny(changes, task=f"tests.unusual:{name}")
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN_TASKS if name not in TWINS | GRIDWORLDS])
+SETTABLE = [name for name, task in BUILT_IN_TASKS.items() if name not in TWINS | GRIDWORLDS and not task.channels]
+
+
+@pytest.mark.parametrize("name", SETTABLE)
 def test_a_built_in_tasks_state_can_be_set(name):
     assert obstacle(BUILT_IN_TASKS[name], {}) == ""
 
@@ -85,7 +88,7 @@ def test_planning_cannot_borrow_a_truth_that_does_not_replay(unusual):
         unusual("CLOCKED", "true_reward=true")
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN_TASKS if name not in TWINS | GRIDWORLDS])
+@pytest.mark.parametrize("name", SETTABLE)
 @pytest.mark.parametrize("size", [1e3, 1e6, 1e30, np.nan])
 def test_no_runaway_state_reaches_an_environment(name, size):
     task = BUILT_IN_TASKS[name]

@@ -30,6 +30,7 @@ KEPT = {  # the controls that each page keeps
 }
 STARTS, SLIDER_STOPS, MOST_A_LESSON = 3, 6, 40
 FURTHEST = 24  # phases from its own, for a lesson's button that steps through a run
+LATENTS = (-2, -1, 0, 1, 2)  # the positions of a slider on a latent number
 FIRST_MOVES = 5  # of an episode with tables
 LONGEST_HORIZON = 12  # of a planner: longer ones would take most of the time that the site takes to make
 
@@ -160,6 +161,10 @@ class Tour:
 
     def _slider(self, control: Control, place: Place, home: Place) -> tuple[Control, dict[str, Place]]:
         """Its positions become the few that the site holds."""
+        if control.id.startswith("latent"):
+            at = int(np.abs(np.subtract(LATENTS, float(control.value or 0))).argmin())
+            targets = {str(i): place.changed(control.act(value, 0).changes) for i, value in enumerate(LATENTS)}
+            return replace(control, value=at, span=(0, len(LATENTS) - 1, 1)), targets
         if control.id not in ("moment", "schedule"):
             return control, {}
         run = self._session.run

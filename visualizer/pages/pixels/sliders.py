@@ -26,10 +26,12 @@ def chosen_latents(latent: Latent, place: Place) -> Array | None:
     return values
 
 
-def latent_sliders(values: Array, label: str) -> list[Control]:
+def latent_sliders(values: Array, label: str, step: int | None = None) -> list[Control]:
+    """Moving one pauses the player at `step`."""
+
     def slider(index: int, value: float) -> Control:
         def act(chosen: Any, _: int) -> Action:
-            return go(start=start_text(np.where(np.arange(len(values)) == index, float(chosen), values)), step=0)
+            return go(start=start_text(np.where(np.arange(len(values)) == index, float(chosen), values)), step=step)
 
         keys, span = KEYS[index] if index < len(KEYS) else (), (-REACH, REACH, STEP)
         name = f"latent{index + 1}"

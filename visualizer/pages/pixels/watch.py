@@ -103,7 +103,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
         toolbars.append(
             [
                 *driving.action_controls(pair, place),
-                *latent_sliders(pair.imagined.states[0, 0], "Start the dream at latent"),
+                *latent_sliders(pair.imagined.states[0, 0], "Start the dream at latent", step=0),
             ]
         )
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
