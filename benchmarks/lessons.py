@@ -39,18 +39,16 @@ class Evidence:
             results = bundled_group(place.group)
             return dict(compare([result for result in results if self.seed in (None, result.seed)], place).facts)
         run = self.runs(name)
-        if self.seed is not None and run.task.channels and place.moment:  # lesson 15 shows the first success
-            place = place.changed({"moment": run.moment_after(run.returns.index(max(run.returns)) + 1)})
+        if self.seed is not None and run.task.channels and place.moment:  # lesson 15 is at the last round
+            place = place.changed({"moment": max(run.moments("plan"))})
         elif (
             self.seed is not None and "real" in bundled.run(name).phases[place.moment or 0].arrays and not run.task.maze
         ):
             best = max(run.moments("act"), key=lambda at: run.phases[at].real.steps)  # lesson 0 shows the first success
             place = place.changed({"moment": best})
-        return dict(
-            RUN_PAGES[place.page](run, len(run.phases) - 1 if place.moment is None else place.moment, place)
-            .finished()
-            .facts
-        )
+        last = len(run.phases) - 1  # another seed may have rested, and so have fewer phases
+        moment = last if place.moment is None else min(place.moment, last)
+        return dict(RUN_PAGES[place.page](run, moment, place).finished().facts)
 
 
 # Each is the lesson's right answer, and whatever else its text claims.

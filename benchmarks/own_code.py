@@ -101,7 +101,7 @@ def main(parts: list[str]) -> None:
             views()
         if "check" in parts:
             Path(name, "parts.py").write_text(ANSWERS, encoding="utf-8")
-            command(": check six answers", "check", name)
+            command(": check the answers", "check", name)
         if "notebook" in parts:
             first_picture(Path(name))
 

@@ -80,7 +80,7 @@ def main(from_git: bool) -> None:
             run(dreampole, "export", "mine", "--out", f"out.{kind}", cwd=folder)
         run(dreampole, "homework", "week", cwd=folder)
         marked = subprocess.run([dreampole, "check", "week"], cwd=folder, capture_output=True, text=True)
-        require("0 of 6 pass" in marked.stdout, f"The homework was not marked: {marked.stderr}")
+        require("0 of 7 pass" in marked.stdout, f"The homework was not marked: {marked.stderr}")
         use_terminal_app(dreampole, folder)
         check_types(folder)
         with serving([str(dreampole), "app", "--port"]) as served, chromium() as browser:

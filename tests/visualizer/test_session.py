@@ -12,7 +12,7 @@ from visualizer.export import Figure
 from visualizer.pages.watch.page import pair_of
 from visualizer.paths import ROOT
 from visualizer.player.payload import payload
-from visualizer.views.place import Inspection, Layer, Place
+from visualizer.views.place import Layer, Place
 
 
 def test_it_opens_where_the_imagined_pole_tracks_the_real_one_and_then_parts(session_at):
@@ -27,13 +27,10 @@ def test_it_opens_where_the_imagined_pole_tracks_the_real_one_and_then_parts(ses
 @pytest.mark.parametrize("name", bundled.index())
 def test_every_view_works_on_every_bundled_run(session_at, name):
     links = [f"page=watch&mode={mode}&drive=1&variable=-1" for mode in ("same-actions", "one-step", "own-actions")]
-    views = [
-        view
-        for view in get_args(Inspection)
-        if bundled.run(name).spec.stages[0].settings.ensemble > 1 or view not in ("doubt", "kinds")
-    ]
-    links += [f"page=inspect&view={view}&dream=0" for view in views]
-    links += [f"page=inspect&view=map&layer={layer}" for layer in get_args(Layer)]
+    inspect = session_at(f"run={name}&page=inspect").view()
+    views = {"terminal", *(option.value for option in inspect.controls["view"].options)}
+    links += [f"page=inspect&view={view}&dream=0" for view in sorted(views)]
+    links += [f"page=inspect&view=map&layer={layer}" for layer in get_args(Layer) if "map" in views]
     last = len(bundled.run(name).phases) - 1
     links = [f"{link}&moment={moment}" for link in links for moment in (0, last)]
     for link in links + [f"page=train&moment={moment}" for moment in (*range(7), last - 3, last - 2)]:
