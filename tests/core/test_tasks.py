@@ -43,6 +43,7 @@ def test_angles_wrap_even_off_the_unit_circle():
 @pytest.mark.parametrize(
     ("name", "complaint"),
     [
+        ("tests.unusual:UnusualPixels-v0", "image, of shape .* among other things"),
         ("tests.unusual:UnusualSequence-v0", "cannot flatten"),
         ("tests.unusual:UnusualVast-v0", "has 1000000000 observations"),
         ("tests.unusual:UnusualSwitches-v0", "needs Discrete, or a Box of floats"),

@@ -70,7 +70,7 @@ def test_audit(dreampole):
         ("train --physics lenght=1", "Did you mean 'length'"),
         ("train --out README.md", "already exists"),
         ("train --out no/such/folder/run", "Cannot write in"),
-        ("train --task tests.unusual:UnusualPixels-v0 --recipe fast", "observes images"),
+        ("train --task cartpole-pixels --recipe fast", "observes images"),
         (f"train --out {'x' * 300}", "name too long"),
         ("train --set k=1 --set K=2", "k is given twice"),
         ("train --set length=1 --physics length=2", "length is given twice"),

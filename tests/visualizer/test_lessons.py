@@ -196,15 +196,8 @@ def test_own_lessons_take_their_place_by_number_and_hide_nothing(tmp_path):
         "2-a",
         "2-compounding",
     ]
-    assert list(files)[-7:] == [
-        "9-pace",
-        "10-b",
-        "10-doubt",
-        "11-two-uncertainties",
-        "12-planner",
-        "extra",
-        "extra-too",
-    ]
+    assert list(files)[-10:-6] == ["9-pace", "10-b", "10-doubt", "11-two-uncertainties"]
+    assert list(files)[-3:] == ["15-dream", "extra", "extra-too"]
     assert files["2-compounding"].parent == tmp_path
 
 

@@ -188,7 +188,8 @@ def action_controls(pair: Pair, place: Place) -> list[Control]:
 
 def _actions(pair: Pair) -> Array:
     """The real episode's, and then those of an imagined one that outlasts it."""
-    return np.concatenate([pair.real.actions, pair.imagined.actions[pair.real.steps :]])[:, 0]
+    later = pair.imagined.actions[pair.steps if pair.unfinished else pair.real.steps :]
+    return np.concatenate([pair.real.actions, later])[:, 0]
 
 
 def _push_sliders(task: Task, place: Place) -> list[Control]:
