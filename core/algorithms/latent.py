@@ -5,16 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from torch import nn
 
 from ..recording.learner import Fields, Learner, Tracked
 from ..recording.phases import RecordedPhase
 from ..rl.dyna import Dyna, Phase
-from ..rl.extensions.decoder import WIDTH, DecoderTrainer
+from ..rl.extensions.decoder import DecoderTrainer, decoder_network
 from ..rl.extensions.encoder import Encoded, Encoder
 from ..rl.extensions.latent import InLatentSpace
 from ..rl.extensions.memory import Remembering
-from ..rl.model_fitting import mlp
 from ..rl.rollout import Array
 from ..spec import Spec, Stage
 from ..tasks.derived import in_latent_space
@@ -47,7 +45,7 @@ def learner(spec: Spec, stage: Stage, own: dyna.Parts) -> Learner:
     if not task.channels:  # its observations are a few numbers already
         return dyna.learner(spec, stage, own)
     encoder = Encoder.random(task.state_size, settings.latent_size, rng)
-    decoder = mlp(settings.latent_size, WIDTH, task.state_size, nn.ReLU, rng)
+    decoder = decoder_network(settings.latent_size, task.state_size, rng)
     world, trainer = Encoded(real_world(task, stage.physics), encoder), Pictured(DecoderTrainer(decoder, LeanAdam))
     loop = InLatentSpace(Dyna.iterate, world, task.action_space, settings.memory, trainer, settings.decoder_updates)
 

@@ -86,6 +86,8 @@ def obstacle(task: Task, physics: Physics, recorded: Sequence[Episodes] = ()) ->
     Without recorded episodes, fresh ones serve.
     """
     world = real_world(task, physics)
+    if task.source:
+        return "a state with memory cannot be put into the environment" if task.memory else "a frame is not its state"
     if task.set_state is None:
         return "the task does not say how to set its state"
     limit = task.time_limit

@@ -65,6 +65,13 @@ def test_a_slider_moves_one_thing_in_the_decoded_frame(session_at):
     (marker, tip), (marker_after, tip_after) = np.abs(np.diff(seen, axis=0))
     assert marker > 1 > tip and tip_after > 1 > marker_after
     assert "latent 1 follows the cart position and latent 2 follows the pole angle" in session.view().sentence
+    assert (session_at(session.link).place.start, session_at(session.link).view().message) == ("1.5,1.5", "")
+    session.use("page", "watch")  # Its sliders are out of sight there, so they must change nothing.
+    assert session.view().player.sentences == session_at("run=pixels").view().player.sentences
+
+
+def test_a_random_encoder_is_credited_with_nothing(session_at):
+    assert session_at("run=pixels&page=inspect&moment=2").view().sentence.startswith("These are random sums")
 
 
 def test_the_decoders_picture_sharpens_from_noise():

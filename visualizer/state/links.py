@@ -7,6 +7,7 @@ from visualizer import bundled
 from visualizer.pages.lessons.files import lesson_files
 from visualizer.pages.lessons.page import opening
 from visualizer.pages.lessons.runs import PREFIX as LESSON_PREFIX
+from visualizer.pages.pixels.sliders import chosen_latents
 from visualizer.pages.watch import driving
 from visualizer.store.comparisons import start_comparison
 from visualizer.store.entry import comparison_fields, comparison_key, name_in
@@ -46,7 +47,8 @@ def arrive(link: str, store: Store, lessons: Path | None) -> tuple[Place, list[s
         ignored.append(f"moment={place.moment} (the run ends at {len(run.phases) - 1})")
         place = place.changed({"moment": None})
     try:
-        driving.start_of(run.task, place), driving.forced_of(run.task, place), driving.push_of(run.task, place)
+        chosen_latents(run, place) if run.task.channels else driving.start_of(run.task, place)
+        driving.forced_of(run.task, place), driving.push_of(run.task, place)
     except InputError as error:
         ignore("the start and the forced actions", error)
         place = place.changed(driving.HANDS_OFF)

@@ -8,19 +8,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
+from ..model_fitting import mlp
 from ..rollout import Array
 
 WIDTH = 32  # units in each hidden layer
 RATE, BATCH_SIZE = 0.03, 32
 
 
+def decoder_network(latent_size: int, pixels: int, rng: np.random.Generator) -> nn.Module:
+    """It gives a logit for each pixel, whose sigmoid is the brightness from 0 to 1."""
+    return mlp(latent_size, WIDTH, pixels, nn.ReLU, rng)
+
+
 @dataclass
 class DecoderTrainer:
-    network: nn.Module  # it gives a logit for each pixel, whose sigmoid is the brightness from 0 to 1
+    network: nn.Module
     make_optimizer: Callable[..., Any] = torch.optim.Adam
 
     def fit(self, latents: Array, frames: Array, batches: Array) -> Iterator[float]:

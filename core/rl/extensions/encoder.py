@@ -18,6 +18,7 @@ from .actions import ActionSpace
 SIDE = 32  # pixels along each side of a frame. A frame is one row of SIDE * SIDE * channels numbers, from 0 to 255.
 COARSE = 12  # the weights are set on a grid of this size, and are smooth in between, so that few frames are enough
 NOISE = 1e-3  # a floor under a prediction's squared error, since pixels are rounded to whole numbers
+LEAST_SPREAD = 1e-3  # a sum that varies less than this is a constant
 
 # (SIDE, COARSE): each pixel is shared between the two nearest points of the grid.
 SHARES = np.maximum(1 - np.abs(np.linspace(0, COARSE - 1, SIDE)[:, None] - np.arange(COARSE)), 0) * COARSE / SIDE
@@ -40,29 +41,36 @@ class Encoder:
         """The best weights can be solved for, so this needs no gradient steps."""
         grids = [coarse(episode.states[:, 0]) for episode in episodes]
         taken = [actions.encode(episode.actions[:, 0]) for episode in episodes]
-        moves = np.concatenate([np.diff(grid, axis=0)[:-1] for grid in grids])
-        bends = np.concatenate([np.diff(grid, n=2, axis=0) for grid in grids])
-
-        # 1. Predict that each move is like the last, plus an effect of the two latest actions.
-        pushes = np.concatenate([np.hstack([each[:-1], each[1:]]) for each in taken])
-        errors = bends - pushes @ np.linalg.lstsq(pushes, bends, rcond=None)[0]
-
-        # 2. Keep the sums that move most, for the error that this prediction makes in them.
-        sums = largest_ratio(moves, errors)[:, : len(self.offset)]
-
-        # 3. Those may be mixtures, as of a position and an angle. Tell them apart by where in the frame each shows.
         seen = np.concatenate(grids)
         centre = seen.mean(axis=0)
-        sums /= np.maximum(((seen - centre) @ sums).std(axis=0), NOISE)
-        patterns = np.linalg.lstsq((seen - centre) @ sums, seen - centre, rcond=None)[0].T  # what each does to a frame
-        depth = np.linspace(0, 1, len(patterns))[:, None]
-        sums = sums @ np.linalg.inv(largest_ratio(depth * patterns, patterns)).T
 
-        # 4. Give each a mean of 0, a spread of 1 and the sign that it had, so that what has been learned still holds.
+        # 1. A move is the change from one frame to the next. Predict that each is like the one before it, plus a
+        # linear effect of the two latest actions.
+        moves = np.concatenate([np.diff(grid, axis=0)[:-1] for grid in grids])
+        accelerations = np.concatenate([np.diff(grid, n=2, axis=0) for grid in grids])  # the next move, less this one
+        action_pairs = np.concatenate([np.hstack([each[:-1], each[1:]]) for each in taken])
+        errors = accelerations - action_pairs @ np.linalg.lstsq(action_pairs, accelerations, rcond=None)[0]
+
+        # 2. Keep the sums that move most, for the error that this prediction makes in them.
+        sums = unmixed(largest_ratio(moves, errors)[:, : len(self.offset)], seen - centre)
+
+        # 3. Give each a mean of 0, a spread of 1 and the sign that it had, so that the networks have little to relearn.
         new, old = (seen - centre) @ sums, np.concatenate([self(episode.states[:, 0]) for episode in episodes])
-        spread = np.where(new.std(axis=0) > NOISE, new.std(axis=0), np.inf)  # one that never moves is left at 0
+        spread = np.where(new.std(axis=0) > LEAST_SPREAD, new.std(axis=0), np.inf)  # one that never moves is left at 0
         sums *= np.where((new * old).sum(axis=0) < 0, -1, 1) / spread
         self.weights, self.offset = fine(sums).astype(np.float32), (-centre @ sums).astype(np.float32)
+
+
+def unmixed(sums: Array, grids: Array) -> Array:
+    """Mix the sums so that each follows one thing, if the things are at different heights. No information is lost.
+
+    Any mixture of a position and an angle is as easy to predict as they are, but it is harder for us to read.
+    """
+    sums = sums / np.maximum((grids @ sums).std(axis=0), LEAST_SPREAD)
+    patterns = np.linalg.lstsq(grids @ sums, grids, rcond=None)[0].T  # how the frame changes as each sum rises
+    distance_from_top = np.linspace(0, 1, len(patterns))[:, None]
+    mixing = largest_ratio(distance_from_top * patterns, patterns)  # gives the lowest pattern first, and so on upwards
+    return np.asarray(sums @ np.linalg.inv(mixing).T)  # a frame is patterns times sums, so the sums undo that mixing
 
 
 def largest_ratio(signal: Array, noise: Array) -> Array:

@@ -19,8 +19,8 @@ from .encoder import Encoded
 from .loops import Loop
 from .memory import with_memory
 
-GROWTH = 1.3  # the encoder is fitted again once there are this many times as many frames, so it soon settles
-FIRST_FIT = 4  # times as many updates for the decoder, which starts from random weights
+GROWTH = 1.3  # The encoder is not fitted again until there are this many times as many frames, so it soon settles.
+FIRST_EFFORT = 4  # The decoder starts from random weights, so its first fit is this many times as long.
 
 
 @dataclass
@@ -44,10 +44,10 @@ class InLatentSpace:
             # Before the world model is fitted, bring its states up to date.
             frames = sum(len(each.states) for each in self.episodes)
             if phase.kind == "learn" and episode > dyna.config.k and frames >= GROWTH * self.fitted_on:
-                yield self.encode(dyna, dyna.rng(episode, 2))
+                yield self.encode(dyna, dyna.rng(episode, stream=2))
 
     def encode(self, dyna: Dyna, rng: np.random.Generator) -> Phase:
-        encoder, updates = self.world.encoder, self.decoder_updates * (1 if self.fitted_on else FIRST_FIT)
+        encoder, updates = self.world.encoder, self.decoder_updates * (1 if self.fitted_on else FIRST_EFFORT)
         encoder.fit(self.episodes, self.actions)
 
         # The latent numbers now mean something a little different, so every remembered frame is encoded again.

@@ -11,7 +11,7 @@ from .actions import ActionSpace
 
 
 def with_memory(observations: Array, actions: Array) -> Array:
-    """States (T + 1, N, 2S + A), from observations (T + 1, N, S) and encoded actions (T, N, A).
+    """States (T + 1, N, 2S + A), from N episodes' observations (T + 1, N, S) and encoded actions (T, N, A).
 
     Each is an observation, its change since the last one, and the action between the two. At first those are zero.
     """

@@ -96,8 +96,8 @@ def audit(run: Run, moment: int, place: Place) -> View:
         plots=[chart, replays(replayed, task.ending, playing)],
         sentence=(
             f"{when}, the {who}'s " + "return is {imagined_return} in imagination and {true_return} in reality, "
-            "over up to {horizon} steps from the same starts. When the imagined actions are replayed in reality, "
-            "{unearned} of the {imagined_reward} imagined reward comes after the real episode has already ended."
+            "over up to {horizon} steps from the same starts. The imagined rewards add up to {imagined_reward}. When "
+            "those actions are replayed in reality, {unearned} of that comes after the real episode has already ended."
         ).format(**facts),
         caveats=model_caveats(run, chosen) + reality_caveats(subject.checkpoint.reality, recorded=False),
         notes=[

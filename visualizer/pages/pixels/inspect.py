@@ -29,7 +29,8 @@ CLEAR = 0.9  # a correlation from which one latent number is said to follow a va
 def _against(x: Array, x_title: str, title: str, latents: Array, name: str) -> Plot:
     columns = enumerate(zip(ROLES, latents.T, strict=False), 1)
     series = [Series(f"latent {index}", "specks", role, x, column) for index, (role, column) in columns]
-    return Plot(title, x_title, "latent number", series, name=name)
+    meaning = f"The first {len(ROLES)} of {latents.shape[1]}" if latents.shape[1] > len(ROLES) else ""
+    return Plot(title, x_title, "latent number", series, name=name, meaning=meaning)
 
 
 def _discovered(found: Discovery) -> tuple[list[Plot], str, dict[str, str]]:
@@ -54,7 +55,7 @@ def _discovered(found: Discovery) -> tuple[list[Plot], str, dict[str, str]]:
 
 def latent_numbers(run: Run, moment: int, place: Place) -> View:
     latent, episode = Latent.at(run, moment), run.phases[moment].episode
-    values = chosen_latents(latent, place)
+    values = chosen_latents(run, place)
     first = latent.run.acts[0].real.states[0, 0, : latent.size] if episode else np.zeros(latent.size, np.float32)
     values = first.round(1) if values is None else values
     weights = latent.encoder.weights.T[:MOST_WEIGHTS]
@@ -83,6 +84,8 @@ def latent_numbers(run: Run, moment: int, place: Place) -> View:
     if found := Discovery.at(run, moment):
         view.plots, view.sentence, facts = _discovered(found)
         view.facts = {**view.facts, **facts}
+        if not latent.fitted:
+            view.sentence = "These are random sums of the pixels. Over a small movement, even those follow it roughly."
     elif episode:
         numbers = latent.run.acts[episode - 1].real.states[:, 0, : latent.size]
         view.plots = [_against(np.arange(len(numbers)), "step", f"Along real episode {episode}", numbers, "along")]

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from core.analysis.pixels.latent_run import Latent
 from core.errors import InputError
 from core.rl.rollout import Array
+from core.run import Run
 from visualizer.pages.watch.driving import start_text
 from visualizer.views.actions import Action, go
 from visualizer.views.place import Place
@@ -17,12 +17,12 @@ REACH, STEP = 4, 0.1  # a latent number has a spread of 1
 KEYS = (("o", "p"), ("k", "l"))  # lower and raise the first two
 
 
-def chosen_latents(latent: Latent, place: Place) -> Array | None:
+def chosen_latents(run: Run, place: Place) -> Array | None:
     if not place.start:
         return None
     values = np.array(place.start.split(","), float).clip(-REACH, REACH).astype(np.float32)
-    if len(values) != latent.size:
-        raise InputError(f"This run has {counted(latent.size, 'latent number')}, and the link gives {len(values)}.")
+    if len(values) != (size := run.spec.stages[0].settings.latent_size):
+        raise InputError(f"This run has {counted(size, 'latent number')}, and the link gives {len(values)}.")
     return values
 
 

@@ -86,7 +86,10 @@ def encode(run: Run, moment: int, latent: Latent, frame: Array) -> tuple[View, S
             f"{counted(latent.size, 'number')}. The decoder had {counted(len(losses), 'update')} to draw them again. "
             f"Its pixel error on this frame went from {number(errors[0], 2)} to {number(errors[-1], 2)}."
         ),
-        notes=[ENCODER_NOTE, "The encoder is fitted again whenever the number of frames has grown by 30%."],
+        notes=[
+            ENCODER_NOTE,
+            "The encoder is fitted again once the frames have grown by 30%, unless training is resting.",
+        ],
     )
     numbers = _cells(latent, latent.encoder(frame))
     decoded = Frames(pictures, "imagined")

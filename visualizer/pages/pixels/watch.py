@@ -8,6 +8,7 @@ import numpy as np
 
 from core.analysis.pairing import recorded_episode
 from core.analysis.pixels.dreams import Dream, Dreamer
+from core.rl.rollout import Array
 from core.run import Run
 from visualizer.pages.caveats import model_caveats
 from visualizer.pages.pixels import panels
@@ -36,6 +37,11 @@ GIVEN = {
 }
 
 
+def start_of(run: Run, place: Place) -> Array | None:
+    """Inspect's sliders set it too, so it counts only while Watch's own are in sight."""
+    return chosen_latents(run, place) if place.drive else None
+
+
 def dream_of(run: Run, moment: int, place: Place) -> tuple[Dream, list[str]]:
     """The episodes that a place means, and their caveats."""
     dreamer, caveats = Dreamer.at(run, moment), model_caveats(run, moment)
@@ -43,7 +49,7 @@ def dream_of(run: Run, moment: int, place: Place) -> tuple[Dream, list[str]]:
         episode = recorded_episode(run, moment, back=place.seed).episode
         caveats.append(f"{run.task.caveat}, so this is recorded episode {episode}.")
     forced = driving.forced_of(run.task, place) if run.task.gym_id else {}
-    return dreamer.dream(place.mode, place.seed, forced, chosen_latents(dreamer.latent, place)), caveats
+    return dreamer.dream(place.mode, place.seed, forced, start_of(run, place)), caveats
 
 
 def sentences(dream: Dream, index: int) -> list[str]:
@@ -107,7 +113,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
             ]
         )
         player.timeline, player.timeline_label = driving.timeline(pair, place), driving.timeline_label(task)
-    done, start = run.tallies[moment], chosen_latents(dream.latent, place)
+    done, start = run.tallies[moment], start_of(run, place)
     setup = driving.Setup(start, driving.forced_of(task, place), frozenset(), [])
     return View(
         "watch",
