@@ -8,9 +8,8 @@ run: .venv/installed
 
 test: lint pytest
 
-# Three processes keep two cores busy, since tests often wait for a browser or a worker.
 pytest: .venv/browser
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -57,7 +57,9 @@ def use_terminal_app(dreampole: Path, cwd: Path) -> None:
 def check_types(folder: Path) -> None:
     """What an editor sees of the installed package, down to the types that it gets from `core`."""
     code = "import dreampole as d; reveal_type(d.trained(d.Run(d.Spec.of())).spec.task.time_limit)"
-    python = ["--python-executable", str(folder / "env/bin/python"), "--cache-dir", str(ROOT / ".mypy_cache/installed")]
+    python = ["--python-executable", str(folder / "env/bin/python")]
+    # With the settings of `make lint`, mypy reuses what that found out about the libraries.
+    python += ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
     seen = subprocess.run(
         [sys.executable, "-m", "mypy", *python, "-c", code], cwd=folder, capture_output=True, text=True
     )

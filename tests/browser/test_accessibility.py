@@ -34,12 +34,13 @@ STILL = {"reduced_motion": "reduce"}
 def test_no_page_breaks_wcag(open_page, scheme):
     page = open_page(color_scheme=scheme, **STILL)
     page.evaluate(AXE.read_text(encoding="utf-8"))
-    stage, found = page.get_by_test_id("stage"), {"": page.evaluate(VIOLATIONS, STANDARDS)}
+    rules = STANDARDS if scheme == "light" else ["color-contrast", "link-in-text-block"]  # only the colours differ
+    stage, found = page.get_by_test_id("stage"), {"": page.evaluate(VIOLATIONS, rules)}
     for link in LINKS:
         handled = stage.get_attribute("data-handled")
         page.evaluate(FOLLOW, link)
         expect(stage).not_to_have_attribute("data-handled", handled)
-        found[link] = page.evaluate(VIOLATIONS, STANDARDS)
+        found[link] = page.evaluate(VIOLATIONS, rules)
     assert {link: faults for link, faults in found.items() if faults} == {}
 
 

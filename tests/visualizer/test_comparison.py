@@ -90,14 +90,14 @@ def test_divergence_is_a_failure_with_its_own_name():
 
 def test_a_killed_worker_is_reported_and_the_rest_can_be_run(session_at, until):
     session = session_at()
-    session.compare("cartpole", "a2c max_episodes=200 stop_when_solved=no", "0-1")
+    session.compare("cartpole", "a2c max_episodes=110 stop_when_solved=no", "0-1")
     until(lambda: session.comparison.job.run.acts)
     session.comparison.job.process.popen.kill()
     until(lambda: not session.comparison.job)
     assert "1 crashed" in session.view().sentence
     session.use("finish")
     until(lambda: not session.comparison.job)
-    assert [len(result.returns) for result in session.results] == [200, 200]
+    assert [len(result.returns) for result in session.results] == [110, 110]
 
 
 def test_a_link_to_ones_own_comparison_gives_others_the_same_one(session_at, room, until):

@@ -165,7 +165,7 @@ def test_train_tells_leaving_the_track_from_a_fall(session_at, paper):
 def test_the_audits_csv_adds_up_to_its_sentence(session_at):
     session = session_at("page=inspect&view=audit&run=weak-model&moment=22")
     total = sum(float(row["y"]) for row in rows_of(session) if row["series"] == "after the real failure")
-    assert f"{number(total)} of the " in session.view().sentence
+    assert f"{number(total)} of that " in session.view().sentence
 
 
 @pytest.mark.parametrize(

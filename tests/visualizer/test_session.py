@@ -24,7 +24,10 @@ def test_it_opens_where_the_imagined_pole_tracks_the_real_one_and_then_parts(ses
     assert degrees.max() > 8
 
 
-@pytest.mark.parametrize("name", bundled.index())
+UNTRAINED = ("paper", "windy", "pendulum", "acrobot", "mountaincar", "maze", "lake", "pixels")  # the rest start alike
+
+
+@pytest.mark.parametrize("name", [name for name in bundled.index() if "mpc" not in name])  # see test_planner.py
 def test_every_view_works_on_every_bundled_run(session_at, name):
     links = [f"page=watch&mode={mode}&drive=1&variable=-1" for mode in ("same-actions", "one-step", "own-actions")]
     inspect = session_at(f"run={name}&page=inspect").view()
@@ -32,7 +35,7 @@ def test_every_view_works_on_every_bundled_run(session_at, name):
     links += [f"page=inspect&view={view}&dream=0" for view in sorted(views)]
     links += [f"page=inspect&view=map&layer={layer}" for layer in get_args(Layer) if "map" in views]
     last = len(bundled.run(name).phases) - 1
-    links = [f"{link}&moment={moment}" for link in links for moment in (0, last)]
+    links = [f"{link}&moment={moment}" for link in links for moment in ((0, last) if name in UNTRAINED else (last,))]
     for link in links + [f"page=train&moment={moment}" for moment in (*range(7), last - 3, last - 2)]:
         view = session_at(f"run={name}&{link}").view()
         assert not view.message

@@ -1,5 +1,7 @@
 """The commands and their options. The work is imported late, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from enum import StrEnum
@@ -354,6 +356,9 @@ def settings(recipe: RecipeName = None, task: TaskName = "cartpole") -> None:
 
 
 def main() -> None:
+    # Collecting garbage among torch's many objects, on the way in and out, would be a sixth of a short command.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every terminal has a °
     try:
