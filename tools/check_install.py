@@ -57,13 +57,14 @@ def use_terminal_app(dreampole: Path, cwd: Path) -> None:
 def check_types(folder: Path) -> None:
     """What an editor sees of the installed package, down to the types that it gets from `core`."""
     code = "import dreampole as d; reveal_type(d.trained(d.Run(d.Spec.of())).spec.task.time_limit)"
+    (folder / "user.py").write_text(code, encoding="utf-8")
     python = ["--python-executable", str(folder / "env/bin/python")]
     # With the settings of `make lint`, mypy reuses what that found out about the libraries.
     python += ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
     seen = subprocess.run(
-        [sys.executable, "-m", "mypy", *python, "-c", code], cwd=folder, capture_output=True, text=True
+        [sys.executable, "-m", "mypy", *python, "user.py"], cwd=folder, capture_output=True, text=True
     )
-    require(seen.returncode == 0 and 'int"' in seen.stdout, f"The installed types are not visible: {seen.stdout}")
+    require(seen.returncode == 0 and 'int"' in seen.stdout, f"The installed types are not visible: {seen}")
 
 
 def main(from_git: bool) -> None:
