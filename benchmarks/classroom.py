@@ -134,10 +134,10 @@ async def train(page: Page, seed: int, began: float) -> float:
     for step in range(40 * len(TOUR)):
         await page.think(dice.uniform(*THINKING))
         await page.send(*TOUR[step % len(TOUR)])
-        for name, outcome in page.view["counts"]:
-            if name == "Outcome" and not outcome.startswith(("Solved", "Not solved")):
+        for outcome in (words for name, words in page.view["counts"] if name.startswith("Outcome")):
+            if not outcome.startswith(("Solved", "Not solved")):
                 raise RuntimeError(outcome)
-            finished = finished or (time.perf_counter() - began) * (name == "Outcome")
+            finished = finished or time.perf_counter() - began
         if finished and step >= len(TOUR):
             return finished
     raise RuntimeError("A run never finished.")
