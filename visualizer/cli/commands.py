@@ -50,15 +50,15 @@ def _settings() -> list[str]:
 
 TASK_HELP = (
     "cartpole, cartpole-500, pendulum, acrobot, mountaincar, maze, blocking-maze, shortcut-maze, "
-    "a maze's text file, a Gymnasium id, or module:Id."
+    "cartpole-pixels, pendulum-pixels, a maze's text file, a Gymnasium id, or module:Id."
 )
 RunFile = Annotated[
     str, Argument(metavar="[RUN]", help="A run file, a bundled run, or a kept run's id or name.", show_default=False)
 ]
 TaskName = Annotated[str, Option("--task", help=TASK_HELP, autocompletion=_tasks)]
 RECIPE_HELP = (
-    "The method: a2c, paper, fast, mpc, dyna-q, a2c-slow or paper-slow. "
-    "[default: paper, or dyna-q if the task has finitely many states]"
+    "The method: a2c, paper, fast, mpc, dyna-q, latent, a2c-slow or paper-slow. "
+    "[default: paper; dyna-q if the task has finitely many states; latent if it observes images]"
 )
 RecipeName = Annotated[str | None, Option("--recipe", help=RECIPE_HELP, autocompletion=_recipes)]
 OwnTask = Annotated[

@@ -7,8 +7,7 @@ import numpy as np
 from ...algorithms.networks import Function, checked, decoder_of, layers_of
 from ...errors import InputError
 from ...rl.extensions.encoder import Encoder
-from ...rl.extensions.memory import with_memory
-from ...rl.rollout import Array, Episodes
+from ...rl.rollout import Array
 from ...run import Run
 from ...tasks.derived import in_latent_space
 from ..remember import per_run
@@ -57,14 +56,11 @@ def _see(run: Run, key: tuple[int, int, str, object]) -> Latent:
         raise InputError("This run's encoder does not fit its task and its settings. The file may be damaged.")
     encoder = Encoder(**encoding)
 
-    def encoded(real: Episodes) -> Episodes:
-        latents = encoder(real.states[:, 0])[:, None]
-        actions = task.action_space.encode(real.actions)
-        return replace(real, states=with_memory(latents, actions) if settings.memory else latents)
-
     seen = Run(replace(run.spec, task=in_latent_space(task, encoder, settings.memory)))
     for phase in run.phases[:phases]:
-        real = {"real": encoded(phase.real)} if "real" in phase.arrays else {}
+        real = (
+            {"real": encoder.episode(phase.real, task.action_space, settings.memory)} if "real" in phase.arrays else {}
+        )
         seen.append(replace(phase, arrays=phase.arrays | real))
     seen.status, seen.ending, seen.origin = run.status, run.ending, run.origin
     return Latent(encoder, decoder_of(decoding), seen, moment > 0)

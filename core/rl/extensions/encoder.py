@@ -8,12 +8,13 @@ An autoencoder would keep whatever covers most pixels, and is free to bend it in
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..rollout import Array, Episodes, RealWorld, Step
 from .actions import ActionSpace
+from .memory import with_memory
 
 SIDE = 32  # pixels along each side of a frame. A frame is one row of SIDE * SIDE * channels numbers, from 0 to 255.
 COARSE = 12  # the weights are set on a grid of this size, and are smooth in between, so that few frames are enough
@@ -36,6 +37,11 @@ class Encoder:
 
     def __call__(self, frames: Array) -> Array:
         return np.asarray(frames @ self.weights + self.offset, np.float32)
+
+    def episode(self, frames: Episodes, actions: ActionSpace, memory: bool) -> Episodes:
+        """One episode of frames, as the loop sees it."""
+        latents = self(frames.states[:, 0])[:, None]
+        return replace(frames, states=with_memory(latents, actions.encode(frames.actions)) if memory else latents)
 
     def fit(self, episodes: Sequence[Episodes], actions: ActionSpace) -> None:
         """The best weights can be solved for, so this needs no gradient steps."""

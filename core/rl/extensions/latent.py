@@ -17,7 +17,6 @@ from .actions import ActionSpace
 from .decoder import BATCH_SIZE
 from .encoder import Encoded
 from .loops import Loop
-from .memory import with_memory
 
 GROWTH = 1.3  # The encoder is not fitted again until there are this many times as many frames, so it soon settles.
 FIRST_EFFORT = 4  # The decoder starts from random weights, so its first fit is this many times as long.
@@ -65,6 +64,4 @@ class InLatentSpace:
         )
 
     def encoded(self, episode: Episodes) -> Episodes:
-        latents = self.world.encoder(episode.states[:, 0])[:, None]
-        states = with_memory(latents, self.actions.encode(episode.actions)) if self.memory else latents
-        return replace(episode, states=states)
+        return self.world.encoder.episode(episode, self.actions, self.memory)

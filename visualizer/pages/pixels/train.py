@@ -12,7 +12,7 @@ from core.rl.rollout import Array, Episodes
 from core.run import Run
 from visualizer.pages.pixels import panels
 from visualizer.pages.pixels.watch import NOTES
-from visualizer.pages.train.fitting import imagined_paths
+from visualizer.pages.train.fitting import averaged, imagined_paths
 from visualizer.pages.train.page import DOTS, with_the_loop
 from visualizer.pages.train.phases import phase_view
 from visualizer.views.diagram import Stage, Stages
@@ -61,9 +61,8 @@ def encode(run: Run, moment: int, latent: Latent, frame: Array) -> tuple[View, S
     phase = run.phases[moment]
     losses, pictures, updates = phase.decoder_losses, phase.pictures, phase.picture_updates.tolist()
     errors = pixel_errors(pictures, frame.repeat(len(pictures), axis=0))
-    edges = np.unique(np.linspace(0, len(losses), LOSS_POINTS + 1).astype(int))
-    means = np.add.reduceat(losses, edges[:-1], dtype=float) / np.diff(edges)
-    curve = Series("loss", "line", "imagined", edges[1:], means, legend=False)
+    ends, means = averaged(losses[:, None], LOSS_POINTS)
+    curve = Series("loss", "line", "imagined", ends, means[:, 0], legend=False)
     plots = [
         Plot(
             "The decoder's loss",

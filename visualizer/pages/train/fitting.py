@@ -9,7 +9,7 @@ from core.algorithms.recorded import model_at
 from core.analysis.surprise import one_step_errors
 from core.parts.loading import NotLoadedError
 from core.recording.phases import RecordedPhase
-from core.rl.rollout import Episodes, rollout
+from core.rl.rollout import Array, Episodes, rollout
 from core.run import Run
 from core.worlds import Endless, replaying
 from visualizer.pages.train.diagram import example_of, fit_stages
@@ -25,14 +25,18 @@ LOSS_POINTS, PATH_STEPS = 300, 20
 LOSSES: dict[str, Role] = {"state": "imagined", "reward": "olive", "terminal": "danger"}
 
 
+def averaged(losses: Array, points: int) -> tuple[Array, Array]:
+    """At most `points` stretches of updates: where each ends, and the mean of each column along it."""
+    edges = np.unique(np.linspace(0, len(losses), points + 1).astype(int))
+    return edges[1:], np.add.reduceat(losses, edges[:-1], dtype=float) / np.diff(edges)[:, None]
+
+
 def loss_plot(run: Run, moment: int) -> Plot:
     """Every model update so far, averaged into at most `LOSS_POINTS` points."""
     losses = np.concatenate([phase.losses for at, phase in run.moments("fit").items() if at <= moment])
-    edges = np.unique(np.linspace(0, len(losses), LOSS_POINTS + 1).astype(int))
-    means = np.add.reduceat(losses, edges[:-1], dtype=float) / np.diff(edges)[:, None]
+    ends, means = averaged(losses, LOSS_POINTS)
     series = [
-        Series(name, "line", role, edges[1:], column)
-        for (name, role), column in zip(LOSSES.items(), means.T, strict=True)
+        Series(name, "line", role, ends, column) for (name, role), column in zip(LOSSES.items(), means.T, strict=True)
     ]
     return Plot("Losses", "model update", "loss", series, log_y=bool(means.min() >= 0), name="losses")
 
