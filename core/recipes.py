@@ -5,13 +5,25 @@ from dataclasses import asdict
 
 from .rl.config import Config
 from .rl.tabular import TabularConfig
-from .settings import OF_FRAMES, ONLY_TABULAR, TABULAR, TABULAR_MEANINGS, Settings, Value
+from .settings import (
+    MAX_EPISODES,
+    OF_FRAMES,
+    OF_IMAGINATION,
+    OF_OFF_POLICY,
+    ONLY_OFF_POLICY,
+    ONLY_TABULAR,
+    TABULAR,
+    TABULAR_MEANINGS,
+    Settings,
+    Value,
+)
 from .tasks.task import Task
 
-DYNA_Q, LATENT = "dyna-q", "latent"
+DYNA_Q, LATENT, MCTS = "dyna-q", "latent", "mcts"
+OFF_POLICY = MBPO, SAC = "mbpo", "sac"
 OF_PLANNING = {"kappa", "sweeping", "expected"}  # its settings that need n above 0
 # These need the true state, or states that keep their meaning when the encoder changes.
-NOT_IN_LATENT_SPACE = {"true_dynamics", "true_reward", "true_termination", "replay", "planner"}
+NOT_IN_LATENT_SPACE = {"true_dynamics", "true_reward", "true_termination", "replay", "planner", "simulations"}
 NO_MODEL: dict[str, Value] = {"first_fit_updates": 0, "fit_updates": 0}
 SLOW_PACE = 0.14  # on tuning seeds, this makes plain A2C about as slow as the paper's
 
@@ -87,6 +99,34 @@ RECIPES: dict[str, dict[str, Value]] = {
 }
 # The encoder waits for three episodes, so that it has seen things move.
 RECIPES[LATENT] = RECIPES["fast"] | {"k": 2, "memory": True}
+RECIPES[MCTS] = RECIPES["fast"] | {
+    "simulations": 48,
+    "max_episodes": 100,
+    # Imagined episodes train only the critic, in several short rounds.
+    "n": 512,
+    "most_effort": 1,
+    "openness": 0,
+    "settle_after": 0,
+}
+RECIPES[MBPO] = {
+    "k": 0,
+    "n": 3000,
+    "horizon": 4,
+    "max_episodes": MAX_EPISODES,
+    "max_steps": 50_000,
+    "agent_width": 64,
+    "actor_rate": 1e-3,
+    "critic_rate": 1e-3,
+    "ensemble": 3,
+    "model_width": 96,
+    "model_rate": 2e-3,
+    "batch_size": 128,
+    "first_fit_updates": 0,
+    "fit_updates": 1000,
+    "balance": False,
+    "robust_beyond": 0.02,
+}
+RECIPES[SAC] = RECIPES[MBPO] | {"n": 0}
 
 # On a maze, Dyna-Q starts from the book's settings, so that it repeats the book's figures.
 BOOK: dict[str, Value] = asdict(TabularConfig()) | {"max_episodes": 50, "stop_when_solved": False}
@@ -112,6 +152,9 @@ TITLES = {
     "paper": "The paper's method",
     "fast": "The fast recipe",
     "mpc": "Planning at each step (MPC)",
+    MCTS: "Tree search (MCTS)",
+    MBPO: "Off-policy, with a model (MBPO)",
+    SAC: "Off-policy, with no model (SAC)",
     DYNA_Q: "Dyna-Q",
     LATENT: "Dreaming in a latent space",
     "a2c-slow": "Plain A2C with a slowed agent",
@@ -123,8 +166,17 @@ MAIN_SETTINGS = {
     "paper": ("k", "d", "n", "actor_rate", "max_episodes"),
     "fast": ("n", "horizon", "fit_updates", "ensemble", "max_episodes"),
     "mpc": ("lookahead", "candidates", "cem_rounds", "ensemble", "max_episodes"),
+    MCTS: ("simulations", "exploration", "prior", "critic_at_leaves", "max_episodes"),
+    MBPO: ("horizon", "real_share", "n", "updates_per_step", "max_steps"),
+    SAC: ("updates_per_step", "return_steps", "critic_rate", "discount", "max_steps"),
     LATENT: ("latent_size", "memory", "n", "horizon", "max_episodes"),
     DYNA_Q: ("n", "kappa", "sweeping", "expected", "max_episodes"),
+}
+OFF_POLICY_MEANINGS = {
+    "n": "Short rollouts that refill the model buffer after each episode. With 0, no model is fitted or used.",
+    "critic_rate": "The learning rate of the two Q networks.",
+    "fit_updates": "The most updates in one fit of the model. It is fitted each time that the data has grown by 10%.",
+    "ensemble": "The number of world models. A random one predicts each imagined step.",
 }
 # What each recipe is measured against. The slowed agent is a baseline only for itself.
 BASELINES = {recipe: "a2c-slow" if recipe.endswith("-slow") else "a2c" for recipe in RECIPES}
@@ -140,14 +192,15 @@ def recipes_for(task: Task) -> list[str]:
         return [LATENT]
     if "change_after" in task.constants and task.maze:
         return [DYNA_Q]
-    return [recipe for recipe in RECIPES if recipe != LATENT and (recipe != DYNA_Q or task.is_finite)]
+    suits = {LATENT: False, DYNA_Q: task.is_finite, MCTS: not task.action_bounds}
+    return [recipe for recipe in RECIPES if suits.get(recipe, True)]
 
 
 def settings_of(recipe: str) -> list[str]:
     """All that its algorithm has."""
-    if recipe == DYNA_Q:
-        return [name for name in Settings.model_fields if name in TABULAR]
-    lacking = ONLY_TABULAR | (NOT_IN_LATENT_SPACE if recipe == LATENT else set(OF_FRAMES))
+    if recipe in (DYNA_Q, *OFF_POLICY):
+        return [name for name in Settings.model_fields if name in (TABULAR if recipe == DYNA_Q else OF_OFF_POLICY)]
+    lacking = ONLY_TABULAR | ONLY_OFF_POLICY | (NOT_IN_LATENT_SPACE if recipe == LATENT else set(OF_FRAMES))
     return [name for name in Settings.model_fields if name not in lacking]
 
 
@@ -156,7 +209,8 @@ def usual_methods(task: Task, changed: Iterable[str] = ()) -> list[str]:
     if task.channels:
         return [LATENT] if changed else [f"{LATENT} memory=false max_episodes=100", LATENT]
     if not task.is_finite:
-        return ["a2c", "paper", "fast"]
+        is_cartpole = task.name.lower().startswith("cartpole")  # which A2C's settings were chosen for
+        return ["a2c", "paper", "fast"] if is_cartpole else ["fast"] if changed else [SAC, "fast"]
     return [DYNA_Q] if {"n", *OF_PLANNING} & set(changed) else [f"{DYNA_Q} n=0", DYNA_Q]
 
 
@@ -167,12 +221,15 @@ def recipe_settings(recipe: str, task: str = "") -> Settings:
 def ignored_by(recipe: str, settings: Settings) -> set[str]:
     """The settings that can make no difference to learning, while the others stay as they are."""
     lacking = set(Settings.model_fields) - set(settings_of(recipe))
+    if recipe in OFF_POLICY:
+        return lacking | (OF_IMAGINATION if not settings.n else set() if settings.balance else {"terminal_share"})
     return lacking | (settings.ignored if recipe != DYNA_Q else set() if settings.n else OF_PLANNING)
 
 
 def meaning_of(setting: str, recipe: str) -> str:
     usual = str(Settings.model_fields[setting].description)
-    return TABULAR_MEANINGS.get(setting, usual) if recipe == DYNA_Q else usual
+    own = TABULAR_MEANINGS if recipe == DYNA_Q else OFF_POLICY_MEANINGS if recipe in OFF_POLICY else {}
+    return own.get(setting, usual)
 
 
 def offered_settings(recipe: str) -> tuple[list[str], list[str]]:

@@ -16,7 +16,7 @@ Value = bool | int | float | str
 
 MAX_SEED = 2**32 - 1
 MAX_FORKS, MAX_EPISODES, MAX_UPDATES, MAX_HORIZON = 8, 5000, 5000, 500
-MAX_MEMBERS, MAX_CANDIDATES, MAX_LOOKAHEAD, MAX_ROUNDS = 8, 512, 100, 8
+MAX_MEMBERS, MAX_CANDIDATES, MAX_LOOKAHEAD, MAX_ROUNDS, MAX_SIMULATIONS = 8, 512, 100, 8, 400
 
 # `Config` gives the paper's settings their names, defaults and meanings. This adds the range that each may take.
 RANGES: dict[str, dict[str, Any]] = {
@@ -36,6 +36,11 @@ MEANINGS, TABULAR_MEANINGS = (
 WHEN_IT_ENDS = ("max_episodes", "max_steps", "stop_when_solved")
 TABULAR = (*TABULAR_MEANINGS, *WHEN_IT_ENDS)  # all that Dyna-Q reads
 ONLY_TABULAR = set(TABULAR_MEANINGS) - set(MEANINGS)
+ONLY_OFF_POLICY = {"real_share", "updates_per_step", "return_steps", "q_width"}
+OF_THE_MODEL = "model_width model_rate batch_size fit_updates balance terminal_share robust_beyond ensemble gaussian"
+OF_IMAGINATION = {"k", "horizon", "real_share", *OF_THE_MODEL.split()}  # MBPO's settings that need n above 0
+OF_OFF_POLICY = {"n", "agent_width", "actor_rate", "critic_rate", "discount", *WHEN_IT_ENDS}
+OF_OFF_POLICY |= ONLY_OFF_POLICY | OF_IMAGINATION
 OF_FRAMES = ("latent_size", "decoder_updates")
 MOST_PLANNING_UPDATES = 200  # Dyna-Q's n: Train holds every update of an episode in memory
 
@@ -155,6 +160,22 @@ class Settings(PaperSettings):
         False, description="Add the critic's value of the last state to a sequence's score."
     )
 
+    # Tree search
+    simulations: int = Field(
+        0, ge=0, le=MAX_SIMULATIONS, description="Simulations of tree search for each real action. 0 does not search."
+    )
+    exploration: float = Field(0.5, ge=0, le=100, description="How much the search favours actions with few visits.")
+    prior: bool = Field(True, description="Let the policy tell the search which actions to try first.")
+    critic_at_leaves: bool = Field(True, description="Evaluate each leaf by the critic, and not by a random rollout.")
+
+    # Off-policy learning
+    real_share: float = Field(0.5, ge=0, le=1, description="The share of each of the agent's batches that is real.")
+    updates_per_step: float = Field(
+        2, gt=0, le=20, description="Updates of the agent for each real step. The first 10,000 steps get more."
+    )
+    return_steps: int = Field(3, ge=1, le=20, description="Steps of rewards in a target, before Q estimates the rest.")
+    q_width: int = Field(128, ge=2, le=256, description="Units in each hidden layer of the two Q networks.")
+
     # Controls for sceptics
     replay: bool = Field(False, description="Train again on old real episodes, instead of on imagined ones.")
     true_dynamics: bool = Field(False, description="In planning, take the next state from the real physics.")
@@ -188,7 +209,7 @@ class Settings(PaperSettings):
     def ignored(self) -> set[str]:
         """The settings that can make no difference to the neural loop, while the others stay as they are."""
         imagines, acts = bool(self.n and not self.replay), not self.planner or bool(self.n)
-        uses_model = imagines or self.planner or bool(self.fits_model and self.explore_hold)
+        uses_model = imagines or self.planner or bool(self.simulations or (self.fits_model and self.explore_hold))
         unless = {
             "k": self.fits_model or self.n,
             "n": self.fits_model or self.replay or self.truths,
@@ -200,13 +221,15 @@ class Settings(PaperSettings):
             "terminal_share": uses_model and self.balance,
             "pessimism curiosity": uses_model and self.ensemble > 1,
             "explore_plans": self.explore_hold and self.fits_model,
-            "planner": self.fits_model,
+            "planner simulations": self.fits_model,
+            "exploration prior critic_at_leaves": self.simulations,
             "candidates lookahead hold cem_rounds critic_at_horizon": self.planner,
             "agent_width critic_rate gae_lambda normalise settle_after": self.trains_agent,
             "value_scale": self.trains_agent and not self.normalise,
             "actor_rate entropy openness": acts,
         }
-        return ONLY_TABULAR | {name for names, needed in unless.items() if not needed for name in names.split()}
+        unused = {name for names, needed in unless.items() if not needed for name in names.split()}
+        return ONLY_TABULAR | ONLY_OFF_POLICY | unused
 
     def changed(self, changes: Mapping[str, Value]) -> "Settings":
         """These settings with some replaced. Names and values may be as a person typed them."""
@@ -235,7 +258,7 @@ STRUCTURAL: tuple[str, ...] = (
     "ensemble",
     "gaussian",
 )
-STRUCTURAL += ("initial_value", "memory", "latent_size")
+STRUCTURAL += ("initial_value", "memory", "latent_size", "q_width")
 
 # Settings of earlier releases: the value at which each did nothing, and what to do without it.
 RETIRED: dict[str, tuple[Value, str]] = {

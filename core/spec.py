@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from .errors import InputError, pick, quoted
 from .parts.kinds import KINDS, Digests, part_items, split_parts
 from .parts.loading import Parts, load_parts
-from .recipes import DYNA_Q, LATENT, RECIPES, recipe_settings, settings_of, usual_recipe
+from .recipes import DYNA_Q, LATENT, OFF_POLICY, RECIPES, recipe_settings, settings_of, usual_recipe
 from .settings import (
     MAX_EPISODES,
     MAX_FORKS,
@@ -105,18 +105,21 @@ class Spec:
             raise InputError(f"{self.task.name} observes numbers, not images, so {name} would have no effect.")
         if self.recipe == DYNA_Q:
             return self._checked_for_tables()
-        if settings.memory and settings.trains_agent and not settings.normalise:
-            raise InputError(
-                "A change in one step is too small for the agent to notice, so memory needs normalise=true."
-            )
         if self.task.physics(self.stages[-1].physics).get("change_after") and self.task.maze:
             raise InputError(
                 f"Only recipe {DYNA_Q} can show a maze whose walls change. Use that, or set change_after=0."
             )
-        self._check_memory()
         for name in changed & set(STOCK_ONLY):
             if (kind := STOCK_ONLY[name]) in self.parts:
                 raise InputError(f"{name} is a setting of the stock {kind}, so it would have no effect on yours.")
+        if self.recipe in OFF_POLICY:
+            return self._checked_for_off_policy()
+        if settings.memory and settings.trains_agent and not settings.normalise:
+            raise InputError(
+                "A change in one step is too small for the agent to notice, so memory needs normalise=true."
+            )
+        self._check_memory()
+        self._check_search()
         if settings.replay and settings.truths:
             raise InputError("replay trains on old real episodes and uses no model, so it takes no true_* setting.")
         if (settings.pessimism or settings.curiosity) and settings.ensemble < 2:
@@ -138,6 +141,38 @@ class Spec:
             raise InputError(
                 f"With n={settings.n}, recipe {self.recipe} would plan in a world model that it never trains, "
                 "since first_fit_updates and fit_updates are 0. Raise one of them, or leave n at 0."
+            )
+        return self
+
+    def _check_search(self) -> None:
+        if not (settings := self.stages[-1].settings).simulations:
+            return
+        if self.task.action_bounds:
+            raise InputError(
+                f"Tree search branches on discrete actions, and those of {self.task.name} are continuous. "
+                "Try recipe mpc or mbpo."
+            )
+        if settings.planner or settings.replay or settings.truths:
+            raise InputError(
+                "Tree search chooses its actions in the learned model, so it takes no planner, replay or true_*."
+            )
+        if not (settings.fits_model and settings.n):
+            raise InputError(
+                "Tree search needs a world model to search, and imagined episodes to train its critic. Raise fit_updates and n above 0."
+            )
+
+    def _checked_for_off_policy(self) -> "Spec":
+        settings = self.stages[-1].settings
+        if settings.n and (settings.ensemble < 2 or not settings.fit_updates):
+            raise InputError(
+                "MBPO trusts its rollouts as far as its trained models agree, "
+                "so it needs ensemble of 2 or more, and fit_updates above 0. Or set n=0, to use no model."
+            )
+        steps = settings.horizon or self.task.time_limit
+        if settings.n * steps * max(settings.model_width, self.task.state_size) > 2 * MOST_ACTIVATIONS:
+            raise InputError(
+                f"n × the steps of a rollout ({steps}) × the larger of model_width and the state's size "
+                f"may be at most {2 * MOST_ACTIVATIONS:,}, so that the rollouts fit in memory."
             )
         return self
 
@@ -245,6 +280,8 @@ class Spec:
 
 
 def uses(recipe: str, kind_of_part: str) -> bool:
+    if recipe in OFF_POLICY:
+        return kind_of_part in ("model", "sampler", "model_loss", "model_step")
     return (recipe == DYNA_Q) == (KINDS[kind_of_part].module == "tabular")
 
 

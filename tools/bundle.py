@@ -53,6 +53,13 @@ TOPICS = {
     "Decision-time planning": {
         "mpc": ("CartPole: planning at each step", "cartpole,mpc,0,max_episodes=10"),
         "mpc-pendulum": ("Pendulum: planning at each step", "Pendulum-v1,mpc,0"),
+        "mcts": ("CartPole: searching a tree", "cartpole,mcts,0,max_episodes=8"),
+    },
+    "Off-policy learning": {
+        "mbpo": (
+            "CartPole: short rollouts from real states",
+            "cartpole,mbpo,0,model_width=32,agent_width=32,max_episodes=14",
+        ),
     },
     "From pixels": {
         "pixels": ("CartPole: dreaming from pixels", "cartpole-pixels,latent,0"),
@@ -78,7 +85,7 @@ def opening(run: Run) -> str:
         return f"moment={min(run.solved_at or len(run.acts), len(run.acts))}"
     if run.task.channels:  # the agent has just learned the task, and does it in both worlds
         return f"moment={run.moment_after(run.returns.index(max(run.returns)) + 1)}&mode=own-actions"
-    if run.spec.stages[0].settings.planner:  # the model that played the best episode
+    if run.spec.recipe in ("mpc", "mcts", "mbpo"):  # the model that played the best episode
         return f"moment={run.moment_after(max(run.returns.index(max(run.returns)), 1))}"
     variable, best, link = run.task.variables[run.task.featured], 0.0, ""
     fits = list(run.moments("fit").values())

@@ -24,6 +24,7 @@ from ..rl.extensions.branching import Branching
 from ..rl.extensions.continuous import ContinuousAgent
 from ..rl.extensions.effort import GrowingEffort
 from ..rl.extensions.ensemble import ensemble, sample_for_each
+from ..rl.extensions.expert_iteration import ExpertIteration
 from ..rl.extensions.exploration import Explorer, Exploring
 from ..rl.extensions.gaussian import gaussian_loss
 from ..rl.extensions.loops import Loop
@@ -58,30 +59,40 @@ def learner(
     a2c = _a2c(task, observed, settings, own, rng)
     agent = a2c.agent
     policy = NumpyAgent.of(agent.state_dict(), task.action_space, agent.input_normaliser, agent.value_normaliser)
-    model, fitter = _model(spec, settings, own, rng)
+    model, fitter = world_model(spec, settings, own, rng)
 
     buffer, model_trainer = CachedBuffer(), MeasuringRanges(fitter, model.ranges)
-    dyna = Dyna(settings, spec.seed, reality, model, policy, a2c, model_trainer, _sampler(settings, own), buffer=buffer)
+    dyna = Dyna(settings, spec.seed, reality, model, policy, a2c, model_trainer, sampler(settings, own), buffer=buffer)
     _add_planning(dyna, model, stage)
     if settings.normalise:
-        plans = settings.n > 0 and not settings.replay
+        # New scales would disturb an actor that A2C does not then train again.
+        plans = settings.n > 0 and not (settings.replay or settings.simulations)
         dyna.agent_trainer = normalising.Normalising(a2c, agent, buffer, settings.discount, plans)
+    if settings.normalise and not settings.simulations:
         dyna.imagine = normalising.Restandardising(dyna.imagine, agent)
-    loop, replaying = _loop(innermost, dyna, a2c, model, settings, own), None
+    imitating = cast(Any, LeanAdam(agent.actor.parameters(), settings.actor_rate))
+    loop, replaying = _loop(innermost, dyna, a2c, model, settings, own, imitating), None
     if settings.replay:
         loop = replaying = Replaying(loop, a2c, settings.episodes_per_update)
 
-    def remember(phase: RecordedPhase) -> None:
-        if "real" in phase.arrays:
-            buffer.episodes[phase.episode - 1 :] = [phase.real]
-        if phase.kind == "fit":
-            dyna.fitted_episodes.add(phase.episode)
+    def remember_behaviour(phase: RecordedPhase) -> None:
+        remember(dyna, phase)
         if replaying and "behaviour" in phase.arrays:
             replaying.behaviour[phase.episode] = phase.behaviour
 
-    parts = _tracked(a2c, model, fitter)
-    observer = Observer(dyna, loop, a2c, parts["model"], model, own)
-    return Learner(observer.start(), observer.iterate, parts, remember, last_kind="learn")
+    parts = tracked(agent, a2c.optimizer, model, fitter)
+    if settings.simulations:
+        parts["actor_optimizer"] = replace(parts["agent_optimizer"], part=imitating)
+    observer = Observer(dyna, loop, agent, parts["model"], model, own)
+    a2c.advantage = partial(observer.noting_advantages, a2c.advantage)
+    return Learner(observer.start(), observer.iterate, parts, remember_behaviour, last_kind="learn")
+
+
+def remember(dyna: Dyna, phase: RecordedPhase) -> None:
+    if "real" in phase.arrays:
+        dyna.buffer.episodes[phase.episode - 1 :] = [phase.real]
+    if phase.kind == "fit":
+        dyna.fitted_episodes.add(phase.episode)
 
 
 def _a2c(task: Task, observed: Any, settings: Settings, own: Parts, rng: np.random.Generator) -> A2C:
@@ -101,12 +112,14 @@ def _a2c(task: Task, observed: Any, settings: Settings, own: Parts, rng: np.rand
     if settings.normalise:
         normalising.start_undecided(agent)
         a2c.loss = partial(normalising.scale_free_loss, a2c.loss, agent.value_normaliser)
+    if settings.simulations:
+        a2c.loss = partial(critic_only, a2c.loss)
     if settings.entropy or settings.openness:
         a2c = A2CWithBonuses(**vars(a2c), entropy=settings.entropy, openness=settings.openness)
     return a2c
 
 
-def _model(
+def world_model(
     spec: Spec, settings: Settings, own: Parts, rng: np.random.Generator
 ) -> tuple[LearnedModel, SupervisedTrainer]:
     task = spec.task
@@ -130,7 +143,7 @@ def _model(
     return model, fitter
 
 
-def _sampler(settings: Settings, own: Parts) -> Callable[..., Array]:
+def sampler(settings: Settings, own: Parts) -> Callable[..., Array]:
     sample: Callable[..., Array] = uniform_sample
     if "sampler" in own:
         sample = partial(arrays.sampler, own["sampler"], share=settings.terminal_share if settings.balance else None)
@@ -161,7 +174,9 @@ def _with_noise(
     return imagine(replace(dyna, imagination=world(rng)), rng)
 
 
-def _loop(loop: Loop, dyna: Dyna, a2c: A2C, model: LearnedModel, settings: Settings, own: Parts) -> Loop:
+def _loop(
+    loop: Loop, dyna: Dyna, a2c: A2C, model: LearnedModel, settings: Settings, own: Parts, imitating: Any
+) -> Loop:
     explorer = partial(Explorer, model.world, model.plain.input_normaliser, model.task.action_space)
     if settings.explore_hold:
         loop = Exploring(loop, explorer(settings.explore_hold, settings.explore_plans))
@@ -171,6 +186,8 @@ def _loop(loop: Loop, dyna: Dyna, a2c: A2C, model: LearnedModel, settings: Setti
             critic_trainer = replace(dyna.agent_trainer, trainer=critic_trainer)
         controller = model.controller(settings, dyna.policy.values, own.get("planner"))
         loop = ActingByMPC(loop, controller, explorer(1, 0), critic_trainer if settings.critic_at_horizon else None)
+    if settings.simulations:
+        loop = ExpertIteration(loop, model.tree_search(settings, dyna.policy), a2c.agent, imitating)
     if settings.most_effort > 1:
         loop = GrowingEffort(loop, settings.most_effort, settings.episodes_per_update)
     if settings.settle_after:
@@ -178,17 +195,17 @@ def _loop(loop: Loop, dyna: Dyna, a2c: A2C, model: LearnedModel, settings: Setti
     return Resting(loop) if settings.rest else loop
 
 
-def _tracked(a2c: A2C, model: LearnedModel, fitter: SupervisedTrainer) -> dict[str, Tracked]:
+def tracked(agent: Agent, optimizer: Any, model: LearnedModel, fitter: SupervisedTrainer) -> dict[str, Tracked]:
     agent_part = partial(Tracked, "agent", advice="Lower actor_rate or critic_rate.")
     model_part = partial(Tracked, "model", advice="Lower model_rate.")
     # Half precision halves the size of a run. A learner's own model may hold counts, so it is kept in full.
     weights = model_part(fitter.network, dtype=np.float16, largest=BLOWN_UP)
     weights = model_part(fitter.network.flat) if isinstance(fitter.network, OwnNetwork) else weights
     return {
-        "agent": agent_part(a2c.agent, largest=BLOWN_UP),
-        "agent_inputs": agent_part(Fields(a2c.agent.input_normaliser)),
-        "agent_values": agent_part(Fields(a2c.agent.value_normaliser)),
-        "agent_optimizer": agent_part(a2c.optimizer, history=False),
+        "agent": agent_part(agent, largest=BLOWN_UP),
+        "agent_inputs": agent_part(Fields(agent.input_normaliser)),
+        "agent_values": agent_part(Fields(agent.value_normaliser)),
+        "agent_optimizer": agent_part(optimizer, history=False),
         "model": weights,
         "model_inputs": model_part(Fields(model.plain.input_normaliser)),
         "model_targets": model_part(Fields(model.plain.target_normaliser)),

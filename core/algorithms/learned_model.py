@@ -12,13 +12,14 @@ from ..rl.extensions.bounds import Bounded, Ranges
 from ..rl.extensions.disagreement import DisagreementPenalty
 from ..rl.extensions.gaussian import sampled
 from ..rl.extensions.literal_target import LiteralModel, Unmeasured
+from ..rl.extensions.mcts import MCTS
 from ..rl.extensions.mpc import MPC
 from ..rl.extensions.pessimism import Pessimistic
 from ..rl.rollout import Array, Step, World
 from ..rl.world_model import Normaliser, WorldModel
 from ..settings import Settings
 from ..tasks.task import Task
-from .networks import Function
+from .networks import Function, NumpyAgent
 
 
 def output_count(task: Task, settings: Settings) -> int:
@@ -55,6 +56,17 @@ class LearnedModel:
             return self.world
         return self._with(lambda inputs: sampled(self.network(inputs).reshape(self.members, len(inputs), -1), rng))
 
+    def sampling_members(self, rng: np.random.Generator) -> World:
+        """A world in which a random member predicts each step, with any noise that it expects."""
+
+        def outputs(inputs: Array) -> Array:
+            count = len(inputs)
+            every = self.network(inputs).reshape(self.members, count, -1)
+            drawn = every[rng.integers(self.members, size=count), np.arange(count)]
+            return sampled(drawn[None], rng) if self.gaussian else drawn
+
+        return self._with(outputs)
+
     def for_planning(self, world: World, settings: Settings) -> World:
         """One of this model's worlds, with the pessimism or curiosity that the settings ask for."""
         if weight := settings.pessimism - settings.curiosity:
@@ -71,6 +83,9 @@ class LearnedModel:
         if own_search:
             controller.search = arrays.planner(own_search, self.task.action_space)
         return controller
+
+    def tree_search(self, settings: Settings, agent: NumpyAgent) -> MCTS:
+        return MCTS.of(self.for_planning(self.world, settings), self.task.action_space.size, settings, agent)
 
     def _mean(self, inputs: Array) -> Array:
         outputs = self.network(inputs)

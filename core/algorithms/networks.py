@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from ..errors import InputError
-from ..rl.extensions.actions import ActionSpace
+from ..rl.extensions.actions import ActionSpace, Continuous, Squashed
 from ..rl.rollout import Array, Choose
 from ..rl.world_model import Normaliser
+from ..tasks.task import Task
 
 Function = Callable[[Array], Array]
 Layers = list[tuple[Array, Array]]  # each one's matrix (inputs, outputs) and bias; an ensemble's have a first axis more
@@ -55,6 +56,12 @@ def evaluator(layers: Layers, activation: Function) -> Function:
     return evaluate
 
 
+def action_space_of(task: Task, off_policy: bool) -> ActionSpace:
+    """How an agent's outputs become actions."""
+    space = task.action_space
+    return Squashed(space.low, space.high) if off_policy and isinstance(space, Continuous) else space
+
+
 def decoder_of(state: Mapping[str, object]) -> Function:
     """From latent numbers to frames of bytes."""
     logits = evaluator(layers_of(state), relu)
@@ -79,6 +86,12 @@ class NumpyAgent:
     def values(self, states: Array) -> Array:
         outputs = self.critic(self.inputs(states))
         return np.asarray((outputs * self.value_normaliser.std + self.value_normaliser.mean)[..., 0])
+
+    def probabilities(self, states: Array) -> Array:
+        """(..., actions): the softmax of the actor's logits."""
+        logits = self.actor(self.inputs(states))
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
     def chooser(self, rng: np.random.Generator, horizon: int, count: int = 1) -> Choose:
         """It draws all its random numbers at once, so that two worlds can be played with the same ones."""

@@ -16,6 +16,7 @@ from ..rl.buffer import Transitions
 from ..rl.dyna import Dyna, Phase
 from ..rl.extensions.batches import one_of, side_by_side
 from ..rl.extensions.loops import Loop
+from ..rl.extensions.sac import SAC
 from ..rl.rollout import Array, Episodes, rollout
 from ..worlds import replaying
 from .learned_model import LearnedModel
@@ -28,13 +29,13 @@ PROBES = 8  # predictions kept from each fit of a learner's own model, by which 
 
 class Observer:
     def __init__(
-        self, dyna: Dyna, loop: Loop, a2c: A2C, weights: Tracked, model: LearnedModel, own: Mapping[str, Part]
+        self, dyna: Dyna, loop: Loop, agent: Agent, weights: Tracked, model: LearnedModel, own: Mapping[str, Part]
     ) -> None:
-        self._dyna, self._loop, self._a2c, self._weights, self._model, self._own = dyna, loop, a2c, weights, model, own
+        self._dyna, self._loop, self._agent = dyna, loop, agent
+        self._weights, self._model, self._own = weights, model, own
         self._observed = replace(dyna, imagine=self.imagine, model_trainer=self)
         self._arrays: dict[str, Any] = {}  # for the phase that is under way
         self._measures: dict[str, float] = {}
-        a2c.advantage = partial(self._noting_advantages, a2c.advantage)
 
     def start(self) -> Phase:
         return self._completed(next(self._dyna.run()))
@@ -74,7 +75,7 @@ class Observer:
         if getattr(dyna.config, "truths", None):
             self._measures["true_steps"] = steps
 
-    def _noting_advantages(self, estimate: Any, *arguments: Any) -> Array:
+    def noting_advantages(self, estimate: Any, *arguments: Any) -> Array:
         advantages: Array = estimate(*arguments)
         self._arrays["advantages"] = advantages
         return advantages
@@ -102,9 +103,11 @@ class Observer:
         if owner is self:
             called = {"imagine": [self._dyna.imagine], "fit": [self._dyna.model_trainer.fit]}.get(name, [])
         elif isinstance(owner, NumpyAgent):  # it only does more quickly what these define
-            called = [Agent.chooser, type(self._a2c.agent).policy]
+            called = [Agent.chooser, type(self._agent).policy]
         elif isinstance(owner, A2C) and name == "update":
             called = [type(owner).total_loss, A2C.total_loss, owner.advantage, owner.loss]
+        elif isinstance(owner, SAC) and name == "update":
+            called = [owner.value_and_entropy]
         elif owner is not None and not isinstance(owner, Dyna):
             wrapped = [getattr(owner, field, None) for field in ("trainer", "world")]
             called = [getattr(part, name) for part in wrapped if hasattr(part, name)]

@@ -9,12 +9,13 @@ import numpy as np
 
 from ..parts.kinds import KINDS
 from ..parts.loading import NotLoadedError, own
+from ..recipes import OFF_POLICY
 from ..recording.phases import unflatten
 from ..rl.rollout import Array, Episodes
 from ..rl.world_model import Normaliser
 from ..run import Run
 from .learned_model import LearnedModel, output_count
-from .networks import NumpyAgent, checked, evaluator, layers_of, relu
+from .networks import NumpyAgent, action_space_of, checked, evaluator, layers_of, relu
 
 if TYPE_CHECKING:
     from .own_network import OwnNetwork
@@ -33,7 +34,7 @@ def agent_at(run: Run, moment: int) -> NumpyAgent:
     checked(layers_of(state, "actor."), task.state_size, task.action_space.actor_outputs)
     checked(layers_of(state, "critic."), task.state_size, 1)
     inputs, values = (Normaliser(**run.state_at(name, moment)) for name in ("agent_inputs", "agent_values"))
-    agent = NumpyAgent.of(state, task.action_space, inputs, values)
+    agent = NumpyAgent.of(state, action_space_of(task, run.spec.recipe in OFF_POLICY), inputs, values)
     if "measure_units" in run.spec.stages[0].retired:  # that setting also squashed the inputs
         return replace(agent, inputs=lambda states: np.arcsinh(inputs(states)))
     return agent

@@ -76,13 +76,6 @@ def fresh_seeds(count: int) -> range:
     return range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)
 
 
-def probabilities(agent: NumpyAgent, states: Array) -> Array:
-    """(..., actions): the softmax of the actor's logits."""
-    logits = agent.actor(agent.inputs(states))
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
-
-
 def gaussians(agent: NumpyAgent, states: Array) -> tuple[Array, Array]:
     """(..., actions) twice: the mean and spread of a continuous action, in its own units, before it is clipped."""
     assert isinstance(agent.actions, Continuous)
@@ -92,4 +85,4 @@ def gaussians(agent: NumpyAgent, states: Array) -> tuple[Array, Array]:
 
 def leanings(agent: NumpyAgent, states: Array) -> Array:
     """(..., actions): each discrete action's probability, or a continuous action's mean."""
-    return gaussians(agent, states)[0] if isinstance(agent.actions, Continuous) else probabilities(agent, states)
+    return gaussians(agent, states)[0] if isinstance(agent.actions, Continuous) else agent.probabilities(states)

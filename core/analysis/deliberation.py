@@ -3,9 +3,8 @@
 Each view has a planner of its own. Views share only the cache, and a decision is the same whoever works it out.
 """
 
-import math
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -13,12 +12,12 @@ import numpy as np
 
 from ..algorithms.recorded import agent_at, model_at
 from ..parts.loading import NotLoadedError, Part, own
-from ..rl.extensions.batches import first_steps
 from ..rl.extensions.mpc import MPC, Decision, Round, elites_of
-from ..rl.rollout import Array, Choose, Episodes
+from ..rl.rollout import Array
 from ..run import Run
 from ..settings import MAX_ROUNDS
 from ..tasks.truth import Swapped
+from .instalments import InInstalments
 from .reality import Reality
 from .remember import Cache, per_run
 
@@ -39,14 +38,12 @@ class Changes:
 
 
 @dataclass(kw_only=True)
-class CachedPlanner(MPC):
+class CachedPlanner(InInstalments, MPC):
     """It acts just as `MPC` does, but its rounds are thinned to what can be drawn."""
 
     cache: Cache[Any]
     name: Hashable  # of all that its decisions depend on, other than their own arguments
     slowness: float = 1  # of a step of its world, against a step of the model
-    patience: float = math.inf  # from this step on, `play` stops after `affordable` new decisions
-    unfinished: bool = field(default=False, init=False)  # whether `play` has stopped an episode early
 
     @property
     def steps_shown(self) -> list[int]:
@@ -63,29 +60,8 @@ class CachedPlanner(MPC):
 
     @property
     def affordable(self) -> int:
-        """Decisions that one view may wait for."""
         calls = self.rounds * self.lookahead * (0.6 + self.candidates / 160)
         return max(int(INSTALMENT / (calls * self.slowness)), 2)
-
-    def play(self, episode: Callable[[Choose], Episodes], choose: Choose) -> Episodes:
-        """`episode(choose)`, or as much of it as a view may wait for.
-
-        Cached decisions cost nothing, so each call reaches further than the one before.
-        """
-        taken: list[Array] = []
-        allowed = self.affordable
-
-        def while_affordable(t: int, going: Array, states: Array) -> Array:
-            nonlocal allowed
-            if allowed > 0 or t <= self.patience:
-                before = self.measures["imagined_steps"]
-                taken.append(choose(t, going, states))
-                allowed -= self.measures["imagined_steps"] > before
-            return taken[-1][: len(states)]  # A rollout cannot be left midway, so it runs out and is then cut.
-
-        played = episode(while_affordable)
-        self.unfinished |= len(played.actions) > len(taken)
-        return first_steps(played, len(taken))
 
     def decide(self, state: Array, seed: int, t: int) -> Decision:
         return self.with_cost(state, seed, t)[0]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Generic, TypeVar
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from ..run import Run
 
@@ -15,11 +15,14 @@ class Cache(Generic[Found]):
     """Keeps the results that were used most recently. Threads that want the same one wait for the first to make it."""
 
     def __init__(self, most: int) -> None:
-        self._most, self._lock, self._making = most, Lock(), [Lock() for _ in range(61)]
+        self._most, self._lock = most, Lock()
+        self._making: WeakValueDictionary[Hashable, Lock] = WeakValueDictionary()  # one a key, so that calls can nest
         self._kept: dict[Hashable, Found] = {}
 
     def get(self, key: Hashable, make: Callable[[], Found], keep: Callable[[Found], bool] = lambda _: True) -> Found:
-        with self._making[hash(key) % len(self._making)]:
+        with self._lock:
+            making = self._making.setdefault(key, Lock())
+        with making:
             kept = self._kept.get(key)
             found = make() if kept is None else kept
             with self._lock:

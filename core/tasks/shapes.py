@@ -21,6 +21,7 @@ class Shape(NamedTuple):
     points: Sequence[Point]
     radius: float = 0  # of a future, its score from 0 to 1
     text: str = ""
+    width: float = 0  # of a future, in ems. With 0 it has the usual width of its part.
 
 
 @dataclass(frozen=True)

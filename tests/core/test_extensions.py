@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from torch.distributions import Categorical
 
 from core.algorithms.recorded import agent_at
-from core.analysis.checkpoint import probabilities
 from core.rl.a2c import Agent, a2c_loss
 from core.rl.buffer import ReplayBuffer
 from core.rl.config import Config
@@ -75,7 +74,7 @@ def test_nothing_but_the_update_moves_the_policy_or_the_values_after_acting(n):
     moment, states = list(frozen.moments("learn"))[1], run.transitions_at(-1).states
     before, after = agent_at(frozen, moment - 1), agent_at(frozen, moment)
     assert after.value_normaliser.std < before.value_normaliser.std / 2
-    assert probabilities(after, states) == pytest.approx(probabilities(before, states), abs=1e-5)
+    assert after.probabilities(states) == pytest.approx(before.probabilities(states), abs=1e-5)
     assert after.values(states) == pytest.approx(before.values(states), abs=1e-3)
     # By the end of the episode, its inputs have been standardised again, whether it plans or not.
     real = [act.real.states[:, 0] for act in frozen.acts[:2]]

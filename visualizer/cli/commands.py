@@ -57,7 +57,7 @@ RunFile = Annotated[
 ]
 TaskName = Annotated[str, Option("--task", help=TASK_HELP, autocompletion=_tasks)]
 RECIPE_HELP = (
-    "The method: a2c, paper, fast, mpc, dyna-q, latent, a2c-slow or paper-slow. "
+    "The method: a2c, paper, fast, mpc, mcts, mbpo, sac, dyna-q, latent, a2c-slow or paper-slow. "
     "[default: paper; dyna-q if the task has finitely many states; latent if it observes images]"
 )
 RecipeName = Annotated[str | None, Option("--recipe", help=RECIPE_HELP, autocompletion=_recipes)]
@@ -188,7 +188,7 @@ def compare(
     recipe: Annotated[
         list[str] | None,
         Option(
-            help='One for each method, such as "fast horizon=5". [default: a2c, paper, fast; or dyna-q]',
+            help='One for each method, such as "fast horizon=5". [default: a baseline, and methods to suit the task]',
             autocompletion=_recipes,
         ),
     ] = None,
@@ -327,7 +327,8 @@ def export(
     seed: StartSeed = 0,
     mode: ModeName = Mode.SAME,
     planner: Annotated[
-        bool | None, Option(help="Show MPC's action sequences. [default: for an MPC run, if --mode is not given]")
+        bool | None,
+        Option(help="Show the planner's futures or tree. [default: if the run has one, and there is no --mode]"),
     ] = None,
     task: OwnTask = None,
     parts: OwnParts = None,

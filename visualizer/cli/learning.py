@@ -38,10 +38,12 @@ def train(spec: Spec, out: Path | None, force: bool, as_json: bool) -> None:
             with interruptible() as interruption, progress_bar() as progress:
                 from core import training
 
-                bar = progress.add_task("Training", total=spec.stages[0].settings.max_episodes)
+                settings = spec.stages[0].settings
+                bar = progress.add_task("Training", total=settings.max_steps or settings.max_episodes)
                 for phase in training.train(run):
                     mean = fmean(run.returns[-spec.task.solve_window :] or [0])
-                    progress.update(bar, completed=phase.episode, description=f"Mean return {mean:6.1f}")
+                    done = min(run.tally.real_steps, settings.max_steps) or phase.episode
+                    progress.update(bar, completed=done, description=f"Mean return {mean:6.1f}")
                     if keep_up:
                         keep_up()
         except InputError as error:

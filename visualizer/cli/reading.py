@@ -13,7 +13,7 @@ from core.analysis.reality import Reality
 from core.errors import InputError, pick
 from core.files import check_writable, writing
 from core.parts.kinds import KINDS, Digests
-from core.recipes import DYNA_Q, RECIPES, meaning_of, offered_settings, recipe_settings, usual_recipe
+from core.recipes import DYNA_Q, OFF_POLICY, RECIPES, meaning_of, offered_settings, recipe_settings, usual_recipe
 from core.recording.status import Status
 from core.run import Run
 from core.settings import MOST_PLANNING_UPDATES, Settings
@@ -104,6 +104,8 @@ def audit(run: Run, as_json: bool) -> None:
         remark("Dyna-Q imagines single steps, so it has no planning rounds to list. In the app, open Inspect.")
     elif not rows and any(stage.settings.planner for stage in run.spec.stages):
         remark("This run uses MPC, so it has no planning rounds to list. In the app, open Inspect and then Audit.")
+    elif run.spec.recipe in OFF_POLICY:
+        remark("This run has an off-policy agent, and no planning rounds. In the app, open Inspect and then Audit.")
     elif not rows:
         remark("This run never trained on imagined episodes, so it has no planning rounds to list.")
 

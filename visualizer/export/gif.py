@@ -21,9 +21,9 @@ with redirect_stdout(None):  # importing pygame prints a banner
     import pygame
 
 Style = Literal["solid", "ghost", "pale", "hollow"]
-WIDTH, MARGIN, PANEL_HEIGHT, STEP_WIDTH = 1120, 16, 330, 170
+WIDTH, MARGIN, PANEL_HEIGHT, STEP_WIDTH = 1120, 16, 330, 200
 OVERSAMPLE = 2  # drawn large and shrunk, for smooth edges
-MOST_FRAMES, DASH = 200, 14
+MOST_FRAMES, DASH, EM = 200, 14, 26
 FUTURE_WIDTHS = {"future": 3, "elite": 5, "plan": 7}
 PANEL = "#f3f5f9"
 _painting = Lock()  # pygame's fonts are not safe across threads
@@ -53,7 +53,8 @@ def paint_shapes(
         if shape.part in FUTURE_WIDTHS:
             scored = pygame.Color(SCORE_COLOURS[round(shape.radius * (len(SCORE_COLOURS) - 1))])
             tone = INK if shape.part == "plan" else scored.lerp(PANEL, 0.4 * (1 - shape.radius))
-            pygame.draw.lines(surface, tone, False, [points[0], *points], FUTURE_WIDTHS[shape.part])
+            thickness = round(EM * shape.width) or FUTURE_WIDTHS[shape.part]
+            pygame.draw.lines(surface, tone, False, [points[0], *points], thickness)
         elif shape.kind == "text":
             # A label that would be cut off is left out.
             if 8 * len(shape.text) < points[0][0] < width - 8 * len(shape.text):
@@ -103,7 +104,7 @@ def paint_world(
         plain.blit(pygame.transform.scale(picture, (side, side)), ((size[0] - side) // 2, (size[1] - side) // 2))
         return plain
     if chart := panel.chart:
-        paint_shapes(large, [*chart.backdrop, *now(chart.frames, step)], chart.box, INK, wide=True)
+        paint_shapes(large, [*chart.backdrop, *now(chart.frames, step)], chart.box, COLOURS[panel.role], wide=True)
         return pygame.transform.smoothscale_by(large, 1 / OVERSAMPLE)
     paint_shapes(large, [shape for shape in player.backdrop if not (small and shape.kind == "text")], box, INK)
     over_real = ("real", False) in panel.layers
@@ -119,7 +120,7 @@ def paint_world(
 def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.Surface:
     assert player.box
     surface = pygame.Surface((width, PANEL_HEIGHT))
-    close_ups = () if panel.grid or panel.images else player.tracks[panel.followed].close_ups
+    close_ups = () if panel.grid or panel.images or panel.chart else player.tracks[panel.followed].close_ups
     surface.fill(PANEL)
     box = now(close_ups, step) if close_ups else player.box
     room = pygame.Rect(0, 32, width, PANEL_HEIGHT - 62)
@@ -130,7 +131,7 @@ def paint_panel(player: Player, panel: Panel, step: int, width: int) -> pygame.S
         surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
     else:
         surface.blit(paint_world(player, panel, step, box, room.size), room)
-    if close_ups and not panel.chart:
+    if close_ups:
         surface.blit(paint_world(player, panel, step, player.box, (140, 46), small=True), (12, 38))
     words = now((panel.chart or panel.grid or panel.images or player.tracks[panel.role]).status, step)
     status = write(surface, words, 22, INK, topright=(width - 12, 12))
@@ -163,9 +164,7 @@ def paint_frame(player: Player, step: int, caption: str, sentence_height: int) -
         surface.blit(paint_panel(player, panel, step, width), (MARGIN + index * (width + MARGIN), MARGIN))
     write(
         surface,
-        now(player.captions, step).capitalize()
-        if player.captions and not player.tracks
-        else f"Step {step} of {player.steps}",
+        now(player.captions, step).capitalize() if player.captions else f"Step {step} of {player.steps}",
         24,
         INK,
         topleft=(MARGIN, beneath),

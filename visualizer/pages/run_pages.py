@@ -6,17 +6,22 @@ from core.algorithms.recorded_tables import has_tables
 from core.parts.loading import NotLoadedError
 from core.run import NoSuchPartError, Run
 from visualizer.pages.watch import page as watching
+from visualizer.pages.watch.planner_controls import chosen_planner
 from visualizer.views.place import Place
 from visualizer.views.view import View
 
 
 def watch(run: Run, moment: int, place: Place) -> View:
     run.join(quickly=True)
-    if has_tables(run):
-        from visualizer.pages.tables.watch import watch
-
-        return watch(run, moment, place)
     try:
+        if chosen_planner(run, moment, place) == "search":
+            from visualizer.pages.search.page import searching
+
+            return searching(run, moment, place)
+        if has_tables(run):
+            from visualizer.pages.tables.watch import watch
+
+            return watch(run, moment, place)
         if run.task.channels:
             from visualizer.pages.pixels.watch import watch
 

@@ -7,14 +7,12 @@ function fill(nodes, texts) {
   for (const [index, node] of nodes.entries()) setText(node, texts[index] ?? "");
 }
 
-// A cell for each transition, in the order that they came.
-export class BufferBox {
+// A cell for each transition of one buffer, in the order that they came.
+class BufferCells {
   constructor() {
-    this.canvas = element("canvas");
-    this.words = element("p");
-    [this.batch, this.batchWords] = [element("div", "batch"), element("p")];
+    [this.canvas, this.words] = [element("canvas"), element("p")];
     const cells = element("div", "cells", this.canvas);
-    this.node = element("div", "inside", cells, this.words, this.batch, this.batchWords);
+    this.node = element("div", "", cells, this.words);
     new ResizeObserver(([{ contentRect }]) => {
       this.canvas.width = Math.round(contentRect.width * devicePixelRatio);
       this.canvas.height = Math.round(contentRect.height * devicePixelRatio);
@@ -22,13 +20,8 @@ export class BufferBox {
     }).observe(cells);
   }
 
-  load(box, look) {
-    Object.assign(this, { box, look });
-    const [terminals, size] = box.batch;
-    const cells = Math.min(size, 128);
-    const cell = (_, index) => element("i", index < Math.round((terminals * cells) / size) ? "terminal" : "");
-    this.batch.replaceChildren(...Array.from({ length: cells }, cell));
-    setText(this.batchWords, box.batch_text);
+  load(box, look, role) {
+    Object.assign(this, { box, look, role });
   }
 
   show(step) {
@@ -53,13 +46,43 @@ export class BufferBox {
       pen.fillRect(0, y, x, down);
     };
     upTo(room, look.ink, 0.06);
-    upTo(count, look.colours.real, 0.5);
+    upTo(count, look.colours[this.role], 0.5);
     for (let x = across; gap && x < width; x += across) pen.clearRect(Math.round(x) - gap, 0, gap, height);
     for (let y = down; gap && y < height; y += down) pen.clearRect(0, Math.round(y) - gap, width, gap);
     const size = [across, down].map((side) => Math.max(side - gap, 3 * devicePixelRatio));
     Object.assign(pen, { fillStyle: look.colours.danger, strokeStyle: look.ink, globalAlpha: 1, lineWidth: 1.5 });
     for (const row of box.terminals) if (row < count) pen.fillRect(...corner(row), ...size);
     for (const row of box.drawn) pen.strokeRect(...corner(row), ...size);
+  }
+}
+
+// The replay buffer, any model buffer beside it, and the last batch.
+export class BufferBox {
+  constructor() {
+    [this.real, this.imagined] = [new BufferCells(), new BufferCells()];
+    [this.batch, this.batchWords] = [element("div", "batch"), element("p")];
+    const buffers = element("div", "buffers", this.real.node, this.imagined.node);
+    this.node = element("div", "inside", buffers, this.batch, this.batchWords);
+  }
+
+  load(box, look) {
+    this.real.load(box, look, "real");
+    this.imagined.node.hidden = !box.second;
+    if (box.second) {
+      const [count, words, drawn] = box.second;
+      this.imagined.load({ steps: [[count]], terminals: [], drawn }, look, "imagined");
+      this.imagined.show([count, words]);
+    }
+    const [marked, size] = box.batch;
+    const cells = Math.min(size, 128);
+    const cell = (_, index) => element("i", index >= Math.round((marked * cells) / size) ? "" : box.marked);
+    const row = Array.from({ length: cells }, cell);
+    this.batch.replaceChildren(...(box.marked === "imagined" ? row.reverse() : row));
+    setText(this.batchWords, box.batch_text);
+  }
+
+  show(step) {
+    this.real.show(step);
   }
 }
 

@@ -9,7 +9,7 @@ const OVERVIEW = { share: 0.3, widest: 13, from: 11 }; // of a panel's width, an
 const FUTURE_WIDTHS = { future: 0.09, elite: 0.15, plan: 0.22 }; // in ems
 
 export class Panel {
-  constructor(onCells) {
+  constructor(send) {
     this.title = element("h3");
     this.status = element("span", "state");
     this.canvas = element("canvas");
@@ -21,8 +21,16 @@ export class Panel {
     this.note = element("p", "panel-note");
     this.node = element("section", "panel", header, element("div", "picture", this.canvas), this.gauge, this.note);
     Object.assign(this, { size: [0, 0], em: 0 });
-    this.cells = new GridPicture(this.canvas, onCells, () => this.draw(this.step));
+    this.cells = new GridPicture(this.canvas, send, () => this.draw(this.step));
     this.frames = new FramePicture(() => this.draw(this.step));
+    this.canvas.onclick = ({ offsetX, offsetY }) => {
+      if (!this.panel.chart?.click) return;
+      const [[left, bottom, right, top], [width, height]] = [this.panel.chart.box, this.size];
+      send(this.panel.chart.click, [
+        left + ((right - left) * offsetX) / width,
+        top - ((top - bottom) * offsetY) / height,
+      ]);
+    };
     new ResizeObserver(([entry]) => {
       this.size = [entry.contentRect.width, entry.contentRect.height];
       [this.canvas.width, this.canvas.height] = this.size.map((side) => Math.round(side * devicePixelRatio));
@@ -47,6 +55,8 @@ export class Panel {
       film: Boolean(this.film),
       grid: Boolean(panel.grid),
       frames: Boolean(panel.images),
+      chart: Boolean(panel.chart),
+      click: Boolean(panel.chart?.click),
     });
     this.frames.load(panel.images?.frames);
     this.cells.load(this.film ? null : panel.grid, look, player.grid_style);
@@ -145,7 +155,7 @@ export class Panel {
 
     const ramp = this.player.score_colours;
     const labels = [];
-    for (const [kind, part, points, radius, text] of shapes) {
+    for (const [kind, part, points, radius, text, thickness] of shapes) {
       const solid = part === "body" || part === "limb";
       if (ghost && !solid) continue;
       if (small && (kind === "text" || (role !== "neutral" && !solid))) continue;
@@ -156,8 +166,9 @@ export class Panel {
       if (part in FUTURE_WIDTHS) {
         pen.strokeStyle = part === "plan" ? ink : ramp[Math.round(radius * (ramp.length - 1))];
         pen.globalAlpha = part === "future" ? 0.35 + 0.45 * radius : 1;
-        pen.lineWidth = em * FUTURE_WIDTHS[part];
+        pen.lineWidth = em * (thickness || FUTURE_WIDTHS[part]);
       }
+      pen.lineCap = thickness ? "round" : "butt";
       pen.beginPath();
       if (kind === "circle") pen.arc(...place(points[0]), radius * scale, 0, 2 * Math.PI);
       else for (const point of points) pen.lineTo(...place(point));

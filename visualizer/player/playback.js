@@ -131,7 +131,7 @@ export class Playback {
     const { clientWidth: width, clientHeight: height } = this.worlds;
     const margins = 5 * Number.parseFloat(getComputedStyle(this.worlds).fontSize);
     const side = (across, down) => Math.min(width / across / columns, (height / down - margins) / rows);
-    this.worlds.dataset.stacked = side(1, 2) > 1.05 * side(2, 1);
+    this.worlds.dataset.stacked = Boolean(this.player?.panels[1]?.grid) && side(1, 2) > 1.05 * side(2, 1);
     this.worlds.style.setProperty("--tallness", rows / columns || 1);
   }
 

@@ -159,6 +159,7 @@ export class Stage {
       code: view.code.length > 0,
       simple: view.caption.length > 0,
       frames: Boolean(view.player?.panels[0]?.images),
+      tree: view.layout === "grid" && Boolean(view.player?.panels[1]?.chart),
     });
     this.look = this.measure();
 

@@ -154,4 +154,6 @@ class Screen:
         waiting = f"Number {position} in the training queue" if position else ""
         if comparison := self.comparison:
             return f"{comparison.finished} of {len(comparison.results)} runs done. {waiting}".strip()
-        return waiting or f"Training: real episode {len(job.run.acts)}"
+        most = job.run.spec.stages[-1].settings.max_steps
+        steps = f", step {job.run.tally.real_steps:,} of at most {most:,}" if most else ""
+        return waiting or f"Training: real episode {len(job.run.acts)}{steps}"

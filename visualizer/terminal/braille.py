@@ -19,6 +19,7 @@ from visualizer.views.theme import COLOURS
 
 STRETCH = 2  # a close-up is drawn this much wider than tall, or one degree of lean would be less than a dot
 LABEL_ROOM = (0.0775, 0.0493)  # the shares of a close-up, below and above, whose labels braille leaves out
+EM = 5  # dots
 DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 
 # A character has one colour: that of its highest ink.
@@ -62,7 +63,7 @@ def dots(
             ink = world if solid else INKS.get(shape.part, GUIDE)
             points, fill = [at(point) for point in shape.points], None if ink == IMAGINED else ink
             if shape.kind == "line":
-                pen.line(points, ink)
+                pen.line(points, ink, max(round(EM * shape.width), 1))
             elif shape.kind == "polygon":
                 pen.polygon(points, fill, ink)
             else:
@@ -83,9 +84,9 @@ def characters(inks: np.ndarray) -> Block:
     return lines
 
 
-def chart_block(chart: Chart, title: str, step: int, width: int, height: int) -> Block:
-    heading = Text.assemble((title.upper(), f"bold {COLOURS['imagined']}"), f" {now(chart.status, step)}")
-    layers = [(chart.backdrop, GUIDE), (now(chart.frames, step), IMAGINED)]
+def chart_block(chart: Chart, panel: Panel, step: int, width: int, height: int) -> Block:
+    heading = Text.assemble((panel.title.upper(), f"bold {COLOURS[panel.role]}"), f" {now(chart.status, step)}")
+    layers = [(chart.backdrop, GUIDE), (now(chart.frames, step), REAL if panel.role == "real" else IMAGINED)]
     inks = dots(layers, chart.box, 2 * width, 4 * max(height - 2, 1), stretch=None)
     return [row(heading, width), *characters(inks), row(Text(chart.summary, "dim"), width)]
 
@@ -94,7 +95,7 @@ def panel_block(player: Player, panel: Panel, step: int, width: int, height: int
     if panel.grid:
         return grid_block(panel, panel.grid, step, width, height)
     if chart := panel.chart:
-        return chart_block(chart, panel.title, step, width, height)
+        return chart_block(chart, panel, step, width, height)
     own = panel.images or player.tracks[panel.role]
     title = Text.assemble((panel.title.upper(), f"bold {COLOURS[panel.role]}"), f" {now(own.status, step)}")
     if len(title) > width:

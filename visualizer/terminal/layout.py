@@ -75,7 +75,8 @@ def screen_part(view: View, width: int, height: int, speed: float, flipped: bool
     controls = chain(*view.toolbars, view.lesson.moves if view.lesson else [])
     keyed = [c for c in controls if c.keys and c.kind != "hidden" and c.weight != "spare"]
     keyed = [c for c in keyed if not (c.disabled and c.weight == "quiet")]
-    hints = [key_hint(["space"], "play"), key_hint(["left", "right"], "step")] if view.layout == "watch" else []
+    playable = view.layout == "watch" or "zoom" in view.controls
+    hints = [key_hint(["space"], "play"), key_hint(["left", "right"], "step")] if playable else []
     hints += map(control_hint, keyed)
     hints += [key_hint(["r"], "choose a lesson"), key_hint(["↑ ↓"], "scroll")] if view.layout == "contents" else []
     cramped = height < (36 if view.diagram else 14 + len(figures(view, width)))

@@ -88,14 +88,14 @@ def watch_part(view: View, player: Player, width: int, height: int, speed: float
 
 
 def grid_part(view: View, player: Player, width: int, height: int, speed: float, scroll: int) -> Part:
-    """The two grids, and under them one cell's numbers, or else the code."""
+    """Two grids, or a world and its search tree. Under them are some numbers, or else the code."""
     rows = len(block(Text(max(player.sentences, key=len, default="")), width))
     beneath = rows + (1 + bool(player.marks) if player.steps else 0)
-    grid, numbers = player.panels[0].grid, min(42, width // 2)
-    assert grid
+    grid, numbers = player.panels[-1].grid, min(42, width // 2) if player.panels[-1].grid else 46
     least = len(player.numbers[0]) + 1 if player.numbers else 0
-    doubled = height - beneath - 2 * grid.rows - 2 >= least + 7
-    top = max(min((1 + doubled) * grid.rows + 2, height - beneath - least), 3)
+    spare = height - beneath - least
+    wanted = (1 + (spare - 2 * grid.rows - 2 >= 7)) * grid.rows + 2 if grid else spare if spare < 26 else spare - 13
+    top = max(min(wanted, spare), 3)
     room = height - top - beneath
 
     def sentence(step: int, _: bool) -> Block:
@@ -165,7 +165,7 @@ def page_part(view: View, width: int, height: int, speed: float, flipped: bool, 
         caveats = block(Text(" ".join(view.caveats), "italic"), width)[:2]
         rest = page_part(replace(view, caveats=()), width, height - len(caveats), speed, flipped, scroll)
         return stacked(still(caveats), rest)
-    if view.player and view.player.has_grids:
+    if view.player and (view.player.has_grids or view.layout == "grid"):
         return grid_part(view, view.player, width, height, speed, scroll)
     if view.player and view.player.has_images and not view.diagram:
         return images_part(view, view.player, width, height, speed)

@@ -26,13 +26,21 @@ FLOWS: dict[Flow, str] = {
 }
 
 
+class ModelBuffer(NamedTuple):
+    size: int
+    words: str
+    drawn: Sequence[int]
+
+
 @dataclass
 class BufferBox:
     steps: Sequence[tuple[int, str]]  # how many transitions it holds, and that in words
     terminals: Sequence[int]  # their rows
     drawn: Sequence[int] = ()  # the rows of the last batch
-    batch: tuple[int, int] = (0, 0)  # its terminals and its size
+    batch: tuple[int, int] = (0, 0)  # how many of its transitions are marked, and its size
     batch_text: str = ""
+    marked: Literal["terminal", "imagined"] = "terminal"
+    second: ModelBuffer | None = None  # of imagined transitions
 
 
 class AgentStep(NamedTuple):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from core.analysis.pairing import Mode
 from core.errors import quoted
 from core.experiments.results import Cost
-from core.settings import MAX_CANDIDATES, MAX_LOOKAHEAD, MAX_ROUNDS, MAX_SEED
+from core.settings import MAX_CANDIDATES, MAX_LOOKAHEAD, MAX_ROUNDS, MAX_SEED, MAX_SIMULATIONS
 from core.tasks.task import MAX_STATE_SIZE, MAX_TIME_LIMIT
 from visualizer import bundled
 
@@ -38,7 +38,8 @@ FORCED = rf"[0-9]{{1,4}}(:{NUMBER})+"  # a step, then its action or that action'
 MAX_LINK, MAX_FORCED = 20_000, 16_000
 OWN_COMPARISON = ("task", "methods", "seeds", "id")  # the fields of a place that describe it
 NAVIGATION = ("page", "run", "view", "group", "lesson", "answer")  # a change in any is one that Back undoes
-PLANNER = ("planner", "candidates", "lookahead", "cem_rounds", "critic", "round")
+PLANNER: tuple[str, ...] = ("planner", "candidates", "lookahead", "cem_rounds", "critic", "round")
+PLANNER += ("search", "simulations", "exploration", "prior", "decision", "simulation", "node", "branches")
 BEYOND_SIMPLE = ("mode", "variable", "overlay", "noise", "drive", "start", "forced", "truth", "across", "up", *PLANNER)
 
 
@@ -71,6 +72,14 @@ class Place(BaseModel):
     cem_rounds: int | None = Field(None, ge=1, le=MAX_ROUNDS)
     critic: bool | None = None
     round: int | None = Field(None, ge=1, le=MAX_ROUNDS)  # None is the last
+    search: bool | None = None  # the planner is a tree search. This and the next three: None is as the run has it.
+    simulations: int | None = Field(None, ge=1, le=MAX_SIMULATIONS)
+    exploration: float | None = Field(None, ge=0, le=100)
+    prior: bool | None = None
+    decision: int | None = Field(None, ge=0, lt=MAX_TIME_LIMIT)  # the real step whose tree grows; None plays them all
+    simulation: int | None = Field(None, ge=1, le=MAX_SIMULATIONS)  # the one to step through
+    node: int | None = Field(None, ge=0, le=MAX_SIMULATIONS)
+    branches: bool | None = None  # short rollouts leave the real episode; None is as the run has it
 
     # Train and Inspect
     dream: int | None = Field(None, ge=0, le=63)  # which of a planning round's sample

@@ -32,6 +32,7 @@ class Chart:
     frames: Sequence[Sequence[Shape]]
     status: Sequence[str]
     summary: str  # its axes in words, for a painter that leaves labels out
+    click: str = ""  # the control that a click's (x, y) goes to
 
 
 @dataclass
@@ -107,9 +108,11 @@ def picture_player(identity: str, steps: int, rate: float, panels: Sequence[Pane
 
 
 def offering(player: Player, controls: Container[str]) -> Player:
-    """An export or the site lacks some controls. Its grids must not ask for clicks that would do nothing."""
+    """An export or the site lacks some controls. Its pictures must not ask for clicks that would do nothing."""
 
     def offered(panel: Panel) -> Panel:
+        if panel.chart and panel.chart.click not in controls:
+            return replace(panel, chart=replace(panel.chart, click=""))
         if not panel.grid or panel.grid.click in controls:
             return panel
         return replace(panel, grid=replace(panel.grid, click=""), note="" if panel.grid.drags else panel.note)

@@ -71,7 +71,7 @@ def still(task: Task, changes: Physics, states: Array, status: str) -> Player:
 
 def poses(task: Task, changes: Physics, title: str, real: Array, imagined: Array, captions: Sequence[str]) -> Player:
     """One real state, with each of the imagined ones over it in turn."""
-    picture = Picture(task, changes, real)
+    picture = Picture(task, changes, np.vstack([real, imagined]))
     worlds: dict[Role, Array] = {"real": real, "imagined": imagined}
     tracks = {role: picture.track(states, [None] * (len(states) - 1), "") for role, states in worlds.items()}
     solids = ([shape for shape in frame if shape.part in ("body", "limb")] for frame in tracks["imagined"].frames)
@@ -92,7 +92,7 @@ def first_frame(whole: Player) -> Player:
     tracks = {
         role: Track(t.frames[:1], t.status[:1], t.close_ups[:1], t.futures[:1]) for role, t in whole.tracks.items()
     }
-    panels = [replace(panel, gauge=()) for panel in whole.panels]
+    panels = [replace(p, gauge=(), chart=p.chart and replace(p.chart, frames=p.chart.frames[:1])) for p in whole.panels]
     return Player("", 0, whole.steps_per_second, whole.box, whole.backdrop, tracks, panels)
 
 
@@ -135,7 +135,7 @@ class Picture:
         return [
             [
                 Shape("line", "future", [*points, points[0]] if kind == "polygon" else points, radius=1)
-                for kind, part, points, _, _ in frame
+                for kind, part, points, *_ in frame
                 if part == "limb" and kind != "circle"
             ]
             for frame in self._frames(states, [None] * (len(states) - 1))[0]
@@ -163,7 +163,7 @@ def visible(shapes: Sequence[Shape], box: Box) -> bool:
 
 
 def rounded(shape: Shape) -> Shape:
-    kind, part, points, radius, text = shape
+    kind, part, points, radius, text, _ = shape
     return Shape(kind, part, [(round(x * 1000) / 1000, round(y * 1000) / 1000) for x, y in points], radius, text)
 
 

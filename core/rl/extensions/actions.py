@@ -67,4 +67,22 @@ class Continuous:
         return self.decode(2 * self.noise(rng, *shape))
 
 
+class Squashed(Continuous):
+    """For SAC: a draw from the Gaussian goes through tanh, in place of being clipped, and its spread can be tiny."""
+
+    def unsquashed(self, outputs: Any, tanh: Callable[[Any], Any] = np.tanh) -> tuple[Any, Any]:
+        """The mean and the log of the spread, before tanh."""
+        return outputs[..., : self.size], 3 * tanh(outputs[..., self.size :] / 3 + 0.8) - 2  # from -5 to 1
+
+    def gaussian(self, outputs: Any, tanh: Callable[[Any], Any] = np.tanh) -> tuple[Any, Any]:
+        """After tanh it is no Gaussian, so this gives the centre and half the width of its middle 68%."""
+        mean, log_spread = self.unsquashed(outputs)
+        low, high = tanh(mean - np.exp(log_spread)), tanh(mean + np.exp(log_spread))
+        return (low + high) / 2, (high - low) / 2
+
+    def pick(self, outputs: Array, noise: Array) -> Array:
+        mean, log_spread = self.unsquashed(outputs)
+        return self.decode(np.tanh(mean + np.exp(log_spread) * noise))
+
+
 ActionSpace = Discrete | Continuous

@@ -13,7 +13,7 @@ from core.run import Run
 from visualizer.pages.caveats import model_caveats
 from visualizer.pages.pixels import panels
 from visualizer.pages.pixels.sliders import chosen_latents, latent_sliders
-from visualizer.pages.watch import driving
+from visualizer.pages.watch import driving, planner_controls
 from visualizer.pages.watch.page import can_end, marks_of
 from visualizer.views import controls, narration, pair_plots
 from visualizer.views.place import Place
@@ -103,6 +103,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
             controls.another_start(place.seed),
             driving.switch(task, place),
             controls.variable_menu(task, index),
+            *([] if task.action_bounds else [planner_controls.switch(False)]),
         ]
     ]
     if place.drive and task.gym_id:

@@ -12,6 +12,7 @@ from visualizer.pages.tables import cell
 from visualizer.pages.tables.board import Board
 from visualizer.pages.tables.drawing import cell_controls, selected
 from visualizer.pages.train.returns import learning_curve
+from visualizer.pages.watch.planner_controls import switch
 from visualizer.views import controls, scene
 from visualizer.views.actions import go, jump
 from visualizer.views.place import Place
@@ -151,6 +152,7 @@ def watch(run: Run, moment: int, place: Place) -> View:
         ),
         controls.episode_slider(run, moment),
         *([] if run.task.maze else [controls.another_start(place.seed)]),
+        switch(False),
         *cell_controls(board, place),
         curve_control(run),
     ]

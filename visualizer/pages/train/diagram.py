@@ -1,18 +1,33 @@
 """The diagram of the loop at one moment: what each box holds, and what the phase lights."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from core.algorithms.networks import NumpyAgent
 from core.algorithms.recorded import agent_at, hidden_units, model_at
 from core.parts.loading import NotLoadedError
+from core.recipes import OFF_POLICY
 from core.recording.phases import RecordedPhase
 from core.rl.buffer import Transitions
 from core.rl.rollout import Array, Episodes
 from core.run import Run
 from visualizer.pages.caveats import model_is_untrained
+from visualizer.pages.train.off_policy import Buffers
 from visualizer.pages.train.policy import readings
 from visualizer.views import scene
-from visualizer.views.diagram import BOXES, AgentBox, AgentStep, BoxName, BufferBox, Diagram, Flow, ModelBox, ModelStep
+from visualizer.views.diagram import (
+    BOXES,
+    AgentBox,
+    AgentStep,
+    BoxName,
+    BufferBox,
+    Diagram,
+    Flow,
+    ModelBox,
+    ModelBuffer,
+    ModelStep,
+)
 from visualizer.views.wording import action_amount, action_words, counted, decimals_of, fixed, number, percent
 
 MOST_VARIABLES, MOST_ACTIONS, UNITS_SHOWN = 4, 5, 8
@@ -30,6 +45,10 @@ LIT: dict[str, tuple[str, list[BoxName], list[BoxName], list[Flow]]] = {
         [],
         ["actions", "transitions", "tries", "dreams"],
     ),
+    "imitate": ("4b · Imitate the search", ["model", "buffer"], ["agent"], ["tries", "dreams"]),
+    "branch": ("4 · Branch from real states", ["buffer", "model", "agent"], [], ["batches", "tries", "dreams"]),
+    "mix": ("5 · Learn from both buffers", ["buffer"], ["agent"], ["experience", "dreams"]),
+    "unmixed": ("3 · Learn from the buffer", ["buffer"], ["agent"], ["experience"]),
     "idle": ("3a · Nothing to learn", [], [], []),
     "replay": ("4 · Replay real episodes", ["buffer"], ["agent"], ["experience"]),
 }
@@ -43,6 +62,8 @@ def work_at(run: Run, moment: int) -> str:
         return "explore" if "imagined_steps" in measures else "random"
     if kind == "act" and "imagined_steps" in measures:
         return "mpc"
+    if kind == "mix" and not Buffers.at(run, moment).imagined:
+        return "unmixed"
     if kind == "learn" and "agent_updates" not in measures:
         return "idle"
     return "replay" if "replayed_steps" in measures else kind
@@ -68,7 +89,7 @@ def example_of(fit: RecordedPhase, seen: Transitions) -> Transitions:
 def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
     """`playing` is the episode in the player, if the phase has one."""
     task, phase, stage = run.task, run.phases[moment], run.stage_at(moment)
-    imagining = phase.kind == "plan" and not stage.settings.replay
+    imagining = phase.kind in ("plan", "branch") and not stage.settings.replay
     seen = run.transitions_at(moment) if phase.episode else None
     if playing:
         steps, states, actions = Transitions.of(playing), playing.states[:, 0], playing.actions[:, 0]
@@ -83,12 +104,16 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
     planning = stage.settings.planner and phase.kind != "plan"
     last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
     resting = scene.still(task, stage.physics, last, "waiting")
+    buffer, titles = buffer_box(run, moment, seen), BOXES | ({"agent": "Planner"} if planning else {})
+    if run.spec.recipe in OFF_POLICY:
+        buffer = with_the_model_buffer(buffer, Buffers.at(run, moment), bool(stage.settings.n))
+        titles |= {"buffer": "Two buffers"} if stage.settings.n else {}
     return Diagram(
         *LIT[work_at(run, moment)],
         environment=resting,
-        buffer=buffer_box(run, moment, seen),
+        buffer=buffer,
         agent=planner_box(run, moment, actions) if planning else agent_box(run, moment, states, actions),
-        titles=BOXES | ({"agent": "Planner"} if planning else {}),
+        titles=titles,
         model=model_box(run, moment, steps or Transitions(states, idle, *[np.zeros(0)] * 3), imagining),
     )
 
@@ -111,6 +136,17 @@ def buffer_box(run: Run, moment: int, seen: Transitions | None) -> BufferBox:
             f"a batch{' (outlined)' if box.drawn else ''}: {phase.batch_terminals} of {size} terminal",
         )
     return box
+
+
+def with_the_model_buffer(box: BufferBox, buffers: Buffers, has_model: bool) -> BufferBox:
+    if has_model:
+        steps = [(count, f"Replay buffer: {count:,} real") for count, _ in box.steps]
+        second = ModelBuffer(buffers.imagined, f"Model buffer: {buffers.imagined:,} imagined", buffers.imagined_rows)
+        box = replace(box, steps=steps, second=second)
+    if not (size := len(buffers.real_rows) + len(buffers.imagined_rows)):
+        return box
+    batch, text = (len(buffers.imagined_rows), size), f"a batch (outlined): {buffers.batch_text}"
+    return replace(box, drawn=buffers.real_rows, batch=batch, batch_text=text, marked="imagined")
 
 
 def agent_box(run: Run, moment: int, states: Array, actions: Array) -> AgentBox:
@@ -194,8 +230,17 @@ def model_box(run: Run, moment: int, steps: Transitions, imagining: bool) -> Mod
     stages = fit_stages(run, moment).values() if phase.kind == "fit" else [(moment, weights_at(run, moment))]
     if phase.kind == "fit":
         note = "on one transition of the batch"
+    elif "search" in phase.seeds or phase.kind == "imitate":
+        note = (
+            "the search imagines in it" if run.stage_at(moment).settings.simulations else "the planner imagines in it"
+        )
     elif model_is_untrained(run, moment):
-        note = "random weights" if run.stage_at(moment).settings.fits_model else "random weights, never used"
+        unused = run.spec.recipe in OFF_POLICY and not run.stage_at(moment).settings.n
+        note = (
+            "random weights"
+            if run.stage_at(moment).settings.fits_model and not unused
+            else "random weights, never used"
+        )
     else:
         note = "imagining, so there are no targets" if imagining else "not used in this phase"
     if (members := run.spec.stages[0].settings.ensemble) > 1:

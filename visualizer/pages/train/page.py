@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from core.algorithms.recorded import has_networks
+from core.recipes import OFF_POLICY
 from core.rl.rollout import Episodes
 from core.run import Run
 from visualizer.pages.train.code import listings
@@ -17,12 +18,13 @@ from visualizer.views.place import Place
 from visualizer.views.view import Control, View
 from visualizer.views.wording import counted
 
-NEURAL_PHASES = ("act", "learn", "encode", "fit", "plan")  # they keep their places, even in an episode that lacks some
 DOTS = f"The dots in the model are the first {UNITS_SHOWN} units of each hidden layer. A filled dot is active."
 
 
 def schedule(run: Run, moment: int) -> Schedule:
     settings, rounds = run.stage_at(moment).settings, [plan.episode for plan in run.moments("plan").values()]
+    if run.spec.recipe in OFF_POLICY and settings.n:
+        return Schedule(len(run.acts), settings.k, [], "", f"Imagines n = {settings.n:,} rollouts after each episode")
     if not settings.n:
         words = "The agent plans at every real step" if settings.planner else "There is no planning (n = 0)"
         return Schedule(len(run.acts), 0, rounds, "", words)
@@ -30,10 +32,19 @@ def schedule(run: Run, moment: int) -> Schedule:
     what = f"Replays {episodes} episodes" if settings.replay else f"Imagines {episodes} episodes"
     if settings.most_effort > 1:
         what = f"Imagines at least {episodes} episodes"
+    what = f"Searches, and imagines rounds of {episodes}" if settings.simulations else what
     when = f"after every d = {settings.d} real ones" if settings.d > 1 else "after each real one"
     rests = settings.rest or "rest_when_good" in run.stage_at(moment).retired
     warm_up = f"Warm-up: k = {settings.k} episodes" if settings.k else ""
     return Schedule(len(run.acts), settings.k, rounds, warm_up, f"{what} {when}{', if needed' * rests}")
+
+
+def phase_kinds(run: Run, moment: int) -> list[str]:
+    """They keep their places, even in an episode that lacks some."""
+    settings = run.stage_at(moment).settings
+    if run.spec.recipe in OFF_POLICY:
+        return ["act", *["fit", "branch"] * (settings.n > 0), "mix"]
+    return ["act", "learn", *["encode"] * run.has("encoder"), "fit", "plan", *["imitate"] * (settings.simulations > 0)]
 
 
 def to_episode(run: Run, position: float) -> int:
@@ -63,8 +74,9 @@ def episode_strip(run: Run, episode: int, shown: Schedule) -> Control:
 
 def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
     last, episode = len(run.phases) - 1, run.phases[moment].episode
-    nearby = range(max(moment - 4, 0), min(moment + 4, last) + 1)
-    this_episode = {run.phases[at].kind: at for at in nearby if run.phases[at].episode == episode}
+    moments = range(run.moment_after(episode - 1) + 1 if episode else 0, run.moment_after(episode) + 1)
+    # Of several phases of one kind, a chip leads to the next.
+    this_episode = {run.phases[at].kind: at for at in (*moments, *reversed(range(moment, moments.stop)))}
     forward = (*FORWARD, "space") if presenting else FORWARD
     return [
         to_moment("previous", "Previous", moment - 1 if moment else None, *BACKWARD),
@@ -72,9 +84,8 @@ def main_controls(run: Run, moment: int, presenting: bool) -> list[Control]:
         episode_strip(run, episode, schedule(run, moment)),
         *(
             to_moment(f"phase-{kind}", kind.capitalize(), at, value=at == moment, weight="chip")
-            for kind in (NEURAL_PHASES if has_networks(run) else this_episode)
+            for kind in (phase_kinds(run, moment) if has_networks(run) else this_episode)
             for at in [this_episode.get(kind)]
-            if kind != "encode" or run.has("encoder")
         ),
     ]
 
@@ -95,7 +106,7 @@ def other_controls(run: Run, moment: int, place: Place, training: bool, autoplay
     autoplay_keys = ["a"] if place.present else ["space", "a"]
     quiet = [
         to_moment("episode", "Next episode", following("act"), "e"),
-        to_moment("round", "Next planning round", following("plan"), "p"),
+        to_moment("round", "Next planning round", following("plan") or following("branch"), "p"),
         button("autoplay", "Autoplay", Action(command=Command.AUTOPLAY), *autoplay_keys, value=autoplay),
         button("code", "Code", go(code=not place.code), "c", value=place.code),
         button("fork", "Fork…", fork, "f", disabled=not forkable),
@@ -127,12 +138,13 @@ def with_the_loop(
         ("Updates", f"{tally.agent_updates:,} of the agent, {tally.model_updates:,} of the model"),
     ]
     counts += [("From the true physics", counted(tally.true_steps, "step"))] if run.spec.truths else []
+    in_the_papers_loop = phase.kind not in ("encode", "imitate") and run.spec.recipe not in OFF_POLICY
     others = other_controls(run, moment, place, training, autoplay) + [c for row in view.toolbars for c in row]
     return replace(
         view,
         toolbars=[main_controls(run, moment, place.present), others],
         diagram=diagram(run, moment, playing) if has_networks(run) else None,
-        code=listings(phase, run.spec.parts, has_networks(run) and phase.kind != "encode") if place.code else (),
+        code=listings(phase, run.spec.parts, has_networks(run) and in_the_papers_loop) if place.code else (),
         curve=learning_curve(run, phase.episode),
         counts=counts,
         outcomes=outcomes(run),

@@ -9,6 +9,7 @@ from core.algorithms.networks import layers_of
 from core.algorithms.recorded import agent_at, has_networks
 from core.parts import arrays
 from core.parts.loading import NotLoadedError, own
+from core.recipes import OFF_POLICY
 from core.recording.phases import RecordedPhase
 from core.rl.extensions.batches import one_of
 from core.rl.extensions.v_trace import v_trace
@@ -16,6 +17,8 @@ from core.rl.rollout import Episodes
 from core.run import Run
 from visualizer.pages.caveats import model_is_untrained
 from visualizer.pages.train.fitting import fit
+from visualizer.pages.train.imitation import imitate
+from visualizer.pages.train.off_policy import Buffers, branch_words, mix
 from visualizer.pages.train.policy import actions_plot, actor_plot, largest_move, policy_slice
 from visualizer.pages.train.returns import learning_curve
 from visualizer.views import scene
@@ -41,10 +44,15 @@ def phase_view(run: Run, moment: int, place: Place) -> tuple[View, Episodes | No
     if phase.kind == "fit":
         latest = run.acts[phase.episode - 1].real
         return fit(run, moment, phase, partial(real_player, run, moment, place, latest)), None
-    if phase.kind == "plan":
+    if phase.kind in ("mix", "imitate"):
+        real = run.acts[phase.episode - 1].real
+        return (mix if phase.kind == "mix" else imitate)(
+            run, moment, phase, real_player(run, moment, place, real)
+        ), real
+    if phase.kind in ("plan", "branch"):
         sample = phase.sample
         chosen = int(sample.lengths.argmax()) if place.dream is None else min(place.dream, len(sample.lengths) - 1)
-        return plan(run, moment, phase, place, chosen), one_of(sample, chosen)
+        return (plan if phase.kind == "plan" else branch)(run, moment, phase, place, chosen), one_of(sample, chosen)
     return start(run), None
 
 
@@ -99,6 +107,9 @@ def start(run: Run) -> View:
     settings, sentence = run.spec.stages[0].settings, "Three networks start with random weights"
     if settings.ensemble > 1:
         rows[2][0], sentence = f"{settings.ensemble} world models", "The networks start with random weights"
+    if run.spec.recipe in OFF_POLICY:
+        sentence = "The agent is SAC, which also has two Q networks. All the networks start with random weights"
+        rows = rows if settings.n else rows[:2]
     if settings.planner and not settings.n:
         rows, sentence = (
             rows[2 - settings.critic_at_horizon :],
@@ -125,6 +136,8 @@ def act(run: Run, moment: int, phase: RecordedPhase, place: Place) -> View:
     if settings.planner:
         who = f"The planner imagined {counted(phase.measures.get('imagined_steps', 0), 'step')} to choose these actions"
         plots = [actions_plot(task, real), *plots[1 : 1 + settings.critic_at_horizon]]
+    if settings.simulations and "search" in phase.seeds:
+        who = f"A tree search imagined {counted(phase.imagined_steps, 'step')} to choose these actions"
     if settings.planner and model_is_untrained(run, moment):
         who = "There was no model to plan in yet, so the actions were random"
     elif "explored" in phase.measures:
@@ -215,6 +228,8 @@ def learn(run: Run, moment: int, place: Place) -> View:
             + (
                 "One update moves the critic towards these returns. The planner uses it beyond its horizon."
                 if settings.planner
+                else "One update moves the critic towards these returns. The actor learns only from the search."
+                if settings.simulations
                 else f"One update {guide}. {moved}"
             )
         ),
@@ -232,10 +247,9 @@ def learn(run: Run, moment: int, place: Place) -> View:
     )
 
 
-def plan(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int) -> View:
-    task, stage, sample = run.task, run.stage_at(moment), phase.sample
-    kind = "replayed real" if stage.settings.replay else "imagined"
-    episodes, steps = (phase.measures.get(f"{kind.split()[0]}_{what}", 0) for what in ("episodes", "steps"))
+def sampled_episodes(run: Run, moment: int, place: Place, chosen: int, episodes: int) -> View:
+    """Those that a phase kept, of which one plays."""
+    task, stage, sample = run.task, run.stage_at(moment), run.phases[moment].sample
     dream, variable = one_of(sample, chosen), task.variables[task.featured]
     world: Role = "real" if stage.settings.replay else "imagined"
     panel = scene.real_panel() if stage.settings.replay else scene.imagined_panel(dream, ghost=False)
@@ -243,34 +257,47 @@ def plan(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int)
     fan = replace(trace(task, sample, task.featured, "sampled episodes", "faint", world), legend=False)
     playing = trace(task, dream, task.featured, "playing", "line" if stage.settings.replay else "dashed", world)
     y_range = sane_range(variable, task.read(sample.states[0])[:, task.featured] * variable.shown, np.asarray(fan.y))
+    options = {index: f"{index + 1} of {len(sample.lengths)}" for index in range(len(sample.lengths))}
+    title, series = f"{len(sample.lengths)} of {episodes:,} episodes", [fan, replace(playing, legend=False)]
+    return View(
+        "train",
+        toolbars=[[replace(choice("dream", "Play episode", chosen, options, "i", kind="menu"), weight="quiet")]],
+        player=scene.player(task, stage.physics, f"{place.run} {moment} {chosen}", {world: dream}, [panel]),
+        plots=[Plot(title, "step", variable.title, series, y_range=y_range, cursor="step", name="episodes")],
+    )
+
+
+def branch(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int) -> View:
+    return replace(
+        sampled_episodes(run, moment, place, chosen, phase.imagined_episodes),
+        meters=Buffers.at(run, moment).meters,
+        sentence=branch_words(run, moment),
+        notes=["A step is doubtful if it is in the fifth where the models disagree most, or if it may be an ending."],
+    )
+
+
+def plan(run: Run, moment: int, phase: RecordedPhase, place: Place, chosen: int) -> View:
+    task, stage = run.task, run.stage_at(moment)
+    kind = "replayed real" if stage.settings.replay else "imagined"
+    episodes, steps = (phase.measures.get(f"{kind.split()[0]}_{what}", 0) for what in ("episodes", "steps"))
+    view = sampled_episodes(run, moment, place, chosen, episodes)
     later = run.returns[phase.episode : phase.episode + 10]
     earlier = run.returns[max(phase.episode - 10, 0) : phase.episode]
-    horizon = f" in at most {stage.settings.horizon} steps" if stage.settings.horizon and world == "imagined" else ""
-    options = {index: f"{index + 1} of {len(sample.lengths)}" for index in range(len(sample.lengths))}
+    horizon = f" in at most {stage.settings.horizon} steps" if stage.settings.horizon and kind == "imagined" else ""
+    policy = policy_slice(task, run.transitions_at(moment), agent_at(run, moment - 1), agent_at(run, moment))
+    searches = stage.settings.simulations > 0  # then only the critic learns here
 
     def so_far() -> View:
         curve = learning_curve(run, phase.episode)
         past = (s.until(phase.episode + 0.5) for s in curve.series if s.role == "real" or s.mark == "vertical")
         return View("evidence", plots=[replace(curve.showing(past), cursor=None)])
 
-    return View(
-        "train",
-        toolbars=[[replace(choice("dream", "Play episode", chosen, options, "i", kind="menu"), weight="quiet")]],
-        player=scene.player(task, stage.physics, f"{place.run} {moment} {chosen}", {world: dream}, [panel]),
-        plots=[
-            Plot(
-                f"{len(sample.lengths)} of {episodes:,} episodes",
-                "step",
-                variable.title,
-                [fan, replace(playing, legend=False)],
-                y_range=y_range,
-                cursor="step",
-                name="episodes",
-            ),
-            policy_slice(task, run.transitions_at(moment), agent_at(run, moment - 1), agent_at(run, moment)),
-        ],
+    return replace(
+        view,
+        plots=view.plots if searches else [*view.plots, policy],
         sentence=(
-            f"The agent had {counted(phase.agent_updates, 'update')} on {counted(episodes, kind + ' episode')} "
+            f"The {'critic' if searches else 'agent'} had {counted(phase.agent_updates, 'update')} on "
+            f"{counted(episodes, kind + ' episode')} "
             f"({counted(steps, 'step')}). Their mean return was {number(phase.mean_return)}{horizon}. "
             + ("Every step used the true physics." if stage.settings.truths else "No new real step was taken.")
         ),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.algorithms.networks import NumpyAgent
-from core.analysis.checkpoint import gaussians, leanings, probabilities
+from core.analysis.checkpoint import gaussians, leanings
 from core.rl.buffer import Transitions
 from core.rl.rollout import Array, Episodes
 from core.tasks.task import Task
@@ -22,7 +22,7 @@ def actor_plot(task: Task, agent: NumpyAgent, states: Array) -> Plot:
     """Along one episode."""
     steps, named = np.arange(len(states)), list(enumerate(zip(task.actions, CATEGORIES[1:], strict=False)))
     if not task.action_bounds:
-        chances = probabilities(agent, states)
+        chances = agent.probabilities(states)
         series = [Series(name, "line", role, steps, chances[:, index]) for index, (name, role) in named]
         series = series[1:] if len(series) == 2 else series  # the other is its mirror image
         return Plot("Actor", "step", "probability", series, y_range=(0, 1), cursor="step", name="actor")

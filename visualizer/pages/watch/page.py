@@ -8,7 +8,7 @@ from core.analysis.pairing import Pair, beside, pair, recorded_episode
 from core.analysis.reality import Reality
 from core.run import Run
 from visualizer.pages.caveats import model_caveats, model_is_untrained, reality_caveats
-from visualizer.pages.watch import driving, planner, planner_controls
+from visualizer.pages.watch import branches, driving, planner, planner_controls
 from visualizer.pages.watch.simple import simplified
 from visualizer.views import controls, narration, pair_plots, scene
 from visualizer.views.actions import go
@@ -104,11 +104,19 @@ def plots(pair: Pair, index: int, with_terminal: bool) -> list[Plot]:
     ]
 
 
+def wants_branches(place: Place) -> bool:
+    """Unless the place asks for something that only the two whole episodes have."""
+    plain = place.mode == Place().mode and not (place.drive or place.overlay or place.start or place.forced)
+    return plain if place.branches is None else place.branches
+
+
 def watch(run: Run, moment: int, place: Place, whole: bool = False) -> View:
     """A planner is slow, so unless `whole` is asked for, its episode comes in instalments after the place's step."""
     patience = math.inf if whole else place.step or 0
-    if planner.is_planning(run, moment, place):
+    if planner_controls.chosen_planner(run, moment, place):
         view = planner.planning(run, moment, place, patience)
+    elif branches.can_branch(run, moment) and wants_branches(place):
+        view = branches.branching(run, moment, place)
     else:
         view = _both_worlds(run, moment, place, patience)
         view = simplified(view, run.task) if place.simple else view
@@ -135,9 +143,11 @@ def _both_worlds(run: Run, moment: int, place: Place, patience: float) -> View:
     if run.spec.stages[0].settings.gaussian:
         hint = "Add the random noise that the model predicts. Without it, imagination follows the mean."
         toolbar += [controls.button("noise", "Sample", go(noise=not place.noise), "g", value=place.noise, hint=hint)]
+    if branches.can_branch(run, moment):
+        toolbar.insert(0, branches.switch(False))
     if not task.scene and len(task.variables) > 1:
         toolbar += controls.axis_menus(task, *controls.axes(task, place.across, place.up))
-    has_planner = run.stage_at(moment).settings.planner
+    has_planner = (settings := run.stage_at(moment).settings).planner or settings.simulations
     toolbars = [[planner_controls.switch(False), *toolbar] if has_planner else toolbar]
     if place.drive and task.gym_id:
         toolbars += driving.toolbars(pair, place, reality)

@@ -41,10 +41,6 @@ KEY = "Orange scores higher than grey. A red dot is a predicted ending."
 OWN_NOTE = "The picture shows the sequences that your planner scored, and the one that it returned."
 
 
-def is_planning(run: Run, moment: int, place: Place) -> bool:
-    return run.stage_at(moment).settings.planner if place.planner is None else place.planner
-
-
 def planning(run: Run, moment: int, place: Place, patience: float) -> View:
     task, checkpoint, settings = run.task, Checkpoint.at(run, moment), run.stage_at(moment).settings
     setup, index = Setup.of(checkpoint.reality, place), variable_index(task, place.variable)
@@ -57,7 +53,7 @@ def planning(run: Run, moment: int, place: Place, patience: float) -> View:
     if acted or task.gym_id is None:
         act = recorded_episode(run, moment)
         seed, origin = act.seeds.get("search", 0), []
-        real = _recomputed(planner, act.real, seed)
+        real = planner.follow(act.real, lambda t, _, states: planner.decide(states[0], seed, t).sequence[:1])
         how = "Its futures are worked out again from their seed" if acted else "This planner did not choose its actions"
         caveats = [f"This is recorded episode {act.episode}. {how}."]
     else:
@@ -131,17 +127,6 @@ def _other_starts(checkpoint: Checkpoint, planner: CachedPlanner) -> tuple[Plot,
     ]
     title, y_range = f"Return from {OTHER_STARTS} other starts", extent([policy, planned, [0]])
     return Plot(title, "start", "return", series, (0.5, OTHER_STARTS + 0.5), y_range, name="starts"), facts
-
-
-def _recomputed(planner: CachedPlanner, recorded: Episodes, seed: int) -> Episodes:
-    """As much of a recorded episode as the planner's decisions have been worked out for."""
-
-    def along(choose: Choose) -> Episodes:
-        for t, states in enumerate(recorded.states[:-1]):
-            choose(t, np.zeros(1, int), states)
-        return recorded
-
-    return planner.play(along, lambda t, _, states: planner.decide(states[0], seed, t).sequence[:1])
 
 
 def _reminder(setup: Setup) -> list[str]:

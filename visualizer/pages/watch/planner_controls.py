@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from core.algorithms.recorded_tables import has_tables
 from core.analysis.deliberation import CachedPlanner
 from core.run import Run
+from visualizer.pages.watch.driving import HANDS_OFF
 from visualizer.views.actions import Action, go
 from visualizer.views.controls import another_start, button, choice, episode_slider, variable_menu
 from visualizer.views.fan import Fan
@@ -21,6 +23,30 @@ CHOICES = {
 def switch(on: bool) -> Control:
     hint = "Choose each action by imagining futures in this model."
     return button("planner", "Planner", go(planner=not on), "p", hint=hint, value=on)
+
+
+def methods(run: Run, searching: bool) -> list[Control]:
+    """CEM is drawn only for states that are numbers, and a tree needs discrete actions."""
+    if run.task.action_bounds or not shows_cem(run):
+        return []
+    options = [
+        Option("0", "CEM", "Imagine whole sequences of actions."),
+        Option("1", "Tree search", "Grow a tree of imagined steps."),
+    ]
+    return [choice("search", "Planner's method", int(searching), options, "y", also=HANDS_OFF)]
+
+
+def shows_cem(run: Run) -> bool:
+    return not (has_tables(run) or run.task.channels)
+
+
+def chosen_planner(run: Run, moment: int, place: Place) -> str:
+    """It is "cem" or "search", or empty if the agent acts alone."""
+    settings = run.stage_at(moment).settings
+    if not (settings.planner or settings.simulations if place.planner is None else place.planner):
+        return ""
+    searches = settings.simulations if place.search is None else place.search
+    return "search" if (searches or not shows_cem(run)) and not run.task.action_bounds else "cem" * shows_cem(run)
 
 
 def toolbars(run: Run, moment: int, place: Place, planner: CachedPlanner, fan: Fan, index: int) -> list[list[Control]]:
@@ -44,6 +70,12 @@ def toolbars(run: Run, moment: int, place: Place, planner: CachedPlanner, fan: F
         on, hint = bool(planner.value), "Add the critic's estimate of what would follow the end of each sequence."
         controls.append(button("critic", "Critic at the horizon", go(critic=not on), "k", hint=hint, value=on))
     return [
-        [switch(True), episode_slider(run, moment), another_start(place.seed), variable_menu(run.task, index)],
+        [
+            switch(True),
+            *methods(run, False),
+            episode_slider(run, moment),
+            another_start(place.seed),
+            variable_menu(run.task, index),
+        ],
         controls,
     ]

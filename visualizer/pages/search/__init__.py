@@ -1,0 +1,1 @@
+"""Watch, with tree search at the controls."""
