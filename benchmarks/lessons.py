@@ -68,6 +68,10 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
     "6-exploitation": lambda fact: (
         fact("true_return") < fact("imagined_return") / 2 and fact("unearned") > fact("imagined_reward") / 2
     ),
+    "6.1-rollouts": lambda fact: (
+        fact("final_4") > fact("final_1")
+        and max(fact("final_6"), fact("final_7")) > max(fact("final_5"), fact("final_8"))
+    ),
     "7-data-and-compute": lambda fact: fact("seconds_1") < fact("seconds_3") and fact("median_3") < fact("median_1"),
     "9-pace": lambda fact: fact("slow_model") < 2 / 3 * fact("slow_a2c") and fact("slow_replay") < fact("slow_a2c"),
     "8-staleness": lambda fact: fact("factor") > 5 and fact("last_error") > fact("usual_error"),
@@ -78,6 +82,7 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
         and 0.7 < fact("noise") / fact("error") < 1.4
     ),
     "12-planner": lambda fact: fact("planner_mean") < fact("policy_mean"),
+    "12.1-search": lambda fact: fact("search_mean") > fact("policy_mean"),
     "13-latent": lambda fact: (
         min(fact("position_correlation"), fact("angle_correlation")) >= 0.9
         and fact("position_latent") != fact("angle_latent")

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from .errors import InputError, one_line
 from .parts.kinds import shortened
@@ -16,7 +17,14 @@ from .rl.rollout import Array
 from .settings import Value
 from .spec import Spec, Stage
 from .tasks import BUILT_IN_TASKS, versions_of
+from .tasks.derived import with_memory
 from .tasks.task import Task
+
+if TYPE_CHECKING:
+    from torch.nn import ModuleDict
+
+    from .deployment.environments import Env
+    from .deployment.policy import Policy
 
 MAX_RUN_BYTES = 200 * 10**6
 QUICK_EPISODES, QUICK_STEPS = 5, 200
@@ -87,7 +95,7 @@ class Run:
     def has_terminals(self) -> bool:
         return any(act.real.terminal[-1, 0] for act in self.acts)
 
-    def join(self, quickly: bool = False) -> None:
+    def join(self, quickly: bool = False, version: Task | None = None) -> None:
         """Give the run its environment if that reproduces its real episodes, and otherwise only a description.
 
         A data file can change at any time, so a view first checks `quickly` an environment that is already joined.
@@ -100,7 +108,8 @@ class Run:
             for act in self.acts
         ]
         if not quickly or joined(task, [task], episodes[:QUICK_EPISODES], QUICK_STEPS).gym_id is None:
-            self.spec = replace(spec, task=joined(task, versions_of(task), episodes, task.step_budget))
+            versions = [with_memory(version) if task.memory else version] if version else versions_of(task)
+            self.spec = replace(spec, task=joined(task, versions, episodes, task.step_budget))
 
     def end(self, status: Status, words: str) -> None:
         self.ending, self.status = one_line(words, MAX_LINE), status
@@ -166,6 +175,31 @@ class Run:
     def transitions_at(self, moment: int) -> Transitions:
         """Every real step so far."""
         return ReplayBuffer([act.real for act in self.acts[: self.phases[moment].episode]]).transitions
+
+    # Each of these four is as it was after a real episode, by default the last.
+    def policy(self, episode: int | None = None, deterministic: bool = False, seed: int = 0) -> "Policy":
+        """A function from an observation to an action. It draws its actions as in training, unless `deterministic`."""
+        from .deployment.policy import Policy
+
+        return Policy(self, episode, deterministic, seed)
+
+    def networks(self, episode: int | None = None) -> "ModuleDict":
+        """Copies of `actor`, `critic`, any `model`, and for frames `encoder` and `decoder`."""
+        from .deployment.modules import networks
+
+        return networks(self, episode)
+
+    def imagined_env(self, episode: int | None = None) -> "Env":
+        """The learned model, as a Gymnasium environment."""
+        from .deployment.environments import ImaginedEnv
+
+        return ImaginedEnv(self, episode)
+
+    def real_env(self, episode: int | None = None, physics: Mapping[str, Value] | None = None) -> "Env":
+        """A new real environment, with the run's physics and time limit, and any further changes."""
+        from .deployment.environments import real_env
+
+        return real_env(self, episode, physics or {})
 
     def fork(
         self, after: int, settings: Mapping[str, Value] | None = None, physics: Mapping[str, Value] | None = None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from .errors import InputError, pick, quoted
 from .parts.kinds import KINDS, Digests, part_items, split_parts
@@ -23,7 +24,11 @@ from .settings import (
 )
 from .tasks import code_items, find_task, load_task, split_code
 from .tasks.derived import with_memory
+from .tasks.physics import changed_physics, named_physics
 from .tasks.task import Task
+
+if TYPE_CHECKING:
+    from .tasks import TaskLike
 
 MAX_TEXT = 4000
 MOST_ACTIVATIONS = 10_000_000
@@ -36,7 +41,7 @@ class Stage:
 
     after: int
     settings: Settings
-    physics: dict[str, float] = field(default_factory=dict)  # only what differs from the task's own
+    physics: dict[str, Any] = field(default_factory=dict)  # only what differs from the task's own
     retired: dict[str, Value] = field(default_factory=dict)  # settings that only the release that trained it had
 
 
@@ -52,7 +57,7 @@ class Spec:
     def of(
         recipe: str | None = None,
         seed: int = 0,
-        task: str | Task = "cartpole",
+        task: "TaskLike" = "cartpole",
         settings: Mapping[str, Value] | None = None,
         physics: Mapping[str, Value] | None = None,
         parts: Parts | None = None,
@@ -158,7 +163,8 @@ class Spec:
             )
         if not (settings.fits_model and settings.n):
             raise InputError(
-                "Tree search needs a world model to search, and imagined episodes to train its critic. Raise fit_updates and n above 0."
+                "Tree search needs a world model to search, and imagined episodes to train its critic. "
+                "Raise fit_updates and n above 0."
             )
 
     def _checked_for_off_policy(self) -> "Spec":
@@ -200,7 +206,7 @@ class Spec:
         self._check_memory()
 
     def _check_memory(self) -> None:
-        for settings in (stage.settings for stage in self.stages if self.recipe != DYNA_Q):
+        for settings in (stage.settings for stage in self.stages if self.recipe not in (DYNA_Q, *OFF_POLICY)):
             steps = self.task.time_limit if settings.replay else settings.horizon or self.task.time_limit
             name, width = max(
                 ("agent_width", settings.agent_width),
@@ -220,13 +226,13 @@ class Spec:
     def values(self, stage: Stage) -> dict[str, Value]:
         """Every setting and physical constant of a stage."""
         retired = {name: stage.retired.get(name, RETIRED[name][0]) for name in self.retired}
-        physics = self.task.physics(stage.physics)
+        physics = self.task.physics(stage.physics) | stage.physics  # a task that is not loaded lists no constants
         whole = {name: int(value) for name, value in physics.items() if self.task.maze}
         return {**dict(stage.settings), **retired, **physics, **whole}
 
     def difference(self, stage: Stage, base: Stage) -> dict[str, Value]:
         before = self.values(base)
-        return {name: value for name, value in self.values(stage).items() if value != before[name]}
+        return {name: value for name, value in self.values(stage).items() if value != before.get(name)}
 
     @property
     def truths(self) -> frozenset[str]:
@@ -310,7 +316,7 @@ def whole_number(name: str, text: str) -> int:
 
 
 def as_items(values: Mapping[str, Value]) -> list[str]:
-    return [f"{name}={str(value).lower()}" for name, value in values.items()]
+    return [f"{name}={value if isinstance(value, str) else str(value).lower()}" for name, value in values.items()]
 
 
 def name_and_value(item: str) -> tuple[str, Value]:
@@ -329,24 +335,9 @@ def _changed(
     task: Task, stage: Stage, after: int, settings: Mapping[str, Value] | None, physics: Mapping[str, Value] | None
 ) -> Stage:
     """As with `--set`, physical constants may be among the settings."""
-    constants = by_name("physical constant", (physics or {}).items(), task.constants)
+    constants = named_physics(task, (physics or {}).items())
     named = by_name(
         "setting", [*(settings or {}).items(), *constants.items()], [*Settings.model_fields, *task.constants]
     )
     constants = {name: named.pop(name) for name in task.constants if name in named}
-    return Stage(after, stage.settings.changed(named), checked_physics(task, {**stage.physics, **constants}))
-
-
-def checked_physics(task: Task, typed: Mapping[str, Value]) -> dict[str, float]:
-    physics = {}
-    for name, value in by_name("physical constant", typed.items(), task.constants).items():
-        _, low, high, _ = task.constants[name]
-        try:
-            physics[name] = float(value)
-        except ValueError:
-            raise InputError(f"{name} must be a number, not {quoted(value)}.") from None
-        if not low <= physics[name] <= high:
-            raise InputError(f"{name} must be from {low:g} to {high:g}, not {quoted(value)}.")
-    if task.maze:
-        task.maze.check(task.physics(physics))
-    return {name: value for name, value in physics.items() if value != task.constants[name].default}
+    return Stage(after, stage.settings.changed(named), changed_physics(task, stage.physics, constants))

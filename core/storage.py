@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -25,8 +25,13 @@ from .recording.status import Status
 from .rl.extensions.soft_endings import SoftEpisodes
 from .rl.rollout import Array, Episodes
 from .run import MAX_RUN_BYTES, Origin, Run
-from .spec import Spec, Stage, checked_physics
+from .spec import Spec, Stage
+from .tasks import load_task
+from .tasks.physics import changed_physics
 from .tasks.task import Task
+
+if TYPE_CHECKING:
+    from .tasks import TaskLike
 
 MAX_FILE_BYTES = MAX_RUN_BYTES + 50 * 10**6
 MAX_HEADER_BYTES = 25 * 10**6
@@ -105,8 +110,13 @@ def recovered(data: bytes) -> Run:
         return damage.run
 
 
-def load(path: Path | str) -> Run:
-    return read(path, lambda data: require_phases(decode(data)))
+def load(path: Path | str, task: "TaskLike | None" = None) -> Run:
+    """A file never loads code, so a run of your own environment needs that as `task`."""
+    named = None if task is None else load_task(task)
+    run = read(path, lambda data: require_phases(decode(data)))
+    if named and not run.task.gym_id:
+        run.join(version=named.stands_for[0] if named.stands_for else named)
+    return run
 
 
 def read(path: Path | str, decoder: Callable[[bytes], Decoded]) -> Decoded:
@@ -212,7 +222,7 @@ def _stages(task: Task, entries: Sequence[StageEntry]) -> tuple[Stage, ...]:
     if afters[0] != 0 or afters != sorted(set(afters)):
         raise InputError("Its forks are out of order.")
     stages = (Stage(**dict(entry)) for entry in entries)
-    return tuple(replace(s, physics=checked_physics(task, s.physics)) if task.gym_id else s for s in stages)
+    return tuple(replace(s, physics=changed_physics(task, s.physics, {})) if task.gym_id else s for s in stages)
 
 
 def _append(run: Run, header: Header, groups: Groups) -> None:

@@ -1,4 +1,4 @@
-"""Dreampole from Python: `from dreampole import Run, Spec, train, trained, compare, show, frame, load, save`.
+"""Dreampole from Python: `from dreampole import Run, Spec, trained, compare`. docs/project.md shows the whole path.
 
 Importing this also makes `core` and `visualizer` importable, wherever they were installed.
 """
@@ -9,14 +9,23 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-__all__ = ["Run", "Spec", "compare", "frame", "load", "save", "show", "train", "trained"]
+__all__ = ["Constant", "Run", "Scene", "Spec", "Task", "Variable", "compare", "describe", "evaluate", "export"]
+__all__ += ["frame", "load", "save", "shapes", "show", "train", "trained"]
 _HOMES = {
+    "Constant": "core.tasks.task",
     "Run": "core.run",
+    "Scene": "core.tasks.shapes",
     "Spec": "core.spec",
+    "Task": "core.tasks.task",
+    "Variable": "core.tasks.task",
     "compare": "visualizer.notebook.learning",
+    "describe": "core.tasks.describing",
+    "evaluate": "core.deployment.evaluation",
+    "export": "visualizer.notebook.exporting",
     "frame": "visualizer.notebook.frames",
     "load": "core.storage",
     "save": "core.storage",
+    "shapes": "core.tasks",
     "show": "visualizer.notebook.showing",
     "train": "core.training",
     "trained": "visualizer.notebook.learning",
@@ -57,10 +66,16 @@ if "IPython" in sys.modules and hasattr(_shell := sys.modules["IPython"].get_ipy
         _shell.display_formatter.ipython_display_formatter.for_type_by_name(*_kind, _display)
 
 if TYPE_CHECKING:
+    from core.deployment.evaluation import evaluate
     from core.run import Run
     from core.spec import Spec
     from core.storage import load, save
+    from core.tasks import shapes
+    from core.tasks.describing import describe
+    from core.tasks.shapes import Scene
+    from core.tasks.task import Constant, Task, Variable
     from core.training import train
+    from visualizer.notebook.exporting import export
     from visualizer.notebook.frames import frame
     from visualizer.notebook.learning import compare, trained
     from visualizer.notebook.showing import show

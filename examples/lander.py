@@ -5,8 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from core.tasks.shapes import Scene, circle, line
-from core.tasks.task import Task, Variable
+from dreampole import Scene, Task, Variable, shapes
 
 
 class Lander(gymnasium.Env[Any, Any]):
@@ -39,7 +38,7 @@ LANDER = Task(
     ending="crash",
     scene=Scene(
         view=lambda _: (-1, -0.2, 1, 2.2),
-        backdrop=lambda _: [line("limit", (-1, height), (1, height)) for height in (0, 2)],
-        draw=lambda state, _action, _physics: [circle("body", (0, state[0]), 0.15)],
+        backdrop=lambda _: [shapes.line("limit", (-1, height), (1, height)) for height in (0, 2)],
+        draw=lambda state, _action, _physics: [shapes.circle("body", (0, state[0]), 0.15)],
     ),
 )

@@ -70,9 +70,9 @@ TOPICS = {
         "pixels-pendulum": ("Pendulum: dreaming from pixels", "pendulum-pixels,latent,4"),
     },
     "Other tasks": {
-        "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0"),
+        "cartpole-500": ("CartPole for 500 steps", "cartpole-500,fast,0,max_episodes=10"),
         "pendulum": ("Pendulum (5 torque levels)", "pendulum,fast,0"),
-        "acrobot": ("Acrobot", "acrobot,fast,0"),
+        "acrobot": ("Acrobot", "acrobot,fast,0,max_episodes=12"),
         "mountaincar": ("MountainCar", "mountaincar,fast,0"),
     },
 }

@@ -15,7 +15,15 @@ from visualizer.views.view import Meter
 
 WIDTH, HEIGHT, MARGIN = 240, 64, 4
 CELLS, MOST_POINTS = 16, 90
-STEP_SHOWN = {"0-why": 100, "1-supervised": 3, "12-planner": 12, "13-latent": 0, "14-memory": 9, "15-dream": 30}
+STEP_SHOWN = {
+    "0-why": 100,
+    "1-supervised": 3,
+    "12-planner": 12,
+    "12.1-search": 8,
+    "13-latent": 0,
+    "14-memory": 9,
+    "15-dream": 30,
+}
 
 
 def _points(x: Sequence[float] | np.ndarray, y: Sequence[float] | np.ndarray) -> str:
@@ -67,6 +75,17 @@ def cart(player: Player, step: int) -> Iterator[str]:
                 yield f'<polygon points="{points}" fill="{COLOURS[role]}" opacity="{1 if role == "real" else 0.7}"/>'
 
 
+def tree(player: Player, step: int) -> Iterator[str]:
+    chart = player.panels[-1].chart
+    assert chart
+    lines = [shape for shape in now(chart.frames, step) if shape.kind == "line"]
+    low, high = (end(np.vstack([shape.points for shape in lines]), axis=0) for end in (np.min, np.max))
+    for shape in lines:
+        x, y = ((shape.points - low) / (high - low) * (WIDTH - HEIGHT - 6 * MARGIN, HEIGHT - 2 * MARGIN)).T
+        points = _points(HEIGHT + 4 * MARGIN + x, HEIGHT - MARGIN - y)
+        yield f'<polyline points="{points}" fill="none" stroke="{COLOURS["imagined"]}" stroke-width="1.5"/>'
+
+
 def maze(player: Player, step: int) -> Iterator[str]:
     for left, panel in zip((16, 128), player.panels, strict=True):
         grid = panel.grid
@@ -105,6 +124,8 @@ def main() -> None:
         view = evidence(bundled_view(lesson.place), lesson.show)
         if view.player and view.player.has_images:
             shapes = list(frames(view.player, STEP_SHOWN[name]))
+        elif name == "12.1-search" and view.player:
+            shapes = [*cart(view.player, STEP_SHOWN[name]), *tree(view.player, STEP_SHOWN[name])]
         elif view.player:
             shapes = list(
                 maze(view.player, view.player.steps) if view.player.has_grids else cart(view.player, STEP_SHOWN[name])
@@ -113,7 +134,7 @@ def main() -> None:
             shapes = list(bars(view.meters)) if view.meters else []
         plots = [] if view.meters else view.plots[:2] if name == "10-doubt" else view.plots[:1]
         left = HEIGHT + MARGIN if view.player else 0
-        plots = [] if name == "13-latent" else plots  # its three pictures fill the card
+        plots = [] if name in ("12.1-search", "13-latent") else plots  # their pictures fill the card
         for index, plot in enumerate(plots):
             width = (WIDTH - left) / len(plots)
             shapes += chart(plot, left + index * width, width - MARGIN)

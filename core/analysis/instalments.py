@@ -22,6 +22,9 @@ class InInstalments:
         """Decisions that one view may wait for."""
         raise NotImplementedError
 
+    def has_finished(self, _played: Episodes) -> bool:
+        return not self.unfinished
+
     def play(self, episode: Callable[[Choose], Episodes], choose: Choose) -> Episodes:
         """`episode(choose)`, or as much of it as a view may wait for.
 

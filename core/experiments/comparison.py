@@ -5,15 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice, pairwise, product
 
-from ..errors import InputError, quoted
+from ..errors import InputError, one_line, quoted
 from ..parts.kinds import Digests, part_items, split_parts
 from ..recipes import RECIPES, ignored_by
-from ..spec import MAX_TEXT, Spec, as_items, assignments, words
+from ..run import Run
+from ..settings import MAX_EPISODES
+from ..spec import MAX_TEXT, Spec, as_items, assignments, whole_number, words
 from ..tasks import code_items, find_task, split_code
 from ..tasks.task import Task
+from .results import MAX_NAME, Result
 
 MAX_SEEDS = 1000
 MOST_METHODS = 12
+NAME, BUDGET = "as=", "budget="  # items of a method that are not settings
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,11 @@ class Trial:
 
     method: str  # its recipe, and every setting that was named, even at its usual value
     spec: Spec
+    name: str = ""
+    budget: int | None = None
+
+    def result(self, run: Run) -> Result:
+        return Result.of(run, self.method).within(self.budget, run).model_copy(update={"name": self.name})
 
 
 def parse_seeds(text: str, most: int = MAX_SEEDS) -> list[int]:
@@ -38,17 +47,41 @@ def parse_seeds(text: str, most: int = MAX_SEEDS) -> list[int]:
 
 
 def parse_methods(text: str, shared: Iterable[str] = ()) -> list[list[str]]:
-    """Each is a recipe, its `NAME=VALUE` changes, and those in `shared`. `NAME=1,5,25` makes one for each value."""
+    """Each is a recipe, its `NAME=VALUE` changes, and those in `shared`. `NAME=1,5,25` makes one for each value.
+
+    A line may begin with a name and a colon, as in `Ours: fast`.
+    """
     methods: list[list[str]] = []
-    for line in map(words, re.split(r"[;\r\n]", _short(text))):
+    for name, _, typed in (line.rpartition(":") for line in re.split(r"[;\r\n]", _short(text))):
+        line, first = words(typed), len(methods)
+        if name.strip() and not line:
+            raise InputError(f"The name {quoted(name.strip())} needs a recipe after its colon.")
         starts = [index for index, word in enumerate(line) if not index or word.lower().replace("_", "-") in RECIPES]
         for start, end in pairwise([*starts, len(line)]):
             recipe, *changes = line[start:end]
             choices = [*_choices(changes), *(choice for item in shared for choice in _choices(words(_short(item))))]
             methods += [[recipe, *chosen] for chosen in islice(product(*choices), MOST_METHODS + 1 - len(methods))]
+        if name.strip():  # Methods that share a name are told apart by what differs.
+            named = methods[first:]
+            own = [[word for word in method if not all(word in other for other in named)] for method in named]
+            methods[first:] = [[*m, NAME + " ".join([*name.split(), *w])] for m, w in zip(named, own, strict=True)]
     if not 1 <= len(methods) <= MOST_METHODS:
         raise InputError(f"Compare from 1 to {MOST_METHODS} methods. Each combination of values is one.")
     return methods
+
+
+def as_typed(method: Sequence[str]) -> str:
+    """One line that `parse_methods` turns back into this method."""
+    name, items = _split(method, NAME)
+    return f"{name}: {' '.join(items)}" if name else " ".join(items)
+
+
+def _split(items: Sequence[str], prefix: str) -> tuple[str | None, list[str]]:
+    """The value of the item with this prefix, if there is one, and the other items."""
+    values = list(dict.fromkeys(item[len(prefix) :] for item in items if item.lower().startswith(prefix)))
+    if values[1:]:
+        raise InputError(f"A method has both {quoted(prefix + values[0])} and {quoted(prefix + values[1])}. Keep one.")
+    return values[0] if values else None, [item for item in items if not item.lower().startswith(prefix)]
 
 
 def _choices(typed: Sequence[str]) -> list[list[str]]:
@@ -73,17 +106,38 @@ def trials(
     task: Task, methods: Iterable[Sequence[str]], seeds: Sequence[int], offered: Digests | None = None
 ) -> list[Trial]:
     """Method by method, and within each seed by seed. Each has the parts `offered`, unless it says `parts=stock`."""
-    specs = {}
+    found = {}
     for recipe, *typed in methods:
         parts, items = split_parts(typed, offered)
         code, items = split_code(items)
-        version = find_task(task.name, code) if code else task
+        name, items = _split(items, NAME)
+        steps, items = _split(items, BUDGET)
+        version, budget = find_task(task.name, code) if code else task, None if steps is None else _budget(task, steps)
         named = assignments(version, items)
-        spec = Spec.of(recipe, max(seeds), version, named).with_parts(parts)
-        chosen = {name: value for name, value in spec.values(spec.stages[0]).items() if name in named}
-        specs[" ".join([spec.recipe, *code_items(spec.task), *part_items(spec.parts), *as_items(chosen)])] = spec
-    _refuse_idle_sweeps(specs.values())
-    return [Trial(method, replace(spec, seed=seed)) for method, spec in specs.items() for seed in seeds]
+        if budget and "max_steps" in named:
+            raise InputError("A budget sets max_steps itself. Give only one of the two.")
+        spent = {"max_steps": budget, "max_episodes": MAX_EPISODES, "stop_when_solved": False} if budget else {}
+        spec = Spec.of(recipe, max(seeds), version, spent | named).with_parts(parts)
+        chosen = as_items({name: value for name, value in spec.values(spec.stages[0]).items() if name in named})
+        label = [
+            spec.recipe,
+            *code_items(spec.task),
+            *part_items(spec.parts),
+            *chosen,
+            *[f"{BUDGET}{budget}"] * bool(budget),
+        ]
+        found[" ".join(label)] = Trial(" ".join(label), spec, one_line(name or "", MAX_NAME), budget)
+    _refuse_idle_sweeps(trial.spec for trial in found.values())
+    names = [trial.name for trial in found.values() if trial.name]
+    for name in {name for name in names if names.count(name) > 1}:
+        raise InputError(f"Two methods are called {quoted(name)}. Give each a name of its own.")
+    return [replace(trial, spec=replace(trial.spec, seed=seed)) for trial in found.values() for seed in seeds]
+
+
+def _budget(task: Task, typed: str) -> int:
+    if (budget := whole_number("A budget", typed)) < task.time_limit:
+        raise InputError(f"A budget must allow one whole episode, so on {task.name} it is at least {task.time_limit}.")
+    return budget
 
 
 def _refuse_idle_sweeps(specs: Iterable[Spec]) -> None:

@@ -71,8 +71,26 @@ PACED = {
     name: [at_pace(row, pace) for pace in PACES]
     for name, row in (("A2C", A2C), ("A2C with replay", REPLAY), ("the paper's method", PAPER))
 }
+# A good model and a poor one, with rollouts that nothing cuts short.
+ROLLOUTS = tuple(
+    Row(
+        f"{quality} model, {horizon} steps",
+        f"fast max_episodes=15 n=256 trust_margin=0 model_width={width} horizon={horizon}",
+    )
+    for quality, width in (("good", 64), ("poor", 4))
+    for horizon in (2, 8, 32, 128)
+)
 ROWS = tuple(
     dict.fromkeys(
-        [*TABLE, FAST, MPC, *CONTROLS, *SLOW_TABLE, *SLOW_CONTROLS, *(row for rows in PACED.values() for row in rows)]
+        [
+            *TABLE,
+            FAST,
+            MPC,
+            *ROLLOUTS,
+            *CONTROLS,
+            *SLOW_TABLE,
+            *SLOW_CONTROLS,
+            *(row for rows in PACED.values() for row in rows),
+        ]
     )
 )

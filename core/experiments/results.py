@@ -1,15 +1,16 @@
 """What is left of a run without its weights, and statistics over many such results."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, repeat
 from math import ceil, comb, floor
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ..errors import quoted
+from ..errors import InputError, quoted
 from ..recipes import RECIPES
 from ..recording.header import PRINTABLE, Count, Line, Return
 from ..recording.status import Status
@@ -23,6 +24,9 @@ Cost = Literal["episodes", "steps", "updates", "seconds"]
 Spent = Annotated[float, Field(ge=0, le=1e15)]
 FINAL_EPISODES = 10
 RESAMPLES = 2000
+MAX_NAME = 100
+LOGGED = "monitor.csv"  # stands for the recipe of a run that another library logged
+UNLOGGED = ("imagined_episodes", "imagined_steps", "agent_updates", "model_updates")
 
 
 class Result(BaseModel):
@@ -41,28 +45,31 @@ class Result(BaseModel):
     ending: Line
     real_episodes: Count
     real_steps: Count
-    imagined_episodes: Count
-    imagined_steps: Count
+    imagined_episodes: Count | None = None  # None is not known, as for a log, or a saved result that was cut short
+    imagined_steps: Count | None = None
     true_steps: Count
-    agent_updates: Count
-    model_updates: Count
+    agent_updates: Count | None = None
+    model_updates: Count | None = None
     returns: list[Return] = Field(max_length=MAX_EPISODES)
     seconds: Spent
     spent: dict[Cost, list[Spent]]  # totals at the end of each real episode
     solve_rule: tuple[Return | None, Annotated[int, Field(ge=1, le=MAX_EPISODES)]] | None = None  # return and window
+    name: Annotated[str, Field(max_length=MAX_NAME, pattern=PRINTABLE)] = ""  # the user's own, for its method
+    budget: Count | None = None  # it holds only the episodes that ended within this many real steps
 
     @model_validator(mode="after")
     def _adds_up(self) -> "Result":
         count = len(self.returns)
-        if self.recipe not in RECIPES:
+        if self.recipe not in (*RECIPES, LOGGED):
             raise ValueError(f"it names an unknown recipe, {quoted(self.recipe)}")
-        spent = [len(self.spent.get(cost, [])) for cost in ("steps", "updates", "seconds")]
-        if spent != [count] * 3 or self.solved != bool(self.solved_at) or (self.solved_at or 0) > count:
+        costs = {"steps", "seconds"} | (set() if self.recipe == LOGGED else {"updates"})
+        whole = set(self.spent) == costs and {len(totals) for totals in self.spent.values()} == {count}
+        if not whole or self.solved != bool(self.solved_at) or (self.solved_at or 0) > count:
             raise ValueError("its counts of episodes do not agree with each other")
         return self
 
     def __repr__(self) -> str:
-        return f"<Result of {self.method}, seed {self.seed}: {self.ending or 'unfinished'}>"
+        return f"<Result of {self.name or self.method}, seed {self.seed}: {self.ending or self.status}>"
 
     @property
     def rule(self) -> tuple[float | None, int]:
@@ -72,7 +79,8 @@ class Result(BaseModel):
 
     def record(self) -> dict[str, object]:
         """What `--json` prints."""
-        return self.model_dump(mode="json", exclude={"spent", "solve_rule"}) | {"lengths": self.lengths}
+        unset = {name for name in ("name", "budget") if not getattr(self, name)}
+        return self.model_dump(mode="json", exclude={"spent", "solve_rule", *unset}) | {"lengths": self.lengths}
 
     @staticmethod
     def of(run: Run, method: str = "") -> "Result":
@@ -98,6 +106,22 @@ class Result(BaseModel):
             **totals,
         )
 
+    def within(self, budget: int | None, run: Run | None = None) -> "Result":
+        """Only the episodes that ended within that many real steps. Only its `run` knows all the totals until then."""
+        if not budget:
+            return self
+        count, budget = episodes_within(self.spent["steps"], budget), min(budget, self.budget or budget)
+        if count == len(self.returns):
+            return self.model_copy(update={"budget": budget})
+        spent = {cost: totals[:count] for cost, totals in self.spent.items()}
+        totals = {**dict.fromkeys(UNLOGGED), "real_episodes": count, "real_steps": int(spent["steps"][-1])}
+        totals = vars(run.tallies[run.moment_after(count)]) if run else totals | {"seconds": spent["seconds"][-1]}
+        solved_at = self.solved_at if (self.solved_at or 0) <= count else None
+        ending = f"Solved in {solved_at} real episodes." if solved_at else f"Not solved within {budget:,} real steps."
+        outcome = {"solved": bool(solved_at), "solved_at": solved_at, "ending": ending}
+        changes = {"returns": self.returns[:count], "spent": spent, "budget": budget, **outcome, **totals}
+        return Result.model_validate(dict(self) | changes | {"status": Status.SOLVED if solved_at else Status.GAVE_UP})
+
     @property
     def lengths(self) -> list[int]:
         """The steps of each real episode."""
@@ -111,8 +135,20 @@ class Result(BaseModel):
     def final_return(self) -> float:
         return float(np.mean(self.returns[-FINAL_EPISODES:])) if self.returns else -np.inf
 
+    def episodes(self) -> Iterator[tuple[float, int, int | None, float]]:
+        """Each one's return, and the real steps, updates and seconds until its end."""
+        updates = map(int, self.spent["updates"]) if "updates" in self.spent else repeat(None)
+        return zip(self.returns, map(int, self.spent["steps"]), updates, self.spent["seconds"], strict=False)
+
     def cost(self, of: Cost) -> Array:
         return np.array(range(1, len(self.returns) + 1) if of == "episodes" else self.spent[of], dtype=float)
+
+
+def episodes_within(steps: Sequence[float], budget: int | None) -> int:
+    """`steps` are the totals at the end of each episode."""
+    if budget and steps and steps[0] > budget:
+        raise InputError(f"A budget of {budget:,} real steps ends within a first episode, of {steps[0]:,.0f} steps.")
+    return bisect_right(steps, budget or np.inf)
 
 
 def running_mean(values: Sequence[float], window: int) -> Array:

@@ -10,7 +10,8 @@ from ..errors import InputError, explain, one_line
 from ..run import Run
 from ..storage import read, recovered, require_phases
 from .methods import by_method
-from .results import Result
+from .monitor import is_log
+from .results import MAX_NAME, Result
 
 MAX_RESULTS_BYTES, MOST_METHODS_OPENED = 50 * 10**6, 100
 RESULTS = TypeAdapter(list[Result], config=ConfigDict(defer_build=True))
@@ -23,6 +24,8 @@ def encode_results(results: Sequence[Result]) -> bytes:
 def decode_either(data: bytes) -> Run | list[Result]:
     """A run or a comparison, told apart by what is in it."""
     text = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    if is_log(data):
+        raise InputError("It is a monitor.csv file. Add it to a comparison as a baseline.")
     if data[7:9] == b"\0{" or not text.startswith((b"[", b"task,", b"task;")):
         return require_phases(recovered(data))
     if not text.startswith(b"["):
@@ -48,7 +51,7 @@ def load_either(path: Path | str) -> Run | list[Result]:
 
 def repeats(result: Result, other: Result) -> bool:
     """Whether `result` says nothing that `other` does not: it is the same run, or was stopped on the way to it."""
-    same = (result.task, result.method, result.seed) == (other.task, other.method, other.seed)
+    same = all(getattr(result, name) == getattr(other, name) for name in ("task", "method", "name", "seed"))
     if not same or result.returns != other.returns[: len(result.returns)]:
         return False
     spent = [(each.status, each.real_steps, each.imagined_steps) for each in (result, other)]
@@ -57,10 +60,11 @@ def repeats(result: Result, other: Result) -> bool:
 
 def merged(files: Mapping[str, Sequence[Result]]) -> list[Result]:
     """Each result once. Where files disagree about a seed of some method, that method has a row for each file."""
-    methods: dict[tuple[str, str], dict[str, Sequence[Result]]] = {}
+    methods: dict[tuple[str, ...], dict[str, Sequence[Result]]] = {}
     for file, results in files.items():
         for method in by_method(results):
-            methods.setdefault((method.runs[0].task, method.runs[0].method), {})[file] = method.runs
+            first = method.runs[0]
+            methods.setdefault((first.task, first.method, first.name), {})[file] = method.runs
     return [result for by_file in methods.values() for result in _merged_method(by_file)]
 
 
@@ -75,4 +79,11 @@ def _merged_method(files: Mapping[str, Sequence[Result]]) -> list[Result]:
         return [result for _, result in distinct]
     # A file that adds nothing has no row. Any other keeps all its seeds, so that its figures are its own.
     adding = {file for file, _ in distinct}
-    return [r.model_copy(update={"method": f"{r.method} [{one_line(f, 200)}]"}) for f, r in found if f in adding]
+    return [_from(file, result) for file, result in found if file in adding]
+
+
+def _from(file: str, result: Result) -> Result:
+    label = f" [{one_line(file, 200)}]"
+    return result.model_copy(
+        update={"method": result.method + label, "name": result.name and one_line(result.name + label, MAX_NAME)}
+    )

@@ -1,4 +1,4 @@
-"""Methods that differ in one number, and so can be plotted against it."""
+"""Methods that differ in a number, and so can be plotted against it."""
 
 import json
 from collections.abc import Sequence
@@ -8,30 +8,34 @@ from typing import Any, NamedTuple
 from ..parts.kinds import is_part_item, shortened
 from ..recipes import recipe_settings
 from ..settings import Value
+from ..spec import as_items
 from ..tasks import known_tasks
 from .methods import Method
-from .results import Result
+from .results import LOGGED, Result
 
 
 class Sweep(NamedTuple):
     setting: str
-    lines: dict[str, dict[float, Method]]  # by recipe and parts: each value's method, from the lowest value
+    lines: dict[str, dict[float, Method]]  # by recipe, parts and other settings: each value's method, from the lowest
 
 
 def sweep_of(methods: Sequence[Method]) -> Sweep | None:
-    """None unless every recipe has several values of the same setting, and no other difference."""
-    groups: dict[str, list[Method]] = {}
-    for method in methods:
-        first = method.runs[0]
-        groups.setdefault(" ".join(shortened([first.recipe, *filter(is_part_item, first.changes)])), []).append(method)
-    varying = {name for group in groups.values() for name in _varying(group)}
-    if len(varying) != 1 or len({method.runs[0].task for method in methods}) > 1 or "after" in varying:
+    """Against the setting with most values. None unless each line would have several of them, and nothing else."""
+    if len({method.runs[0].task for method in methods}) > 1 or any(m.runs[0].recipe == LOGGED for m in methods):
         return None
-    (setting,) = varying
-    values: dict[Method, Any] = {method: values_of(method.runs[0]).get(setting) for method in methods}
-    numbers = {method: float(x) for method, x in values.items() if type(x) in (int, float) and abs(x) < 1e15}
-    lines = {name: {numbers[m]: m for m in group if m in numbers} for name, group in groups.items()}
-    if not all(2 <= len(lines[name]) == len(group) for name, group in groups.items()):
+    values: dict[Method, dict[str, Any]] = {method: values_of(method.runs[0]) for method in methods}
+    recipes = {m: [m.runs[0].recipe, *filter(is_part_item, m.runs[0].changes)] for m in methods}
+    alike = [(values[one], values[other]) for one in methods for other in methods if recipes[one] == recipes[other]]
+    varying = sorted({name for one, other in alike for name in one if one[name] != other.get(name)})
+    numbers = [name for name in varying if all(_is_number(each.get(name)) for each in values.values())]
+    if not numbers or "after" in varying:
+        return None
+    setting = max(numbers, key=lambda name: len({each[name] for each in values.values()}))
+    lines: dict[str, dict[float, Method]] = {}
+    for method, own in values.items():
+        others = as_items({name: own[name] for name in varying if name != setting and name in own})
+        lines.setdefault(" ".join(shortened([*recipes[method], *others])), {})[float(own[setting])] = method
+    if min(sizes := list(map(len, lines.values()))) < 2 or sum(sizes) < len(methods):
         return None
     return Sweep(setting, {name: dict(sorted(line.items())) for name, line in lines.items()})
 
@@ -40,18 +44,18 @@ def values_of(result: Result) -> dict[str, Value]:
     """Every setting and physical constant at its run's end, and the hashes of any own parts."""
     task = known_tasks().get(result.task)
     values: dict[str, Value] = {
-        **dict(recipe_settings(result.recipe, result.task)),
+        **({} if result.recipe == LOGGED else dict(recipe_settings(result.recipe, result.task))),
         **(task.physics({}) if task else {}),
     }
-    named = [item for item in result.method.split() if item.partition("=")[0] in values]
-    for item in [*named, *result.changes]:  # a value that was usual in its day is only in the label
-        name, _, text = item.partition("=")
-        values[name] = text
-        with suppress(ValueError):
-            values[name] = text if is_part_item(item) else json.loads(text)
+    for item in [*result.method.split()[1:], *result.changes]:  # a value that was usual in its day is only in the label
+        name, equals, text = item.partition("=")
+        if equals and name.isidentifier():
+            values[name] = text
+            with suppress(ValueError, RecursionError):
+                values[name] = text if is_part_item(item) or name == "task_code" else json.loads(text)
+    values.pop("budget", None)  # it is there as max_steps
     return values
 
 
-def _varying(group: Sequence[Method]) -> set[str]:
-    values = [values_of(method.runs[0]) for method in group]
-    return {name for each in values for name in each if any(other.get(name) != each[name] for other in values)}
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e15

@@ -51,7 +51,7 @@ class TaskEntry(Strict):
 class StageEntry(Strict):
     after: Count
     settings: Settings  # all of them, so that a later change to a recipe cannot change an old run
-    physics: dict[str, float]
+    physics: dict[Name, bool | int | float | Name]
     retired: dict[Name, bool | int | float | Name] = Field({}, max_length=len(RETIRED))  # settings that no longer exist
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..rl.rollout import Array, Episodes, RealWorld, rollout
 from ..tasks.environment import real_world
+from ..tasks.physics import changed_physics
 from ..tasks.shapes import Physics
 from ..tasks.task import Task
 from .described import described, task_entry
@@ -50,6 +51,8 @@ def _check(task: Task, version: Task, episodes: Sequence[Recorded], budget: int)
             raise InputError(f"its {words} is now {new}, and the run's was {old}")
     for name in {name for episode in episodes for name in episode.physics} - set(version.constants):
         raise InputError(f"it no longer has the constant {name!r}")
+    for physics in {repr(episode.physics): episode.physics for episode in episodes}.values():
+        changed_physics(version, physics, {})  # A file's values must pass the same checks as typed ones.
 
     chosen = _within(budget, episodes)
     found = next(_differences(version, chosen, budget), None)

@@ -5,13 +5,13 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, pick, quoted
 from ..settings import MAX_EPISODES
@@ -27,6 +27,11 @@ from .snapshot import Program, Snapshot, file_of, read_modules
 from .source import object_label
 from .task import MAX_ACTIONS, MAX_STATE_SIZE, MAX_TIME_LIMIT, Task, Variable
 from .toy_text import CLIFF_WALKING, FROZEN_LAKE
+
+if TYPE_CHECKING:
+    from gymnasium import Env
+
+    TaskLike = str | PathLike[str] | Task | Env[Any, Any] | Callable[..., Env[Any, Any]]
 
 TASKS = {task.name: task for task in (CARTPOLE, CARTPOLE_500, PENDULUM, ACROBOT, MOUNTAINCAR)}
 TASKS |= {task.name: task for task in (MAZE, BLOCKING_MAZE, SHORTCUT_MAZE, OWN_MAZE, CARTPOLE_PIXELS, PENDULUM_PIXELS)}
@@ -76,13 +81,16 @@ def versions_of(task: Task) -> Iterator[Task]:
     like_it = with_memory if task.memory else lambda version: version
     if task.gym_id:
         yield task
-    if task.name in TASKS:
-        if task.code and (task.name, task.code) in _versions:
-            yield like_it(_versions[task.name, task.code])
-        with suppress(InputError):  # Its file may be in the middle of an edit.
-            find_task(task.name)
-        with suppress(InputError):  # It may have grown too large to have a memory.
-            yield like_it(TASKS[task.name])
+    if task.code and (task.name, task.code) in _versions:
+        yield like_it(_versions[task.name, task.code])
+    # One class is `Slope` when it is passed from Python, and `slope:Slope` on the command line.
+    alike = [name for name in TASKS if task.name.rpartition(":")[2] == name or name.endswith(f":{task.name}")]
+    for name in dict.fromkeys(name for name in (task.name, *alike) if name in TASKS):
+        if name == task.name or name not in BUILT_IN_TASKS:
+            with suppress(InputError):  # Its file may be in the middle of an edit.
+                find_task(name)
+            with suppress(InputError):  # It may have grown too large to have a memory.
+                yield like_it(TASKS[name])
 
 
 def sendable(task: Task) -> tuple[str, Snapshot | None]:
@@ -124,26 +132,49 @@ def plain_task(
     )
 
 
-def load_task(task: str | PathLike[str] | Task) -> Task:
-    """A known task, a registered Gymnasium id, `module:Id`, `module:NAME` of a `Task`, a maze's file, or a `Task`."""
+def load_task(task: "TaskLike") -> Task:
+    """What `--task` takes, a `Task`, or an environment, its class or a function that makes one."""
+    if not isinstance(task, str | PathLike | Task):
+        from .describing import as_registered, of_object
+
+        task = as_registered(task) or of_object(task)
     if isinstance(task, Task):
         task = task.source if task.memory and task.source else task  # a run's own, whose settings gave it a memory
         loaded = known_tasks().get(task.name) is task or task.stands_for or (task.program and task.name in TASKS)
-        return task if loaded else _registered(_labelled(task))
+        return task if loaded else _registered(task if task.program else _labelled(task))
     task = str(task)
     try:
         name = task if task in TASKS else pick("task", task, known_tasks())
     except InputError:
-        return _load(task.strip())
+        return _load(_in_full(task.strip()))
     return find_task(name)
 
 
+def _in_full(name: str) -> str:
+    """`envs/slope.py:Slope` as `envs.slope:Slope`, and a Gymnasium id with its version."""
+    file, colon, attribute = name.rpartition(":")
+    if colon and file.lower().endswith(".py"):
+        return ".".join(Path(os.path.relpath(file[:-3])).parts) + colon + attribute
+    if colon or _is_a_file(name):
+        return name
+    from .describing import with_version
+
+    return with_version(name)
+
+
+def _is_a_file(name: str) -> bool:
+    if Path(name).suffix.lower() == ".py":
+        raise InputError(f"Say which environment in that file you mean, as in {quoted(f'{name}:MyEnv')}.")
+    return Path(name).suffix.lower() in (".txt", ".maze") or os.path.isfile(name)  # noqa: PTH113 - never raises
+
+
 def _load(name: str) -> Task:
-    if Path(name).suffix.lower() in (".txt", ".maze") or os.path.isfile(name):  # noqa: PTH113 - never raises
+    if _is_a_file(name):
         TASKS[name] = maze_from_file(name)
         _loaded_by_name.add(name)
         return TASKS[name]
-    module = name.rpartition(":")[0]
+    if (module := name.rpartition(":")[0]).startswith("."):
+        raise InputError(f"{quoted(name)} is outside the current folder. Run Dreampole from the folder that holds it.")
     if module and (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)
     importlib.invalidate_caches()
@@ -159,11 +190,16 @@ def load_version(name: str, snapshot: Snapshot | None) -> Task:
     """Executes the task's module afresh from its snapshot. An installed module has none, and is simply imported."""
     if name in BUILT_IN_TASKS:
         return BUILT_IN_TASKS[name]
+    from .describing import of_id, of_object, with_arguments, with_version
+
     module, _, attribute = name.rpartition(":")
     program = Program(snapshot) if snapshot else None
     with their_code(f"Cannot import {quoted(module)}"), program.active() if program else nullcontext():
         found = getattr(importlib.import_module(module), attribute, None) if module else None
-        task = replace(found if isinstance(found, Task) else _describe(attribute), name=name)
+        task = (
+            found if isinstance(found, Task) else of_id(with_version(attribute)) if found is None else of_object(found)
+        )
+        task = replace(with_arguments(task), name=name)
     return _registered(replace(task, code=snapshot.label, program=program) if snapshot else _labelled(task))
 
 
@@ -171,13 +207,17 @@ def _labelled(task: Task) -> Task:
     """For an environment that a notebook or script has registered, and may register again as something else."""
     from gymnasium.envs.registration import load_env_creator, registry
 
+    from .describing import with_arguments
+
+    if task.creator:
+        return replace(task, program=Program(Snapshot({}, {})))
     if not (spec := registry.get(task.gym_id or "")):
         return task
     with their_code(f"Cannot make {quoted(task.gym_id)}"):
         creator: Any = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
     program = Program(Snapshot({}, {}))
     program.registered[spec.id] = replace(spec, entry_point=creator)
-    return replace(task, code=object_label(creator), program=program)
+    return replace(with_arguments(task), code=task.code or object_label(creator), program=program)
 
 
 def _registered(task: Task) -> Task:
@@ -200,22 +240,3 @@ def _registered(task: Task) -> Task:
     TASKS[task.name] = _versions[task.name, task.code] = task
     _loaded_by_name.discard(task.name)
     return task
-
-
-def _describe(gym_id: str) -> Task:
-    import gymnasium
-
-    from .environment import make
-    from .images import is_image
-    from .spaces import action_bounds_of, action_count_of, variables_of
-
-    if gym_id not in gymnasium.registry:
-        known: Sequence[str] = [*TASKS, *gymnasium.registry] if "-v" in gym_id else [*TASKS]
-        gym_id = pick("task", gym_id, known)
-    with make(gym_id) as env:
-        channels = env.observation_space.shape[-1] if is_image(env.observation_space) else 0
-        variables = [] if channels else variables_of(env.observation_space)
-        bounds = action_bounds_of(gym_id, env.action_space)
-        actions, spec = action_count_of(env.action_space), gymnasium.spec(gym_id)
-    rules = spec.max_episode_steps or DEFAULT_TIME_LIMIT, spec.reward_threshold, DEFAULT_WINDOW
-    return replace(plain_task(gym_id, variables, actions, bounds, *rules), gym_id=gym_id, channels=channels)

@@ -21,7 +21,7 @@ FUTURES_NOTE = "Each thin pole is where one future ends. The boldest is chosen."
 
 
 def pole_length(physics: Physics) -> float:
-    return 2 * physics.get("length", HALF_LENGTH)  # a task that borrows this scene may have no constants
+    return float(2 * physics.get("length", HALF_LENGTH))  # a task that borrows this scene may have no constants
 
 
 def view(physics: Physics) -> Box:

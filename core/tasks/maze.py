@@ -34,7 +34,7 @@ class Maze:
     later: Layout | None = None  # it has these walls from the first episode that begins after `change_after` steps
 
     def has_changed(self, physics: Physics, steps: int) -> bool:
-        return 0 < physics.get("change_after", 0) <= steps
+        return bool(0 < physics.get("change_after", 0) <= steps)
 
     def layout(self, physics: Physics, steps: int = 0) -> Layout:
         """For an episode that begins after this many real steps."""

@@ -58,13 +58,13 @@ class Filmed(RealWorld):
         self._camera, self._world, self._physics = camera, world, physics
 
     def reset(self, seed: int) -> Array:
-        return self._frame(self._world.reset(seed))
+        return self.frame(self._world.reset(seed))
 
     def step(self, states: Array, actions: Array, /) -> Step:
         step = self._world.step(states, actions)
-        return step._replace(next_states=self._frame(step.next_states))
+        return step._replace(next_states=self.frame(step.next_states))
 
-    def _frame(self, observations: Array) -> Array:
+    def frame(self, observations: Array) -> Array:
         return np.asarray(np.rint(255 * self._camera(observations[0], self._physics)).reshape(1, -1))
 
 

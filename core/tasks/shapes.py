@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, bottom, right, top
-Physics = Mapping[str, float]
+Physics = Mapping[str, Any]  # numbers, but for a constructor's arguments, which may be words or switches
 Taken = int | Sequence[float] | None  # the action about to be taken: discrete, continuous, or none at the end
 
 # A painter colours `body` and `limb` by the world they are in; the rest look alike in both.

@@ -82,10 +82,13 @@ def _variables(name: str, space: Any) -> list[Variable]:
 
 def action_bounds_of(gym_id: str, space: Any) -> list[tuple[float, float]] | None:
     """None for discrete actions."""
-    if isinstance(space, spaces.Discrete):
+    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         return None
     if not (isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating)):
-        raise InputError(f"{gym_id} takes actions from {quoted(space)}. Dreampole needs Discrete, or a Box of floats.")
+        raise InputError(
+            f"{gym_id} takes actions from {quoted(space)}. "
+            "Dreampole needs Discrete, MultiDiscrete, MultiBinary, or a Box of floats."
+        )
     if space.low.size > MAX_ACTIONS:
         raise InputError(f"{gym_id} has {space.low.size} actions; the limit is from 1 to {MAX_ACTIONS}.")
     if not (np.maximum(-space.low, space.high) < 1e12).all() or not (space.low < space.high).all():
@@ -93,5 +96,21 @@ def action_bounds_of(gym_id: str, space: Any) -> list[tuple[float, float]] | Non
     return list(zip(space.low.ravel().tolist(), space.high.ravel().tolist(), strict=True))
 
 
-def action_count_of(space: Any) -> int:
-    return int(space.n if isinstance(space, spaces.Discrete) else space.low.size)
+def choices_of(gym_id: str, space: Any) -> list[Any]:
+    """Every action of a discrete space. Where an action has several parts, each combination is one."""
+    is_binary = isinstance(space, spaces.MultiBinary)
+    counts = np.full(space.shape, 2) if is_binary else np.asarray(space.n if space.shape == () else space.nvec)
+    if (count := math.prod(counts.ravel().tolist())) > MAX_ACTIONS:
+        many = f"{count if count < 10**9 else 'too many'} actions" + ", counting each combination" * bool(space.shape)
+        raise InputError(f"{gym_id} has {many}; the limit is from 1 to {MAX_ACTIONS}.")
+    if not space.shape:
+        return list(range(space.start, space.start + count))
+    lowest = 0 if is_binary else space.start
+    return [(np.reshape(parts, space.shape) + lowest).astype(space.dtype) for parts in np.ndindex(*counts.ravel())]
+
+
+def action_names_of(gym_id: str, space: Any) -> list[str]:
+    if isinstance(space, spaces.Box):
+        return [f"action {index}" for index in range(space.low.size)]
+    choices = enumerate(choices_of(gym_id, space))
+    return [f"action {' '.join(map(str, choice.ravel())) if space.shape else index}" for index, choice in choices]

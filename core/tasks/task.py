@@ -74,10 +74,11 @@ class Variable:
 class Constant(NamedTuple):
     """A physical constant that `--physics` may set, under the environment's own name for it."""
 
-    default: float
+    default: Any  # a number, but an argument's may also be a word, true or false
     low: float
     high: float
     meaning: str
+    argument: str = ""  # of the constructor, if it is passed there and not set as an attribute
 
 
 def write_state(env: Any, values: Array) -> None:
@@ -115,6 +116,7 @@ class Task:
     goal: str = ""  # one sentence for a newcomer, on what the agent must do
     maze: "Maze | None" = None  # what the constants of a maze mean
     # Loading a task fills in the rest.
+    creator: Callable[..., Any] | None = None  # makes an environment that is not registered; `gym_id` only names it
     channels: int = 0  # if it observes frames, 1 for grey or 3 for colour. It then has no variables.
     memory: bool = False  # whether its state includes the last step
     source: "Task | None" = None  # the task that this one is another view of
@@ -161,7 +163,7 @@ class Task:
         if self.gym_id is None and self.caveat == NOT_LOADED:
             raise InputError(
                 f"This needs the environment {self.name!r}, and a run file never loads code. "
-                "If you trust it, name it again with --task."
+                "If you trust it, name it again with --task, or in Python with load(file, task=...)."
             )
         if self.gym_id is None:
             raise InputError(f"{self.caveat}, so it cannot be used with this run. Start a new run, or undo the edit.")
@@ -174,7 +176,7 @@ class Task:
         """What to call the terminal that left an episode in this state. It is for screens, never for the learner."""
         return (self.name_ending and self.name_ending(self.read(state).tolist())) or self.ending
 
-    def physics(self, changes: Physics) -> dict[str, float]:
+    def physics(self, changes: Physics) -> dict[str, Any]:
         return {name: changes.get(name, constant.default) for name, constant in self.constants.items()}
 
     def read(self, states: Array) -> Array:

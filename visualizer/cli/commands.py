@@ -50,7 +50,7 @@ def _settings() -> list[str]:
 
 TASK_HELP = (
     "cartpole, cartpole-500, pendulum, acrobot, mountaincar, maze, blocking-maze, shortcut-maze, "
-    "cartpole-pixels, pendulum-pixels, a maze's text file, a Gymnasium id, or module:Id."
+    "cartpole-pixels, pendulum-pixels, a maze's text file, a Gymnasium id, or FILE.py:NAME for your own environment."
 )
 RunFile = Annotated[
     str, Argument(metavar="[RUN]", help="A run file, a bundled run, or a kept run's id or name.", show_default=False)
@@ -62,7 +62,7 @@ RECIPE_HELP = (
 )
 RecipeName = Annotated[str | None, Option("--recipe", help=RECIPE_HELP, autocompletion=_recipes)]
 OwnTask = Annotated[
-    list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id, module:Id or a maze's file.")
+    list[str] | None, Option("--task", help="Load a task of your own: a Gymnasium id, FILE.py:NAME or a maze's file.")
 ]
 OwnParts = Annotated[
     Path | None, Option("--parts", metavar="FILE", help="Use your own parts from this Python file or homework folder.")
@@ -76,7 +76,10 @@ Changes = Annotated[
         autocompletion=_settings,
     ),
 ]
-Physics = Annotated[list[str] | None, Option("--physics", metavar="NAME=VALUE", help="Change a physical constant.")]
+Physics = Annotated[
+    list[str] | None,
+    Option("--physics", metavar="NAME=VALUE", help="Change a physical constant, or an argument of the constructor."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print only JSON.")]
 Force = Annotated[bool, Option("--force", help="Overwrite the output file.")]
 Episode = Annotated[int | None, Option(help="Use the checkpoint after this real episode. [default: the last]")]
@@ -133,6 +136,7 @@ def default(
 
 @cli.command(epilog="Example: dreampole app --classroom")
 def app(
+    run: RunFile = "",
     port: Annotated[int | None, Option(min=1, max=65535, help="[default: 8501, or the next free one]")] = None,
     classroom: Annotated[
         bool, Option("--classroom", help="Let a class connect over the network, with limits for each student.")
@@ -155,7 +159,8 @@ def app(
     """Open the app in your browser."""
     from visualizer.web.launch import Hosting, launch
 
-    launch(Hosting(host, port, public_url, base_path), classroom, forget_after, new_secret, lessons, task or [], parts)
+    hosting = Hosting(host, port, public_url, base_path)
+    launch(run, hosting, classroom, forget_after, new_secret, lessons, task or [], parts)
 
 
 @cli.command(epilog="Example: dreampole train --recipe paper --set k=64 --physics length=0.8 --out long.dreampole")
@@ -183,12 +188,16 @@ def train(
 def compare(
     files: Annotated[
         list[str] | None,
-        Argument(metavar="[FILES]", help="Compare these runs, folders of runs or saved comparisons, without training."),
+        Argument(
+            metavar="[FILES]",
+            help='Runs, saved comparisons, monitor.csv files or folders of them. "PPO: logs" names what is in logs.',
+        ),
     ] = None,
     recipe: Annotated[
         list[str] | None,
         Option(
-            help='One for each method, such as "fast horizon=5". [default: a baseline, and methods to suit the task]',
+            help='One for each method, such as "fast horizon=5" or "Ours: fast". '
+            "[default: a baseline, and methods to suit the task]",
             autocompletion=_recipes,
         ),
     ] = None,
@@ -198,29 +207,39 @@ def compare(
     physics: Physics = None,
     parts: OwnParts = None,
     jobs: Jobs = None,
-    out: Annotated[list[Path] | None, Option(help="Also save it, as .json, .csv, .png, .svg or .html.")] = None,
+    budget: Annotated[int | None, Option(min=1, help="Compare the runs after this many real steps.")] = None,
+    window: Annotated[
+        int | None, Option(min=1, max=5000, help="Episodes that the curves average over. [default: a few]")
+    ] = None,
+    out: Annotated[list[Path] | None, Option(help="Also save it, as .json, .csv, .pdf, .png, .svg or .html.")] = None,
+    table: Annotated[list[Path] | None, Option(help="Also save the table, as .csv, .md or .tex.")] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Train methods on many seeds, and compare them. --set NAME=1,5,25 tries each value of a setting."""
     from core.errors import InputError
-    from core.experiments.comparison import parse_methods, parse_seeds, trials
+    from core.experiments.comparison import BUDGET, parse_methods, parse_seeds, trials
     from core.recipes import usual_methods
+    from core.settings import WHEN_IT_ENDS
     from core.spec import words
     from visualizer.cli import comparing, learning
 
-    paths = [Path(name) for name in files or [] if comparing.names_a_file(name)]  # recipes may be listed there too
-    named = [*(recipe or []), *(name for name in files or [] if Path(name) not in paths)]
-    if paths and (named or seeds or task or changes or physics or parts):
+    given = {name: comparing.source_of(name) for name in files or []}  # recipes may be listed there too
+    sources, named = [*filter(None, given.values())], [*(recipe or []), *(name for name in given if not given[name])]
+    outputs = comparing.Outputs.of(as_json, out or [], table or [], force, window)
+    if sources and not (named or seeds or task or changes or physics or parts):
+        return comparing.tabulate(sources, budget, outputs)
+    if not all(source.logs for source in sources):
         raise InputError("Files are compared without training, so they take no recipe, seeds, task, settings or parts.")
-    if paths:
-        return comparing.tabulate(paths, as_json, out or [], force)
     found = _task(task or "cartpole")
     shared = learning.changes(found, changes, physics)
     changed = [word.partition("=")[0].lower() for item in shared for word in words(item)]
-    methods = parse_methods(" ".join(named or usual_methods(found, changed)), shared)
+    changed = [name for name in changed if name not in found.constants and name not in WHEN_IT_ENDS]
+    methods = parse_methods(
+        ";".join(named or usual_methods(found, changed)), shared + [f"{BUDGET}{budget}"] * bool(budget)
+    )
     wanted = trials(found, methods, parse_seeds(seeds := "0-4" if seeds is None else seeds), _parts(parts))
-    return comparing.train(wanted, seeds, jobs, as_json, out or [], force)
+    return comparing.train(wanted, seeds, jobs, outputs, sources)
 
 
 @cli.command(epilog='Example: dreampole runs --rename 1a2b3c4d5e6f "long pole"')
@@ -292,7 +311,8 @@ def table(
 
     rows, more = (SLOW_TABLE, SLOW_CONTROLS) if slow else (TABLE, (FAST, *CONTROLS))
     wanted = trials_of([*rows, *more] if controls else rows, parse_seeds(seeds))
-    comparing.train(wanted, seeds, jobs, as_json, [out] if out else [], force, usual="json", reported=True)
+    outputs = comparing.Outputs.of(as_json, [out] if out else [], [], force, usual="json")
+    comparing.train(wanted, seeds, jobs, outputs, reported=True)
 
 
 @cli.command(epilog="Example: dreampole rollout --episode 33 --mode one-step")
@@ -311,6 +331,24 @@ def rollout(
     reading.rollout(_run(run, task, parts), episode, seed, mode.value, as_json)
 
 
+@cli.command(epilog="Example: dreampole evaluate fast --episodes 50 --physics length=1")
+def evaluate(
+    run: RunFile = "",
+    episode: Episode = None,
+    episodes: Annotated[int, Option(help="How many fresh episodes to play.")] = 20,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Chooses those episodes.")] = 0,
+    deterministic: Annotated[bool, Option("--deterministic", help="Always take the likeliest action.")] = False,
+    physics: Physics = None,
+    task: OwnTask = None,
+    parts: OwnParts = None,
+    as_json: AsJson = False,
+) -> None:
+    """Report a run's mean return on fresh real episodes, with an interval."""
+    from visualizer.cli import reading
+
+    reading.evaluate(_run(run, task, parts), episode, episodes, seed, deterministic, physics or [], as_json)
+
+
 @cli.command(epilog="Example: dreampole audit weak-model")
 def audit(run: RunFile = "", task: OwnTask = None, parts: OwnParts = None, as_json: AsJson = False) -> None:
     """Compare imagined and true return for each planning round."""
@@ -321,7 +359,7 @@ def audit(run: RunFile = "", task: OwnTask = None, parts: OwnParts = None, as_js
 
 @cli.command(epilog="Example: dreampole export --episode 33 --out slide.gif")
 def export(
-    out: Annotated[Path, Option(help="The file to write. Its name ends in .gif, .html, .csv, .png or .svg.")],
+    out: Annotated[Path, Option(help="The file to write. Its name ends in .gif, .html, .csv, .pdf, .png or .svg.")],
     run: RunFile = "",
     episode: Episode = None,
     seed: StartSeed = 0,

@@ -13,9 +13,9 @@ from core.experiments.results import Result
 from core.files import check_writable
 from core.recording.status import STOPPED, Status
 from core.run import Run
-from core.settings import by_name
 from core.spec import Spec, name_and_value
 from core.storage import encode
+from core.tasks.physics import named_physics
 from core.tasks.task import Task
 from visualizer.cli.kept import keeping
 from visualizer.cli.output import print_json, progress_bar, remark, say
@@ -25,8 +25,8 @@ from visualizer.views.wording import parts_label, spec_title, truth_label
 
 
 def changes(task: Task, settings: list[str] | None, physics: list[str] | None) -> list[str]:
-    by_name("physical constant", map(name_and_value, physics or []), task.constants)  # for its more exact message
-    return [*(settings or []), *(physics or [])]
+    named = named_physics(task, map(name_and_value, physics or []))
+    return [*(settings or []), *(f"{name}={value}" for name, value in named.items())]
 
 
 def train(spec: Spec, out: Path | None, force: bool, as_json: bool) -> None:

@@ -17,8 +17,10 @@ from core.recipes import DYNA_Q, OFF_POLICY, RECIPES, meaning_of, offered_settin
 from core.recording.status import Status
 from core.run import Run
 from core.settings import MOST_PLANNING_UPDATES, Settings
-from core.spec import uses
+from core.spec import as_items, name_and_value, uses
 from core.storage import require_phases
+from core.tasks.faults import their_code
+from core.tasks.physics import LARGEST, named_physics
 from core.tasks.task import Task
 from visualizer.cli.output import print_json, print_table, progress_bar, remark, say
 from visualizer.pages.caveats import model_caveats, reality_caveats
@@ -110,13 +112,28 @@ def audit(run: Run, as_json: bool) -> None:
         remark("This run never trained on imagined episodes, so it has no planning rounds to list.")
 
 
+def evaluate(
+    run: Run, episode: int | None, episodes: int, seed: int, deterministic: bool, physics: Sequence[str], as_json: bool
+) -> None:
+    from core.deployment.evaluation import Evaluation, returns_of
+
+    policy = run.policy(episode, deterministic, seed)
+    env = run.real_env(episode, named_physics(run.task, map(name_and_value, physics)))
+    with progress_bar() as progress, their_code("The environment failed"):
+        returns = progress.track(returns_of(policy, env, episodes, seed), episodes, description="Episodes")
+        found = Evaluation.of(list(returns))
+    print_json(vars(found)) if as_json else say(repr(found))
+    remark("" if as_json else "The interval is for this one policy. Other seeds would train other policies.")
+
+
 def export(run: Run, episode: int | None, seed: int, mode: str, planner: bool | None, out: Path, force: bool) -> None:
     from visualizer import export as exports
 
     kind = exports.kind_of(out)
     check_writable(out, force)
     moment, place = _place(run, episode, seed, mode)
-    place = place.changed({"planner": False if planner is None and mode != Place().mode else planner})
+    usual = None if mode == Place().mode else False
+    place = place.changed({"planner": usual if planner is None else planner, "branches": False if planner else usual})
     data = exports.export(exports.Figure(watch(run, moment, place), place, run), kind)
     with writing(out, force) as file:
         file.write(data)
@@ -136,8 +153,9 @@ def settings(recipe: str | None, task: Task) -> None:
             ends = [0, MOST_PLANNING_UPDATES] if (recipe, name) == (DYNA_Q, "n") else ends
             _describe(f"--set {name}={str(getattr(usual, name)).lower()}", ends, meaning_of(name, recipe))
     say(f"\nThe physics of {task.name}" if task.constants else "")
-    for name, (default, low, high, meaning) in task.listed_constants.items():
-        _describe(f"--physics {name}={default:g}", [low, high], meaning)
+    for name, (default, low, high, meaning, _) in task.listed_constants.items():
+        (item,) = as_items({name: default})
+        _describe(f"--physics {item.removesuffix('.0')}", [low, high] * (high < LARGEST), meaning)
 
 
 def _describe(option: str, ends: Sequence[float], meaning: str) -> None:

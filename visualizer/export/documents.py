@@ -71,4 +71,6 @@ def charts(view: View, caption: str, kind: str) -> bytes:
     import vl_convert
 
     chart = standalone(view.all_plots, caption)
-    return vl_convert.vegalite_to_png(chart, scale=2) if kind == "png" else vl_convert.vegalite_to_svg(chart).encode()
+    if kind == "svg":
+        return vl_convert.vegalite_to_svg(chart).encode()
+    return vl_convert.vegalite_to_png(chart, scale=2) if kind == "png" else vl_convert.vegalite_to_pdf(chart)

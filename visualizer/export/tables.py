@@ -30,14 +30,12 @@ def results_csv(results: Sequence[Result]) -> bytes:
     """Every episode of the runs that finished, which are those that the table counts."""
     header = ["task", "recipe", "changes", "seed", "solved_at", "episode", "return", "real_steps", "updates", "seconds"]
     rows = (
-        [r.task, r.recipe, " ".join(r.changes), r.seed, r.solved_at, episode, *values, r.method, r.status]
+        [r.task, r.recipe, " ".join(r.changes), r.seed, r.solved_at, episode, *values, r.method, r.status, r.name]
         for r in results
         if r.status.final
-        for episode, values in enumerate(
-            zip(r.returns, *(r.spent[c] for c in ("steps", "updates", "seconds")), strict=True), 1
-        )
+        for episode, values in enumerate(r.episodes(), 1)
     )
-    return as_csv([[*header, "method", "status"], *rows])
+    return as_csv([[*header, "method", "status", "name"], *rows])
 
 
 def votes_csv(polls: Mapping[str, tuple[Poll, Counter[int]]]) -> bytes:
@@ -51,9 +49,13 @@ def votes_csv(polls: Mapping[str, tuple[Poll, Counter[int]]]) -> bytes:
 
 
 def view_csv(view: View, caption: str) -> bytes:
-    """The view's own table of data if it has one, and otherwise every point of its charts."""
-    header, *rows = view.data() if view.data else [POINTS, *(row for plot in view.all_plots for row in _points(plot))]
+    header, *rows = view_data(view)
     return as_csv([[*header, "source"], *([*row, caption] for row in rows)])
+
+
+def view_data(view: View) -> Sequence[Sequence[object]]:
+    """The view's own table of data if it has one, and otherwise every point of its charts. The header comes first."""
+    return view.data() if view.data else [POINTS, *(row for plot in view.all_plots for row in _points(plot))]
 
 
 def _points(plot: Plot) -> Iterator[Sequence[object]]:

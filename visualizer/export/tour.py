@@ -32,7 +32,7 @@ STARTS, SLIDER_STOPS, MOST_A_LESSON = 3, 6, 40
 FURTHEST = 24  # phases from its own, for a lesson's button that steps through a run
 LATENTS = (-2, -1, 0, 1, 2)  # the positions of a slider on a latent number
 FIRST_MOVES = 5  # of an episode with tables
-LONGEST_HORIZON = 12  # of a planner: longer ones would take most of the time that the site takes to make
+LARGEST = {"lookahead": 12, "simulations": 48}  # of a planner: more would take most of the time that the site takes
 
 Exits = dict[str, dict[str, Place]]  # by control, and then by the value that it sends, as JavaScript writes it
 
@@ -139,8 +139,8 @@ class Tour:
             return self._slider(control, place, home)
         if control.options:
             options = [option for option in control.options if option.value != "yours"]
-            if control.id == "lookahead":
-                options = [o for o in options if int(o.value) <= LONGEST_HORIZON or o.value == str(control.value)]
+            if control.id in LARGEST:
+                options = [o for o in options if int(o.value) <= LARGEST[control.id] or o.value == str(control.value)]
             targets = {option.value: after(option.value) for option in options}
             return replace(control, options=options), {value: to for value, to in targets.items() if to}
         if place.page == "train" and control.id in ("previous", "next"):

@@ -1,12 +1,14 @@
 """`show`, and the results that show themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
 from urllib.parse import urlencode
 
 from core.errors import InputError, pick
 from core.experiments.methods import by_method
+from core.experiments.monitor import logs_at, with_baseline
 from core.experiments.results import Result
 from core.run import Run
 from core.storage import require_phases
@@ -35,6 +37,14 @@ class Results(list[Result]):
         size = f"{counted(len(methods), 'method')}, {counted(len(self), 'run')}"
         return f"<Comparison of {size}. {verdict(methods) if methods else ''}>"
 
+    def within(self, budget: int) -> "Results":
+        """Each run as it was after that many real steps."""
+        return Results(result.within(budget) for result in self)
+
+    def with_baseline(self, name: str, *logs: str | PathLike[str]) -> "Results":
+        """Add a method from Stable-Baselines3's monitor.csv files, or folders of them."""
+        return Results(with_baseline(self, name, logs_at(map(Path, logs))))
+
 
 def opened(what: Showable) -> Run | Results:
     if isinstance(what, str | PathLike):
@@ -57,6 +67,10 @@ def show(what: Showable, page: str = "watch", episode: int | None = None, **link
     except ModuleNotFoundError as error:
         raise InputError(NEEDS_EXTRA) from error
 
+    return Screen(session_on(what, page, episode, link))
+
+
+def session_on(what: Showable, page: str, episode: int | None, link: Mapping[str, Any]) -> Session:
     room, found = Room(WorkerPool(Limits())), opened(what)
     session = Session(room, room.visitor("notebook", "notebook"))
     session.open(found, keep=False)
@@ -68,7 +82,7 @@ def show(what: Showable, page: str = "watch", episode: int | None = None, **link
     session.place, ignored = session.place.changed(changes).follow(urlencode(link))
     if ignored:
         raise InputError(f"Cannot show that: {'; '.join(ignored)}.")
-    return Screen(session)
+    return session
 
 
 def display(what: Run | Results) -> None:

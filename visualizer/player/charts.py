@@ -202,13 +202,14 @@ def standalone(plots: Sequence[Plot], caption: str) -> dict[str, Any]:
         layers = [layer | {"data": {"values": values}} for layer, values in filled]
         return {"title": plot.title, "layer": layers, "width": 480, "height": 240}
 
+    source = [part for line in f"Made with Dreampole. {caption}".splitlines() for part in wrap(line, 160)]
     return {
-        "title": {"text": "Dreampole", "subtitle": [part for line in caption.splitlines() for part in wrap(line, 150)]},
+        "title": {"text": source, "orient": "bottom", "fontSize": 12, "fontWeight": "normal", "offset": 14},
         "concat": [whole(plot) for plot in plots],
         "columns": 2,
         "resolve": {"scale": {"color": "independent", "fill": "independent"}},
         "config": {
-            "title": {"anchor": "start", "fontSize": 15, "subtitleFontSize": 13, "color": INK},
+            "title": {"anchor": "start", "fontSize": 15, "color": INK},
             "axis": {"labelFontSize": 13, "titleFontSize": 13, "gridColor": RULE, "labelColor": INK},
             "legend": {"labelFontSize": 13, "labelLimit": 400, "columns": 3},
             "view": {"stroke": None},

@@ -72,7 +72,9 @@ def link_to(place: Place, moment: int, lessons: Path | None) -> str:
     if place.page == "lessons":
         return place.link(opening(lesson_files(lessons), place.lesson).changed({"lesson": ""}))
     if place.page == "compare":
-        shown = place.model_dump(include={"page", "present", "join", "group", "cost", "board", *OWN_COMPARISON})
+        shown = place.model_dump(
+            include={"page", "present", "join", "group", "cost", "window", "board", *OWN_COMPARISON}
+        )
         return Place(**shown).link()
     if place.page == "train":  # It opens at the first phase, so the latest has to be asked for.
         return place.link(Place(moment=0))

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import InputError
-from core.experiments.comparison import parse_methods
+from core.experiments.comparison import BUDGET, as_typed, parse_methods
 from core.experiments.results import Result
 from core.parts.kinds import DIGEST, PREFIX, STOCK, part_items, split_parts
 from core.run import Run
 from core.settings import Value
-from core.spec import Spec
+from core.spec import Spec, whole_number
 from core.tasks import CODE_ITEM
 from visualizer import bundled
 from visualizer.classroom import following
@@ -197,11 +197,18 @@ class Session(Screen):
         else:
             self._show_comparison(add_comparison_file(self.visitor.store, found, keep))
 
-    def compare(self, task: str, methods: str, seeds: str) -> None:
-        lines = [line.strip() for line in methods.lower().replace(";", "\n").splitlines() if line.strip()]
+    def compare(self, task: str, methods: str, seeds: str, budget: str = "") -> None:
+        lines = [line.strip() for line in methods.replace(";", "\n").splitlines() if line.strip()]
+        if budget:
+            steps = f"{BUDGET}{whole_number('The real steps for each run', budget.replace(',', ''))}"
+            lines = [
+                as_typed([*(item for item in items if not item.startswith(BUDGET)), steps])
+                for items in parse_methods(methods)
+            ]
+            methods = ";".join(lines)
         if offered := self.room.offered_parts():  # they are named in its link, so an edit makes another comparison
-            named = (split_parts(method, offered) for method in parse_methods(methods.lower()))
-            lines = [" ".join([*items, *(part_items(parts) or [STOCK])]) for parts, items in named]
+            named = (split_parts(method, offered) for method in parse_methods(methods))
+            lines = [as_typed([*items, *(part_items(parts) or [STOCK])]) for parts, items in named]
         name = comparison_name(task, "; ".join(lines), seeds.strip().lower())
         self._show_comparison(start_comparison(self.visitor.store, name))
 

@@ -136,4 +136,5 @@ def run_title(name: str, run: Run) -> str:
 
 def comparison_title(results: Sequence[Result]) -> str:
     methods = by_method(results)
-    return f"{counted(len(methods[0].runs), 'seed')} of {'; '.join(method.title for method in methods)}"[:200]
+    task = f" on {results[0].task}" if results[0].task in methods[0].unsaid else ""
+    return f"{counted(len(methods[0].runs), 'seed')} of {'; '.join(method.title for method in methods)}{task}"[:200]

@@ -7,7 +7,7 @@ from core.errors import InputError
 from core.experiments.saved import load_either
 from core.files import writing
 from core.parts.kinds import STOCK
-from core.recipes import usual_recipe
+from core.recipes import usual_methods, usual_recipe
 from core.spec import Spec, assignments, words
 from core.storage import save
 from visualizer.state.keeping import Keeping
@@ -76,12 +76,16 @@ def prompt_for(dialog: Dialog, session: Session) -> Prompt:
             f"Compare: seeds; then methods, each a recipe and any changes{own}",
             f"{place.seeds}; {session.typed_methods}"
             if session.typed_methods
-            else f"0-4; {'dyna-q n=0,5,50' if run.task.is_finite else 'a2c; fast horizon=8,32'}",
+            else f"0-4; {'; '.join(usual_methods(run.task))}",
             compare,
         ),
         Dialog.FILES: ("Open a run or a comparison", "", lambda text: session.open(load_either(typed_path(text)))),
         Dialog.RENAME: (f"Rename this {keeping.noun}", title, keeping.rename_current),
         Dialog.DELETE: (f"Delete this {keeping.noun} permanently. Esc keeps it.", title, delete),
-        Dialog.EXPORT: ("Export this view as (.gif, .html, .png, .svg or .csv)", "dreampole.png", export),
+        Dialog.EXPORT: (
+            "Export this view as (.gif, .html, .pdf, .png, .svg or .csv; a table as .md or .tex)",
+            "dreampole.png",
+            export,
+        ),
     }
     return Prompt(*prompts[dialog])

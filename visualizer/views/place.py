@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from core.analysis.pairing import Mode
 from core.errors import quoted
 from core.experiments.results import Cost
-from core.settings import MAX_CANDIDATES, MAX_LOOKAHEAD, MAX_ROUNDS, MAX_SEED, MAX_SIMULATIONS
+from core.settings import MAX_CANDIDATES, MAX_EPISODES, MAX_LOOKAHEAD, MAX_ROUNDS, MAX_SEED, MAX_SIMULATIONS
 from core.tasks.task import MAX_STATE_SIZE, MAX_TIME_LIMIT
 from visualizer import bundled
 
@@ -25,6 +25,7 @@ Group = Literal[
     "slow",
     "controls",
     "planning",
+    "rollouts",
     "maze",
     "blocking",
     "shortcut",
@@ -94,6 +95,7 @@ class Place(BaseModel):
     # Compare
     group: Group = "recipes"
     cost: Cost = "episodes"
+    window: int | None = Field(None, ge=1, le=MAX_EPISODES)  # that the curves average over; None is a light one
     task: str = Field("cartpole", max_length=200)  # this and the next two are one's own comparison, as typed
     methods: str = Field("", max_length=4000)
     seeds: str = Field("", max_length=4000)
@@ -137,7 +139,11 @@ class Place(BaseModel):
             optional = Place.model_fields[name].default is None
             try:
                 place = place.changed(
-                    {name: value if name in ("run", "task", "board") else value.lower() or (None if optional else "")}
+                    {
+                        name: value
+                        if name in ("run", "task", "methods", "board")
+                        else value.lower() or (None if optional else "")
+                    }
                 )
             except ValidationError:
                 ignored.append(f"{name}={quoted(value)} (not a possible value)")

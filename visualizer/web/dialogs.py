@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from core.errors import InputError
+from core.experiments.monitor import Log, parse_log, with_baseline
 from core.experiments.saved import decode_either, encode_results
 from core.parts.kinds import STOCK
-from core.recipes import RECIPES, TITLES, offered_settings, recipes_for, settings_of, usual_recipe
+from core.recipes import RECIPES, TITLES, offered_settings, recipes_for, settings_of, usual_methods, usual_recipe
 from core.settings import STRUCTURAL
 from core.spec import Spec, whole_number
 from core.storage import encode
@@ -87,11 +89,7 @@ def fork(session: Session) -> None:
 def comparison(session: Session) -> None:
     place = session.place
     usual = (place.task, session.typed_methods.replace("; ", "\n"), place.seeds)
-    example = (
-        session.run.task.name,
-        "dyna-q n=0,5,50" if session.run.task.is_finite else "a2c\npaper k=16 d=10\nfast",
-        "0-4",
-    )
+    example = session.run.task.name, "\n".join(usual_methods(session.run.task)), "0-4"
     # Streamlit forgets a widget that leaves the page, so what was typed is kept beside it.
     if "methods" not in st.session_state:
         st.session_state.opened_with = st.session_state.get("typed", usual if session.typed_methods else example)
@@ -102,13 +100,23 @@ def comparison(session: Session) -> None:
     )
     own = f" Each has your parts, unless you add `{STOCK}`." if session.room.parts else ""
     st.caption(
-        f"Recipes: {', '.join(RECIPES)}. `horizon=1,5,25` tries three values. New run explains each setting.{own}"
+        f"Recipes: {', '.join(RECIPES)}. For a baseline with no model, use sac on any task. "
+        f"`horizon=1,5,25` tries three values, and `Ours: fast` names a method.{own}"
     )
-    seeds = st.text_input("Seeds", seeds)
+    left, right = st.columns(2)
+    seeds = left.text_input("Seeds", seeds)
+    budget = right.text_input("Real steps for each run", placeholder="until it is solved").strip()
     st.session_state.typed = (task, methods, seeds)
     if st.button("Start comparing", type="primary"):
         with attempt():
-            session.compare(task, methods, seeds)
+            session.compare(task, methods, seeds, budget)
+
+
+def _log(name: str, data: bytes) -> Log:
+    try:
+        return parse_log(Path(name), data)
+    except InputError as error:
+        raise InputError(f"Cannot open {name}: {error}") from None
 
 
 def files(session: Session) -> None:
@@ -117,6 +125,13 @@ def files(session: Session) -> None:
         st.download_button(
             "Download this comparison", partial(encode_results, results), "comparison.json", on_click="ignore"
         )
+        with st.expander("Add a baseline from Stable-Baselines3"):
+            name = st.text_input("Its name", "baseline")
+            logs = st.file_uploader("Its monitor.csv files", "csv", accept_multiple_files=True, max_upload_size=20)
+            if st.button("Add the baseline", disabled=not logs):
+                with attempt():
+                    finished = [result for result in results if result.status.final]
+                    session.open(with_baseline(finished, name, [_log(log.name, log.getvalue()) for log in logs]))
     st.text(spec_title(run.spec))
     name = file_name(run.spec)
     st.download_button("Download this run", partial(encode, run), name, on_click="ignore", disabled=not run.phases)

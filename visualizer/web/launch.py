@@ -118,6 +118,7 @@ def server_options() -> argparse.Namespace:
     parser.add_argument("--classroom", action="store_true")
     parser.add_argument("--forget-after", type=float)
     parser.add_argument("--address", default="")
+    parser.add_argument("--run", default="")
     parser.add_argument("--lessons", type=Path)
     parser.add_argument("--parts", type=Path)
     parser.add_argument("--task", action="append", default=[])
@@ -125,6 +126,7 @@ def server_options() -> argparse.Namespace:
 
 
 def launch(
+    run: str,
     hosting: Hosting,
     classroom: bool,
     forget_after: int,
@@ -147,6 +149,11 @@ def launch(
 
         load_parts(parts)
         ours.append(f"--parts={parts.resolve()}")
+    if run:
+        from visualizer.store.locating import locate
+
+        locate(run).load()
+        ours.append(f"--run={run}")
     if lessons:
         ours.append(f"--lessons={lessons.resolve()}")
     if classroom:

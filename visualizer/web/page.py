@@ -39,7 +39,14 @@ def current_tab() -> Tab:
     visitor = shared.room.visitor(state.token if shared.shared else ME, context.session_id)
     if "tab" not in state:
         link = urlencode({name: value for name, value in st.query_params.items() if not TRACKING.fullmatch(name)})
-        state.tab = Tab(Session(shared.room, visitor, link, shared.lessons, context.session_id))
+        opening = None if link else shared.opening
+        is_linked = opening and opening.link and (not shared.shared or opening.link.startswith("run="))
+        session = Session(
+            shared.room, visitor, opening.link if opening and is_linked else link, shared.lessons, context.session_id
+        )
+        if opening and not is_linked:  # a file, or a kept run that is not this visitor's
+            session.open(opening.load(), keep=False)
+        state.tab = Tab(session)
     tab: Tab = state.tab
     tab.session.visitor = visitor
     return tab

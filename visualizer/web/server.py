@@ -15,6 +15,7 @@ from core.errors import InputError
 from core.tasks import load_task
 from visualizer.state.room import Room
 from visualizer.store.archive import data_folder
+from visualizer.store.locating import Found, locate
 from visualizer.tuning import tune_process
 from visualizer.web.launch import is_loopback, server_options
 from visualizer.workers.limits import RETENTION, Limits, classroom_limits
@@ -30,6 +31,7 @@ class Server:
     room: Room
     lessons: Path | None
     shared: bool  # each browser is a visitor of its own
+    opening: Found | None  # what the bare address shows, if the command named a run
 
 
 def server() -> Server:
@@ -60,7 +62,8 @@ def _start() -> Server:
     with suppress(InputError):  # it may be in mid-edit, and a new run will say so
         room.offered_parts()
     Thread(target=_keep_tidy, args=[room], daemon=True).start()
-    return Server(room, options.lessons, shared)
+    opening = locate(options.run) if options.run else None
+    return Server(room, options.lessons, shared, opening and opening._replace(load=cache(opening.load)))
 
 
 @cache

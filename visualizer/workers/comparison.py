@@ -13,7 +13,7 @@ from visualizer.workers.pool import Job, WorkerPool
 
 
 def awaited(trials: Sequence[Trial]) -> list[Result]:
-    return [Result.of(Run(trial.spec), trial.method) for trial in trials]
+    return [trial.result(Run(trial.spec)) for trial in trials]
 
 
 class Comparison:
@@ -29,7 +29,7 @@ class Comparison:
         missing.sort(key=lambda index: trials[index].spec.seed)
         for index in missing:
             require(trials[index].spec.parts)
-        jobs = [Job(Run(trials[i].spec), owner, seconds, partial(self._done, i, trials[i].method)) for i in missing]
+        jobs = [Job(Run(trials[i].spec), owner, seconds, partial(self._done, i, trials[i])) for i in missing]
         before = self.results
         self.results = [old if old.status.final else new for old, new in zip(before, awaited(trials), strict=True)]
         try:
@@ -40,8 +40,8 @@ class Comparison:
         self._jobs, self._pool = jobs, pool
         return jobs
 
-    def _done(self, index: int, method: str, job: Job) -> None:
-        self.results[index] = result = Result.of(job.run, method)
+    def _done(self, index: int, trial: Trial, job: Job) -> None:
+        self.results[index] = result = trial.result(job.run)
         job.run = Run(job.run.spec)  # let its weights go
         if result.status.final or not self.is_training:
             self.on_result()

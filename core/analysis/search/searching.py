@@ -49,7 +49,7 @@ class SideBySide:
 
     def step(self, states: Array, actions: Array, going: Array | None = None) -> Step:
         going = np.arange(len(states)) if going is None else going
-        steps = [self.worlds[index].step(states[[row]], actions[[row]]) for row, index in enumerate(going)]
+        steps = [self.worlds[index].step(states[[row]], actions[[row]]) for row, index in enumerate(going.tolist())]
         next_states, rewards, terminal, truncated, _ = zip(*steps, strict=True)
         return Step(np.vstack(next_states), np.hstack(rewards), np.hstack(terminal), np.hstack(truncated), (going,))
 
@@ -128,9 +128,7 @@ class CachedSearch(InInstalments, MCTS):
         planners = {"search": (self, together), "CEM": (rival, rival.choose_together)}
         for label, (planner, choose) in () if busy else planners.items():
             planner.patience = patience
-            played = self.cache.get(
-                (planner.name, label), partial(planner.play, playing, choose), lambda _: not planner.unfinished
-            )
+            played = self.cache.get((planner.name, label), partial(planner.play, playing, choose), planner.has_finished)
             if planner.unfinished:
                 break
             found[label] = played
@@ -161,5 +159,11 @@ def search_at(run: Run, moment: int, changes: Changes, patience: float = math.in
         policy = agent_at(numbers, moment)
         search = model_at(numbers, moment).tree_search(settings, policy)
     name = moment, settings.simulations, settings.exploration, settings.prior, settings.critic_at_leaves
-    details = {"run": numbers, "moment": moment, "policy": policy, "cache": _cache(run, None), "name": name}
+    details: dict[str, Any] = {
+        "run": numbers,
+        "moment": moment,
+        "policy": policy,
+        "cache": _cache(run, None),
+        "name": name,
+    }
     return CachedSearch(**vars(search) | details, patience=patience)

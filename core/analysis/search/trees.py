@@ -26,7 +26,7 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Each node of the finished tree has a place in these arrays, after its parent. Those yet to come have no visits."""
+    """Each node of the finished tree has a place here, after its parent. Those yet to come have no visits."""
 
     parents: Array
     depths: Array
@@ -101,7 +101,7 @@ def growth(search: MCTS, state: Array, seed: int, t: int) -> Growth:
         choices = [Choice.at(node, tree, exploration) for node in (selected[:-1] if action is None else selected)]
         (path,) = search.simulate([tree], rng)
         looks.append(look(path))
-        made.append((path, choices, action is not None))
+        made.append((path, (choices, action is not None)))
 
     (nodes, actions, _, _), last = in_order(tree.root), snapshot(tree, exploration)
     index, totals, trees = {node: at for at, node in enumerate(nodes)}, np.zeros((len(nodes), 2)), []
@@ -109,4 +109,4 @@ def growth(search: MCTS, state: Array, seed: int, t: int) -> Growth:
         totals[[index[node] for node in changed]] = list(changed.values())
         visits, values = totals[:, 0].astype(np.int16), _scaled(totals[:, 1], low, high)
         trees.append(Snapshot(last.parents, last.depths, last.ended, visits, values, choice))
-    return Growth(nodes, actions, trees, [Simulation([index[node] for node in path], *rest) for path, *rest in made])
+    return Growth(nodes, actions, trees, [Simulation([index[node] for node in path], *rest) for path, rest in made])

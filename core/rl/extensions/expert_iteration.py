@@ -1,8 +1,8 @@
-"""Teaching the policy what the search found, as in AlphaZero and MuZero. Anthony et al. (2017) call it expert iteration.
+"""Teaching the policy what the search found, as in AlphaZero and MuZero: expert iteration (Anthony et al., 2017).
 
 Search does better than the policy that guides it. So the actor learns to predict the search's visit counts, which
-makes it a better guide for the next search. Then the critic learns, in imagination, what the new actor's episodes return.
-The two take turns, as in policy iteration.
+makes it a better guide for the next search. Then the critic learns, in imagination, what the new actor's episodes
+return. The two take turns, as in policy iteration.
 """
 
 from collections import Counter
@@ -53,7 +53,8 @@ class ExpertIteration:
         visits = np.array([tree.visits() for tree in search.grow(states, int(rng.integers(2**32)), 0)])
         for _ in range(UPDATES):
             self.update(states, visits)
-        arrays, measures = {"searched": states, "visits": visits}, {"agent_updates": UPDATES, **search.measures}
+        arrays = {"searched": states, "visits": visits}
+        measures: dict[str, float] = {"agent_updates": UPDATES, **search.measures}
         return Phase("imitate", [self.imitate, self.update], ("agent",), arrays, measures)
 
     def update(self, states: Array, visits: Array) -> None:

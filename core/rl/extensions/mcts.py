@@ -1,4 +1,4 @@
-"""Choosing each action by Monte Carlo tree search (MCTS) in the world model, as MuZero does (Schrittwieser et al., 2020).
+"""Choosing each action by Monte Carlo tree search (MCTS) in the model, as MuZero does (Schrittwieser et al., 2020).
 
 CEM draws whole sequences of actions. A tree keeps what it has imagined, and spends each new step where it is most use.
 One simulation has four stages: select a path, expand its end by one step, evaluate that leaf, and back the value up.

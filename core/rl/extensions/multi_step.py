@@ -1,4 +1,4 @@
-"""Several steps as one transition, so that news of a reward travels back that much faster (Sutton and Barto, chapter 7).
+"""Several steps as one transition, so that news of a reward travels back faster (Sutton and Barto, chapter 7).
 
 That is exact only if the present policy chose the later actions, as it does in imagination. In old real episodes it did
 not, but over a few steps the error is small beside the gain (Hessel et al., 2018).

@@ -1,8 +1,9 @@
 """A method's colour, which is the same in every chart."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
+from core.experiments.methods import Method
 from core.experiments.paper import A2C, CONTROLS, FAST, MPC, PAPER, PERFECT, REPLAY, TABLE
 from visualizer.views.theme import CATEGORIES, Role
 
@@ -23,3 +24,10 @@ def colours(labels: Iterable[str]) -> list[Role]:
         first = fixed.get(label.replace("-slow", ""), hashed)
         chosen[label] = min(PALETTE[first:] + PALETTE[:first], key=list(chosen.values()).count)
     return [chosen[label] for label in labels]
+
+
+def colours_of(methods: Sequence[Method]) -> list[Role]:
+    """A budget, or the label of an environment's code, does not change a method's colour."""
+    firsts = [(method.runs[0], method.unsaid) for method in methods]
+    labels = [" ".join(word for word in run.method.split() if word not in unsaid) for run, unsaid in firsts]
+    return colours(label if labels.count(label) == 1 else m.title for label, m in zip(labels, methods, strict=True))

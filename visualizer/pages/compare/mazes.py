@@ -7,7 +7,7 @@ import numpy as np
 from core.experiments.methods import Method
 from core.experiments.results import Cost
 from core.experiments.sweep import values_of
-from visualizer.pages.compare.colours import colours
+from visualizer.pages.compare.colours import colours_of
 from visualizer.views.plot import Plot, Series
 from visualizer.views.table import COSTS
 
@@ -21,9 +21,7 @@ NOTES = (
 
 def maze_curves(methods: Sequence[Method], cost: Cost) -> Plot:
     """Steps per episode; or, if the walls change, the reward collected by each real step."""
-    roles = colours(method.runs[0].method for method in methods)
-    played = [(m.title, role, [r for r in m.results if r.returns]) for m, role in zip(methods, roles, strict=True)]
-    played = [(title, role, results) for title, role, results in played if results]
+    played = [(m.title, role, m.played) for m, role in zip(methods, colours_of(methods), strict=True) if m.played]
     if changes := sorted({float(values_of(m.runs[0])["change_after"]) for m in methods if m.walls_change}):
         series = [Series("the walls change", "vertical", "danger", changes if cost == "steps" else [])]
         for title, role, results in played:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from core.experiments.methods import Method, goes_by_return
 from core.experiments.results import Cost, cost_to_solve, quantiles
 from core.experiments.sweep import Sweep
 from visualizer.pages.compare.colours import colours
@@ -13,20 +14,26 @@ SPREAD_OUT = 8  # values that differ by this factor go on a log scale
 
 def sweep_plot(sweep: Sweep, cost: Cost) -> Plot:
     """The cost of solving, or if some method mostly fails, the final return."""
-    methods = [method for line in sweep.lines.values() for method in line.values() if method.results]
-    solving, series = all(method.usually_solves for method in methods), []
+    methods = [method for line in sweep.lines.values() for method in line.values() if method.played]
+    solving, series = all(method.usually_solves for method in methods) and not goes_by_return(methods), []
+    spread = "interquartile range" if solving else "95% interval"
+
+    def middle(method: Method) -> list[float]:
+        mean, low, high = method.final_return
+        return quantiles(cost_to_solve(method.results, cost)) if solving else [low, mean, high]
+
     for (name, line), role in zip(sweep.lines.items(), colours(sweep.lines), strict=True):
         seeds = {
-            value: cost_to_solve(method.results, cost) if solving else [r.final_return for r in method.results]
+            value: cost_to_solve(method.results, cost) if solving else [r.final_return for r in method.played]
             for value, method in line.items()
-            if method.results
+            if method.played
         }
         x = list(seeds)
-        low, median, high = np.reshape([quantiles(found) for found in seeds.values()], (-1, 3)).T
+        low, median, high = np.reshape([middle(line[value]) for value in x], (-1, 3)).T
         dots = np.array([(value, y) for value, found in seeds.items() for y in found if np.isfinite(y)]).reshape(-1, 2)
-        upper = np.minimum(high, dots[:, 1].max(initial=-np.inf))
+        upper = np.minimum(high, dots[:, 1].max(initial=-np.inf)) if solving else high
         series += [
-            Series(f"{name}, interquartile range", "band", role, x, low, upper=upper, legend=False),
+            Series(f"{name}, {spread}", "band", role, x, low, upper=upper, legend=False),
             Series(f"{name}, each seed", "specks", role, *dots.T, legend=False),
             Series(name, "line", role, x, median, legend=len(sweep.lines) > 1),
             Series(name, "points", role, x, median, legend=False),
@@ -35,5 +42,5 @@ def sweep_plot(sweep: Sweep, cost: Cost) -> Plot:
     log_x = 0 < SPREAD_OUT * min(values) <= max(values)
     x_range = (min(values) / 1.2, max(values) * 1.2) if log_x else extent([values])
     y_title = f"{COSTS[cost]} to solve" if solving else "final return"
-    title = f"Against {sweep.setting}: median, interquartile range and seeds"
+    title = f"Against {sweep.setting}: {'median' if solving else 'mean'}, {spread} and seeds"
     return Plot(title, sweep.setting, y_title, series, x_range, log_x=log_x, name="sweep")

@@ -108,7 +108,8 @@ class Scenes:
         if not node:
             return f"This is the root, which is the real state. {self._evaluation(growth, 0)}"
         return (
-            f"The chosen node is {self._place(growth, growth.path_to(node))}, and has {counted(int(tree.visits[node]), 'visit')}. "
+            f"The chosen node is {self._place(growth, growth.path_to(node))}, "
+            f"and has {counted(int(tree.visits[node]), 'visit')}. "
             f"Its terminal probability is {percent(growth.nodes[node].terminal)}. {self._evaluation(growth, node)}"
         )
 

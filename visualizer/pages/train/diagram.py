@@ -104,10 +104,12 @@ def diagram(run: Run, moment: int, playing: Episodes | None) -> Diagram:
     planning = stage.settings.planner and phase.kind != "plan"
     last = run.acts[phase.episode - 1].real.states[:, 0] if phase.episode else states
     resting = scene.still(task, stage.physics, last, "waiting")
-    buffer, titles = buffer_box(run, moment, seen), BOXES | ({"agent": "Planner"} if planning else {})
+    buffer, titles = buffer_box(run, moment, seen), dict(BOXES)
+    if planning:
+        titles["agent"] = "Planner"
     if run.spec.recipe in OFF_POLICY:
         buffer = with_the_model_buffer(buffer, Buffers.at(run, moment), bool(stage.settings.n))
-        titles |= {"buffer": "Two buffers"} if stage.settings.n else {}
+        titles["buffer"] = "Two buffers" if stage.settings.n else titles["buffer"]
     return Diagram(
         *LIT[work_at(run, moment)],
         environment=resting,

@@ -74,6 +74,6 @@ def mix(run: Run, moment: int, phase: RecordedPhase, latest_episode: Player) -> 
             policy_slice(run.task, run.transitions_at(moment), agent_at(run, moment - 1), agent_at(run, moment)),
             Plot("Q's loss", "update", "squared error", losses, log_y=True, name="losses"),
         ],
-        sentence=f"The agent had {counted(updates, 'update')}, each on a batch of {made_of}. No new real step was taken.",
+        sentence=f"The agent had {counted(updates, 'update')}, each on a batch of {made_of}. It took no new real step.",
         notes=NOTES,
     )
