@@ -26,7 +26,7 @@ wheel-check: .venv/browser
 
 benchmark: .venv/browser
 	$(BIN)/pip install -e '.[benchmark]'
-	for name in speed tables pixels own_code classroom learning ablation planning lessons peers; do $(BIN)/python -m benchmarks.$$name || exit 1; done
+	for name in speed tables pixels own_code classroom learning ablation planning search off_policy project lessons peers; do $(BIN)/python -m benchmarks.$$name || exit 1; done
 
 assets: .venv/browser
 	$(BIN)/python -m tools.results

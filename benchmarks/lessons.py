@@ -68,10 +68,6 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
     "6-exploitation": lambda fact: (
         fact("true_return") < fact("imagined_return") / 2 and fact("unearned") > fact("imagined_reward") / 2
     ),
-    "6.1-rollouts": lambda fact: (
-        fact("final_4") > fact("final_1")
-        and max(fact("final_6"), fact("final_7")) > max(fact("final_5"), fact("final_8"))
-    ),
     "7-data-and-compute": lambda fact: fact("seconds_1") < fact("seconds_3") and fact("median_3") < fact("median_1"),
     "9-pace": lambda fact: fact("slow_model") < 2 / 3 * fact("slow_a2c") and fact("slow_replay") < fact("slow_a2c"),
     "8-staleness": lambda fact: fact("factor") > 5 and fact("last_error") > fact("usual_error"),
@@ -83,6 +79,9 @@ EFFECTS: dict[str, Callable[[Evidence], bool]] = {
     ),
     "12-planner": lambda fact: fact("planner_mean") < fact("policy_mean"),
     "12.1-search": lambda fact: fact("search_mean") > fact("policy_mean"),
+    "12.2-rollouts": lambda fact: (
+        fact("final_8") - fact("final_6") < fact("final_4") - fact("final_2") and fact("final_6") > fact("final_5")
+    ),
     "13-latent": lambda fact: (
         min(fact("position_correlation"), fact("angle_correlation")) >= 0.9
         and fact("position_latent") != fact("angle_latent")

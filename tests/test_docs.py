@@ -28,18 +28,24 @@ def blocks(name, language):
     return re.findall(rf"^```{language}\n(.*?)^```", TEXT[name], flags=re.MULTILINE | re.DOTALL)
 
 
+def smaller(text):
+    return re.sub(r"(budget.)(1200|600)", r"\g<1>60", text).replace("0-4", "0-1")
+
+
 @pytest.mark.parametrize("name", sorted(PAGES))
 def test_commands_examples_and_links(name, dreampole, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for line in "".join(blocks(name, "sh")).splitlines():
+    # A page's Python is one script. The project's comparison is made small, since at full size it takes minutes.
+    if code := smaller("".join(blocks(name, "python"))):
+        done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+        assert done.stdout and not done.returncode, done.stderr
+    for line in smaller("".join(blocks(name, "sh"))).splitlines():
         program, *arguments = shlex.split(line, comments=True)
         if program == "dreampole" and arguments[0] in ONLY_PARSED:
             typer.main.get_command(cli).commands[arguments[0]].make_context(arguments[0], arguments[1:])
         elif program == "dreampole":
             done = dreampole(*arguments, cwd=tmp_path)
             assert done.returncode == 0, done.stderr
-    for code in blocks(name, "python"):
-        assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=True).stdout
     for target in re.findall(r"\]\((?!http)([^)#]+)", TEXT[name]):
         assert (PAGES[name].parent / target).exists()
 
@@ -75,7 +81,7 @@ def test_the_lab_sheets_answers_are_on_the_linked_pages(session_at):
 def test_the_papers_table_is_the_bundled_one():
     tables = [
         comparison_table(by_method(bundled_group(group)))
-        for group in ("recipes", "table", "slow", "controls", "planning")
+        for group in ("recipes", "table", "slow", "controls", "planning", "rollouts")
     ]
     for row in (row for table in [*tables, pace(bundled_group("pace")).table] for row in table.rows):
         assert "| " + " | ".join(row) + " |" in TEXT["results.md"]

@@ -31,6 +31,8 @@ def sweep_of(methods: Sequence[Method]) -> Sweep | None:
     if not numbers or "after" in varying:
         return None
     setting = max(numbers, key=lambda name: len({each[name] for each in values.values()}))
+    if any(name and f"{setting}=" not in name for name in (method.runs[0].name for method in methods)):
+        return None  # methods that were named one by one are rivals, and not points on a line
     lines: dict[str, dict[float, Method]] = {}
     for method, own in values.items():
         others = as_items({name: own[name] for name in varying if name != setting and name in own})

@@ -16,7 +16,7 @@ from core.errors import InputError
 from core.recording.phases import arrays_of
 from core.recording.status import Status
 from core.run import Run
-from core.settings import OF_FRAMES, ONLY_TABULAR, Settings
+from core.settings import OF_FRAMES, ONLY_OFF_POLICY, ONLY_TABULAR, Settings
 from core.spec import Spec
 from core.storage import decode, encode
 from core.training import train, trained
@@ -152,9 +152,12 @@ def test_every_setting_trains_at_both_ends_of_its_range(tiny_spec, name, value):
     quick = {"n": "episodes_per_update=512,horizon=2,", "fit_updates": "batch_size=2,"}.get(name, "")
     quick += "ensemble=2," if name in ("pessimism", "curiosity") else ""
     task = "FrozenLake-v1" if name in ONLY_TABULAR else "cartpole-pixels" if name in OF_FRAMES else None
-    run = Run(
-        Spec.of(task=task, settings={name: value}) if task else tiny_spec(f"max_episodes=3,{quick}{name}={value}")
-    )
+    if name in ONLY_OFF_POLICY:
+        run = Run(Spec.of("mbpo", settings={"max_episodes": 1, "n": 9, "updates_per_step": 0.1, name: value}))
+    elif task:
+        run = Run(Spec.of(task=task, settings={name: value}))
+    else:
+        run = Run(tiny_spec(f"max_episodes=3,{quick}{name}={value}"))
     list(islice(train(run), 7 if name == "decoder_updates" and value > 1 else 12))
     assert run.acts
     assert all(np.isfinite(array).all() for phase in run.phases for array in arrays_of(phase).values())

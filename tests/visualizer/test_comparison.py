@@ -84,6 +84,7 @@ def test_a_run_that_did_not_finish_is_not_the_methods_failure(status, word):
 
 def test_divergence_is_a_failure_with_its_own_name():
     methods = results("fast", [50]) + results("fast", [4, 4], solved=False, solved_at=None, status=Status.DIVERGED)
+    methods += results("a2c", [90])
     assert [cells(methods, column)["fast"] for column in ("median episodes", "seeds that")] == ["never", "2 blew up"]
     assert compare(methods, Place(page="compare", group="yours")).plots[1].title.endswith("(▲: blew up)")
 
@@ -114,7 +115,7 @@ def test_a_link_to_ones_own_comparison_gives_others_the_same_one(session_at, roo
 def test_methods_that_do_not_solve_are_ranked_by_final_return():
     methods = results("a2c", [12] * 5, returns=[0, 0, *[30] * 10], **GAVE_UP) + results("fast", [12] * 5, **GAVE_UP)
     assert cells(methods, "final return") == {"A2C": "30", "fast": "200"}
-    assert verdict(by_method(methods)).endswith("final return is 200, by “fast”.")
+    assert verdict(by_method(methods)).endswith("by “fast”. A rank test shows that this is clearly higher than “A2C”.")
 
 
 @pytest.mark.parametrize(

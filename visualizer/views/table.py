@@ -6,7 +6,7 @@ from typing import Literal
 
 from core.experiments.intervals import Estimate, difference_of
 from core.experiments.methods import FEWEST_SEEDS, Method, baseline_of, baselines, goes_by_return
-from core.experiments.results import LOGGED, Cost, Result, cost_to_solve, quantiles, ratio_of_medians
+from core.experiments.results import Cost, Result, cost_to_solve, quantiles, ratio_of_medians
 from core.recipes import DYNA_Q
 from core.recording.status import STOPPED, Status
 from visualizer.views.view import Table
@@ -48,8 +48,8 @@ def interval(estimate: Estimate) -> str:
 
 def comparison_table(methods: Sequence[Method], reported: bool = False) -> Table:
     """With `reported`, it ends with the paper's own figures. A column that would be blank is left out."""
-    first, by_return = next(iter(baselines(methods)), None), goes_by_return(methods)
-    against = first and (first.title if first.kind_of_baseline == LOGGED else first.kind_of_baseline.upper())
+    plain, by_return = baselines(methods), goes_by_return(methods)
+    against = "".join((m.runs[0].name * (len(plain) == 1)) or m.kind_of_baseline.upper() for m in plain[:1])
     figures = _by_return if by_return else _by_solving
     cells = [figures(m, methods, f"vs {against} (95%)") | _costs(m) if m.played else {} for m in methods]
     columns = {"method": [_title(method) for method in methods]}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from core.experiments.methods import Method
-from core.experiments.results import FINAL_EPISODES, Cost, Result
+from core.experiments.results import Cost, Result
 from core.recording.status import Status
 from core.rl.rollout import Array
 from visualizer.pages.compare.colours import colours_of
@@ -51,5 +51,5 @@ def final_returns(methods: Sequence[Method]) -> Plot:
             Series(f"{method.title}, mean", "line", role, [mean] * 2, [middle - 0.3, middle + 0.3], legend=False),
             Series(method.title, "points", role, [r.final_return for r in results], heights, legend=len(methods) <= 3),
         ]
-    title, x_title = "Final return: seeds, mean and 95% interval", f"mean return of the last {FINAL_EPISODES} episodes"
+    title, x_title = "Final return: seeds, mean and 95% interval", "final return"
     return Plot(title, x_title, "", series, extent([s.x for s in series]), (0.5 - len(methods), 0.5), name="seeds")

@@ -170,9 +170,11 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
     if not methods:
         return View("blank", toolbars=[toolbar], sentence=EMPTY.get(place.group, ""))
     mixed, on_mazes = place.group in ("table", "slow", "controls"), all(method.is_on_a_maze for method in methods)
+    if not on_mazes:
+        toolbar.insert(2, window_menu(window))
     view = View(
         "compare",
-        toolbars=[toolbar, [paper] * bool(options) + [window_menu(window)] * (not on_mazes)],
+        toolbars=[toolbar, [paper]] if options else [toolbar],
         plots=plots(methods, place.cost, window),
         table=comparison_table(methods, reported=options is ABOUT_THE_PAPER),
         sentence=f"{EXPLAINED.get(place.group, '')} {verdict(methods, place.cost)}".strip(),

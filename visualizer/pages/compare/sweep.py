@@ -1,5 +1,7 @@
 """Compare's chart of the result against the one setting that varies."""
 
+from itertools import cycle
+
 import numpy as np
 
 from core.experiments.methods import Method, goes_by_return
@@ -8,7 +10,9 @@ from core.experiments.sweep import Sweep
 from visualizer.pages.compare.colours import colours
 from visualizer.views.plot import Plot, Series, extent
 from visualizer.views.table import COSTS
+from visualizer.views.theme import Role
 
+LINE_COLOURS: tuple[Role, ...] = ("real", "imagined", "agent", "pink", "brown", "indigo")
 SPREAD_OUT = 8  # values that differ by this factor go on a log scale
 
 
@@ -22,7 +26,13 @@ def sweep_plot(sweep: Sweep, cost: Cost) -> Plot:
         mean, low, high = method.final_return
         return quantiles(cost_to_solve(method.results, cost)) if solving else [low, mean, high]
 
-    for (name, line), role in zip(sweep.lines.items(), colours(sweep.lines), strict=True):
+    # Lines of one recipe have no colours of their own.
+    alike = len({name.split()[0] for name in sweep.lines}) < len(sweep.lines)
+    for (label, line), role in zip(
+        sweep.lines.items(), cycle(LINE_COLOURS) if alike else colours(sweep.lines), strict=False
+    ):
+        titles = {method.title.partition(",")[0] for method in line.values() if method.row}
+        name = titles.pop() if len(titles) == 1 and alike else label
         seeds = {
             value: cost_to_solve(method.results, cost) if solving else [r.final_return for r in method.played]
             for value, method in line.items()
