@@ -31,9 +31,11 @@ from tools.browser import APP, Served, serving
 LESSON, ARRIVING, RESTART_AFTER = "2-compounding", 10, 30  # the last two are seconds
 THINKING = (1, 3)  # seconds between one student's actions
 ASK_FOR_NEWS = 0.5
+KINDS = ["cartpole,fast"] * 5 + ["maze,dyna-q"] * 4 + ["cartpole-pixels,latent"]  # of every ten students' runs
 TOUR = [
     ("next", None), ("next", None), ("episode", None), ("page", "watch"), ("mode", "one-step"), ("seed", None),
     ("page", "inspect"), ("view", "map"), ("view", "terminal"), ("view", "horizon"),
+    ("view", "tries"), ("view", "blur"),  # each kind of run ignores the controls that it lacks
     ("page", "compare"), ("page", "train"),
 ]  # fmt: skip
 
@@ -130,7 +132,8 @@ async def train(page: Page, seed: int, began: float) -> float:
     """Train a run while touring the pages. Returns the seconds until the student sees it finished."""
     dice, finished = random.Random(seed), 0.0
     await asyncio.sleep(dice.uniform(0, ARRIVING))
-    await page.send(follow=f"page=train&moment=1&run=cartpole,fast,{seed}")
+    kind = KINDS[seed % len(KINDS)]
+    await page.send(follow=f"page=train&moment=1&run={kind},{seed}")
     for step in range(40 * len(TOUR)):
         await page.think(dice.uniform(*THINKING))
         await page.send(*TOUR[step % len(TOUR)])

@@ -147,7 +147,7 @@ def test_a_log_joins_as_the_baseline_within_the_budget_if_it_is_of_the_same_task
 
     found = joined(LOG + "200,200,3\n200,200,4\n")
     table = compare(found, Place()).table
-    assert (table.rows[-1][:2], table.header[3]) == (["PPO", "72.5"], "vs PPO (95%)")
+    assert (table.rows[-1][:2], table.header[3]) == (["PPO", "72.5"], "vs PPO")
     assert len({method.conditions for method in by_method(found)}) == 1
     assert frame(found).query("name == 'PPO'")["real_steps"].tolist() == [10, 40, 90, 290]
     for text, cause in ((LOG + "500,500,3", "ends at 200"), (LOG.replace("CartPole", "Acrobot"), "is of Acrobot-v1")):

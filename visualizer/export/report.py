@@ -19,13 +19,17 @@ LATEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
 MARKDOWN = {sign: f"\\{sign}" for sign in "\\`*_<>|&~$#!"} | {"[": "&#91;", "]": "&#93;"}  # \[ may begin a formula
 
 
+def _one_line(caption: str) -> str:
+    return " ".join(f"{line.removesuffix('.')}." for line in caption.splitlines())
+
+
 def table_csv(table: Table, caption: str) -> bytes:
     def value(cell: str) -> object:
-        if re.fullmatch(r"-?[\d,]+(\.\d+)?", cell):
+        if re.fullmatch(r"[-+]?[\d,]+(\.\d+)?", cell):
             return (float if "." in cell else int)(cell.replace(",", ""))
         return re.sub(r"^(\d+)/(\d+)$", r"\1 of \2", cell)  # a spreadsheet would take 4/5 for a date
 
-    source = "; ".join(caption.splitlines())
+    source = _one_line(caption)
     return as_csv([[*table.header, "source"], *([name, *map(value, cells), source] for name, *cells in table.rows)])
 
 
@@ -33,7 +37,7 @@ def table_markdown(table: Table, caption: str) -> bytes:
     escape = str.maketrans(MARKDOWN)
     rows = [[title.translate(escape) for title in table.header], ["---", *["--:"] * (len(table.header) - 1)]]
     rows += [[name.translate(escape), *cells] for name, *cells in table.rows]
-    source = "Source: " + "; ".join(caption.splitlines()).translate(escape)
+    source = "Source: " + _one_line(caption).translate(escape)
     return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", source, ""]).encode()
 
 

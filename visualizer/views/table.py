@@ -51,7 +51,7 @@ def comparison_table(methods: Sequence[Method], reported: bool = False) -> Table
     plain, by_return = baselines(methods), goes_by_return(methods)
     against = "".join((m.runs[0].name * (len(plain) == 1)) or m.kind_of_baseline.upper() for m in plain[:1])
     figures = _by_return if by_return else _by_solving
-    cells = [figures(m, methods, f"vs {against} (95%)") | _costs(m) if m.played else {} for m in methods]
+    cells = [figures(m, methods, f"vs {against}") | _costs(m) if m.played else {} for m in methods]
     columns = {"method": [_title(method) for method in methods]}
     columns |= {title: [row.get(title, "") if row else "–" for row in cells] for title in max(cells, key=len)}
 
@@ -85,20 +85,21 @@ def _by_solving(method: Method, among: Sequence[Method], versus: str) -> dict[st
         "median episodes": median,
         "interquartile range": f"{low}–{high}",
         "seeds solved": _seeds_solved(method),
-        versus: ratio_text(method, baseline, among) if baseline else "",
+        f"{versus} (95%)": ratio_text(method, baseline, among) if baseline else "",
     }
 
 
 def _by_return(method: Method, among: Sequence[Method], versus: str) -> dict[str, str]:
-    baseline, lead = baseline_of(method, among), ""
+    baseline, lead = baseline_of(method, among), ("", "")
     if baseline and baseline.played:
         gap = difference_of(*([result.final_return for result in each.played] for each in (method, baseline)))
-        lead = f"{'+' * (gap.mean > 0)}{number(gap.mean)} {interval(gap)}".strip()
+        lead = "+" * (gap.mean > 0) + number(gap.mean), interval(gap)
     any_solved = any(result.solved for each in among for result in each.results)
     return {
         "final return": number(method.final_return.mean),
         "95% interval": interval(method.final_return),
-        versus: lead,
+        versus: lead[0],
+        "its 95% interval": lead[1],
         **({"seeds solved": _seeds_solved(method)} if any_solved else {"seeds": str(len(method.results))}),
         "real episodes": episodes(method.median("real_episodes")),
     }

@@ -1,6 +1,7 @@
 """The page: how does a tree search choose an action, and does it beat CEM and the policy?"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +10,7 @@ import numpy as np
 from core.algorithms.recorded_tables import has_tables
 from core.analysis.pairing import recorded_episode
 from core.analysis.search.searching import OTHER_STARTS, CachedSearch, Changes, search_at
+from core.analysis.search.trees import Decision
 from core.rl.extensions.mcts import ROLLOUT_HORIZON
 from core.run import Run
 from visualizer.pages.caveats import model_caveats
@@ -100,10 +102,20 @@ def searching(run: Run, moment: int, place: Place, whole: bool = False) -> View:
         caveats=caveats,
         notes=[*NOTES, TABLE_NOTE] if has_tables(run) else NOTES,
         facts=facts | means,
+        data=lambda: _rows(scenes.names, decisions),
         refresh=0 if finished else NEXT_INSTALMENT,
         whole=None if finished else lambda: searching(run, moment, place, whole=True),
         before=lambda: View("evidence", player=scene.first_frame(player), meters=costs),
     )
+
+
+def _rows(names: Sequence[str], decisions: Sequence[Decision]) -> list[list[object]]:
+    """The root of each real step's tree."""
+    rows: list[list[object]] = [["step", "action", "chosen", "visits", "prior", "value", "bonus"]]
+    for step, (chosen, tree, _) in enumerate(decisions):
+        for action, (visits, prior, option) in enumerate(zip(*tree.choice[:3], strict=True)):
+            rows.append([step, names[action], action == chosen, visits, prior, *option])
+    return rows
 
 
 def _shares(shares: list[float]) -> Plot:
