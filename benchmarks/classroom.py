@@ -60,7 +60,7 @@ class Page:
                 began = time.perf_counter()
                 await self._rerun({"control": control, "value": value, **other})
                 break
-            except (OSError, WebSocketException):
+            except OSError, WebSocketException:
                 self.socket = None
                 await asyncio.sleep(random.uniform(0.5, 1.5))
         self.link = self.view["link"]

@@ -177,25 +177,25 @@ class Run:
         return ReplayBuffer([act.real for act in self.acts[: self.phases[moment].episode]]).transitions
 
     # Each of these four is as it was after a real episode, by default the last.
-    def policy(self, episode: int | None = None, deterministic: bool = False, seed: int = 0) -> "Policy":
+    def policy(self, episode: int | None = None, deterministic: bool = False, seed: int = 0) -> Policy:
         """A function from an observation to an action. It draws its actions as in training, unless `deterministic`."""
         from .deployment.policy import Policy
 
         return Policy(self, episode, deterministic, seed)
 
-    def networks(self, episode: int | None = None) -> "ModuleDict":
+    def networks(self, episode: int | None = None) -> ModuleDict:
         """Copies of `actor`, `critic`, any `model`, and for frames `encoder` and `decoder`."""
         from .deployment.modules import networks
 
         return networks(self, episode)
 
-    def imagined_env(self, episode: int | None = None) -> "Env":
+    def imagined_env(self, episode: int | None = None) -> Env:
         """The learned model, as a Gymnasium environment."""
         from .deployment.environments import ImaginedEnv
 
         return ImaginedEnv(self, episode)
 
-    def real_env(self, episode: int | None = None, physics: Mapping[str, Value] | None = None) -> "Env":
+    def real_env(self, episode: int | None = None, physics: Mapping[str, Value] | None = None) -> Env:
         """A new real environment, with the run's physics and time limit, and any further changes."""
         from .deployment.environments import real_env
 
@@ -203,13 +203,13 @@ class Run:
 
     def fork(
         self, after: int, settings: Mapping[str, Value] | None = None, physics: Mapping[str, Value] | None = None
-    ) -> "Run":
+    ) -> Run:
         """A new run that shares this one's past up to real episode `after`. Train it to see its future."""
         fork = self.branch(self.spec.fork(after, settings, physics), self.moment_after(after))
         fork.origin = Origin(self.spec, self.returns)
         return fork
 
-    def branch(self, spec: Spec, moment: int) -> "Run":
+    def branch(self, spec: Spec, moment: int) -> Run:
         """A run of `spec` that begins with this one's phases up to `moment`."""
         run, point = Run(spec), self.resume_point
         for phase in self.phases[: moment + 1]:

@@ -231,7 +231,7 @@ class Settings(PaperSettings):
         unused = {name for names, needed in unless.items() if not needed for name in names.split()}
         return ONLY_TABULAR | ONLY_OFF_POLICY | unused
 
-    def changed(self, changes: Mapping[str, Value]) -> "Settings":
+    def changed(self, changes: Mapping[str, Value]) -> Settings:
         """These settings with some replaced. Names and values may be as a person typed them."""
         typed = {
             name: value.strip().lower() if isinstance(value, str) else value
@@ -242,7 +242,7 @@ class Settings(PaperSettings):
         except ValidationError as error:
             raise InputError(f"Setting {explain(error)}.") from None
 
-    def difference(self, base: "Settings") -> dict[str, Value]:
+    def difference(self, base: Settings) -> dict[str, Value]:
         return {name: value for name, value in self if value != getattr(base, name)}
 
 

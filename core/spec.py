@@ -57,11 +57,11 @@ class Spec:
     def of(
         recipe: str | None = None,
         seed: int = 0,
-        task: "TaskLike" = "cartpole",
+        task: TaskLike = "cartpole",
         settings: Mapping[str, Value] | None = None,
         physics: Mapping[str, Value] | None = None,
         parts: Parts | None = None,
-    ) -> "Spec":
+    ) -> Spec:
         """`task` and `parts` are what `--task` and `--parts` take, or objects. `parse` never imports; this may."""
         found, preset = (loaded := load_task(task)).stands_for or (loaded, {})
         recipe = usual_recipe(found) if recipe is None else pick("recipe", recipe, RECIPES)
@@ -75,14 +75,14 @@ class Spec:
     def __repr__(self) -> str:
         return f"<Spec {self.text}>"
 
-    def with_parts(self, digests: Digests) -> "Spec":
+    def with_parts(self, digests: Digests) -> Spec:
         """It takes those that its algorithm has a place for."""
         used = {kind: label for kind, label in digests.items() if uses(self.recipe, kind)}
         return replace(self, parts=used)._checked()
 
     def fork(
         self, after: int, settings: Mapping[str, Value] | None = None, physics: Mapping[str, Value] | None = None
-    ) -> "Spec":
+    ) -> Spec:
         """The same run up to real episode `after`, and a changed one from there."""
         if not 1 <= after <= MAX_EPISODES:
             raise InputError(f"A fork comes after a real episode from 1 to {MAX_EPISODES}.")
@@ -96,7 +96,7 @@ class Spec:
             raise InputError(f"A run can be forked at most {MAX_FORKS} times.")
         return replace(self, stages=(*kept, stage))._checked()
 
-    def _checked(self) -> "Spec":
+    def _checked(self) -> Spec:
         """Refuse settings that contradict each other."""
         settings = self.stages[-1].settings
         changed = set(settings.difference(recipe_settings(self.recipe, self.task.name)))
@@ -167,7 +167,7 @@ class Spec:
                 "Raise fit_updates and n above 0."
             )
 
-    def _checked_for_off_policy(self) -> "Spec":
+    def _checked_for_off_policy(self) -> Spec:
         settings = self.stages[-1].settings
         if settings.n and (settings.ensemble < 2 or not settings.fit_updates):
             raise InputError(
@@ -182,7 +182,7 @@ class Spec:
             )
         return self
 
-    def _checked_for_tables(self) -> "Spec":
+    def _checked_for_tables(self) -> Spec:
         if not self.task.is_finite:
             raise InputError(
                 f"Recipe {DYNA_Q} keeps a table, so it needs finitely many observations and actions, "
@@ -271,7 +271,7 @@ class Spec:
         return ",".join([self.task.name, self.recipe, str(self.seed), *self.changes()])
 
     @staticmethod
-    def parse(text: str, offered: Digests | None = None) -> "Spec":
+    def parse(text: str, offered: Digests | None = None) -> Spec:
         """It has the parts `offered`, unless the text names others or says `parts=stock`."""
         first, forks = split_forks(text)
         code, first = split_code(first)

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.numpy
@@ -39,7 +39,6 @@ SUFFIX = ".dreampole"
 
 ENDINGS = {"hard": Episodes, "soft": SoftEpisodes}
 
-Decoded = TypeVar("Decoded")
 Groups = Mapping[str, dict[str, Array]]  # a file's arrays, by what comes before the first dot of their names
 
 
@@ -67,7 +66,7 @@ def encode(run: Run, first: int = 0) -> bytes:
         resume=point and ResumeEntry(episode=point.episode, checksum=_checksum(point.arrays)),
         status=status,
         ending=ending,
-        phases=list(map(_entry, phases, groups.values())),
+        phases=list(map(_entry, phases, groups.values(), strict=False)),
     )
     groups = {moment: {name: deflated(array) for name, array in named.items()} for moment, named in groups.items()}
     groups["resume"] = dict(point.arrays) if point else {}
@@ -110,7 +109,7 @@ def recovered(data: bytes) -> Run:
         return damage.run
 
 
-def load(path: Path | str, task: "TaskLike | None" = None) -> Run:
+def load(path: Path | str, task: TaskLike | None = None) -> Run:
     """A file never loads code, so a run of your own environment needs that as `task`."""
     named = None if task is None else load_task(task)
     run = read(path, lambda data: require_phases(decode(data)))
@@ -119,7 +118,7 @@ def load(path: Path | str, task: "TaskLike | None" = None) -> Run:
     return run
 
 
-def read(path: Path | str, decoder: Callable[[bytes], Decoded]) -> Decoded:
+def read[Decoded](path: Path | str, decoder: Callable[[bytes], Decoded]) -> Decoded:
     path = Path(path)
     try:
         _check_size(path.stat().st_size)
@@ -184,7 +183,7 @@ def _open(data: bytes) -> tuple[Header, Groups]:
         text = json.loads(data[8 : 8 + length])["__metadata__"]["dreampole"]
         described = json.loads(text)
         has_checksum = described.pop("checksum", None) or described["version"] == FORMAT_VERSION
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         raise InputError("It is not a Dreampole run file, or its header is damaged.") from None
     if has_checksum and text != _with_checksum(text.partition(", ")[2]):
         raise InputError("Its header is damaged: it has changed since it was saved.")

@@ -3,33 +3,29 @@
 Importing this also makes `core` and `visualizer` importable, wherever they were installed.
 """
 
-import importlib
 import importlib.util
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+# These are lazy so that a command or a screen that does not train never waits for torch.
+lazy from core.deployment.evaluation import evaluate
+lazy from core.run import Run
+lazy from core.spec import Spec
+lazy from core.storage import load, save
+lazy from core.tasks import shapes
+lazy from core.tasks.describing import describe
+lazy from core.tasks.shapes import Scene
+lazy from core.tasks.task import Constant, Task, Variable
+lazy from core.training import train
+lazy from visualizer.cli.commands import main
+lazy from visualizer.notebook import showing as _showing
+lazy from visualizer.notebook.exporting import export
+lazy from visualizer.notebook.frames import frame
+lazy from visualizer.notebook.learning import compare, trained
+lazy from visualizer.notebook.showing import show
 
 __all__ = ["Constant", "Run", "Scene", "Spec", "Task", "Variable", "compare", "describe", "evaluate", "export"]
-__all__ += ["frame", "load", "save", "shapes", "show", "train", "trained"]
-_HOMES = {
-    "Constant": "core.tasks.task",
-    "Run": "core.run",
-    "Scene": "core.tasks.shapes",
-    "Spec": "core.spec",
-    "Task": "core.tasks.task",
-    "Variable": "core.tasks.task",
-    "compare": "visualizer.notebook.learning",
-    "describe": "core.tasks.describing",
-    "evaluate": "core.deployment.evaluation",
-    "export": "visualizer.notebook.exporting",
-    "frame": "visualizer.notebook.frames",
-    "load": "core.storage",
-    "save": "core.storage",
-    "shapes": "core.tasks",
-    "show": "visualizer.notebook.showing",
-    "train": "core.training",
-    "trained": "visualizer.notebook.learning",
-}
+__all__ += ["frame", "load", "main", "save", "shapes", "show", "train", "trained"]
 
 
 def _provide(package: str) -> None:
@@ -54,7 +50,7 @@ def _provide(package: str) -> None:
 
 
 def _display(value: object) -> None:
-    importlib.import_module(_HOMES["show"]).display(value)
+    _showing.display(value)
 
 
 _provide("core")
@@ -62,36 +58,5 @@ _provide("visualizer")
 
 # In a notebook, runs and comparisons display themselves. That is set up here, because `core` imports no screen.
 if "IPython" in sys.modules and hasattr(_shell := sys.modules["IPython"].get_ipython(), "kernel"):
-    for _kind in (("core.run", "Run"), (_HOMES["show"], "Results")):
+    for _kind in (("core.run", "Run"), ("visualizer.notebook.showing", "Results")):
         _shell.display_formatter.ipython_display_formatter.for_type_by_name(*_kind, _display)
-
-if TYPE_CHECKING:
-    from core.deployment.evaluation import evaluate
-    from core.run import Run
-    from core.spec import Spec
-    from core.storage import load, save
-    from core.tasks import shapes
-    from core.tasks.describing import describe
-    from core.tasks.shapes import Scene
-    from core.tasks.task import Constant, Task, Variable
-    from core.training import train
-    from visualizer.notebook.exporting import export
-    from visualizer.notebook.frames import frame
-    from visualizer.notebook.learning import compare, trained
-    from visualizer.notebook.showing import show
-else:
-
-    def __getattr__(name: str) -> object:
-        """On first use, so that a command or a screen that does not train never waits for torch."""
-        if name not in _HOMES:
-            raise AttributeError(f"module 'dreampole' has no attribute {name!r}")
-        return getattr(importlib.import_module(_HOMES[name]), name)
-
-    def __dir__() -> list[str]:
-        return [*globals(), *__all__]
-
-
-def main() -> None:
-    from visualizer.cli import commands
-
-    commands.main()

@@ -1,7 +1,7 @@
 # The wheel's __init__.pyi. There `core` is inside this package, which is the only place that an editor can find it.
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 from pandas import DataFrame  # type: ignore[import-untyped, unused-ignore]
 
@@ -22,7 +22,7 @@ from .core.tasks.task import Variable as Variable
 from .core.training import train as train
 from .core.training import trained as trained
 
-_Showable: TypeAlias = Run | Sequence[Run | Result] | str | PathLike[str]
+type _Showable = Run | Sequence[Run | Result] | str | PathLike[str]
 
 class _Results(list[Result]):
     def within(self, budget: int) -> _Results: ...

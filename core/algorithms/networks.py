@@ -79,7 +79,7 @@ class NumpyAgent:
     value_normaliser: Normaliser
 
     @staticmethod
-    def of(state: Mapping[str, object], actions: ActionSpace, inputs: Function, values: Normaliser) -> "NumpyAgent":
+    def of(state: Mapping[str, object], actions: ActionSpace, inputs: Function, values: Normaliser) -> NumpyAgent:
         actor, critic = (evaluator(layers_of(state, name), tanh) for name in ("actor.", "critic."))
         return NumpyAgent(actor, critic, actions, inputs, values)
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .own_network import OwnNetwork
 
 MODEL_PARTS = ("model", "model_step")
-_networks: "WeakKeyDictionary[Run, OwnNetwork]" = WeakKeyDictionary()
+_networks: WeakKeyDictionary[Run, OwnNetwork] = WeakKeyDictionary()
 
 
 def has_networks(run: Run) -> bool:
@@ -71,7 +71,7 @@ def _model_at(run: Run, moment: int, weights: Array | None) -> LearnedModel:
     return model
 
 
-def _own_network(run: Run) -> "OwnNetwork | None":
+def _own_network(run: Run) -> OwnNetwork | None:
     """It is slow to make, so all of a run's moments share one."""
     if not (part := own(run.spec.parts, "model")):
         return None

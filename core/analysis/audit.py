@@ -47,7 +47,7 @@ class Audit:
     sample: Episodes | None  # what the agent trained on; without it, episodes start from fresh resets
 
     @staticmethod
-    def at(run: Run, moment: int) -> "Audit":
+    def at(run: Run, moment: int) -> Audit:
         phase, settings = run.phases[moment], run.stage_at(moment).settings
         checkpoint = Checkpoint.at(run, moment)
         if checkpoint.planner:

@@ -32,18 +32,18 @@ class Checkpoint:
     sampled: bool = False  # whether the model draws from its predicted noise
 
     @staticmethod
-    def at(run: Run, moment: int, patience: float = math.inf) -> "Checkpoint":
+    def at(run: Run, moment: int, patience: float = math.inf) -> Checkpoint:
         """With `patience`, a planner computes the steps after that one a few at a time."""
         planner = replace(planner_at(run, moment), patience=patience) if run.stage_at(moment).settings.planner else None
         return Checkpoint(run.task, agent_at(run, moment), model_at(run, moment), Reality.at(run, moment), planner)
 
-    def sampling(self, seed: int) -> "Checkpoint":
+    def sampling(self, seed: int) -> Checkpoint:
         """If its model predicts noise, this one's draws from it, where the other gives the mean."""
         if isinstance(self.model, LearnedModel) and self.model.gaussian:
             return replace(self, model=self.model.sampling(np.random.default_rng([seed, 1])), sampled=True)
         return self
 
-    def with_truths(self, outputs: frozenset[str]) -> "Checkpoint":
+    def with_truths(self, outputs: frozenset[str]) -> Checkpoint:
         return replace(self, model=Swapped(self.model, self.reality.truth, outputs)) if outputs else self
 
     def chooser(self, seed: int, horizon: int, count: int = 1) -> Choose:

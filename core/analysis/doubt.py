@@ -23,7 +23,7 @@ class Doubt:
     error: Array  # absolute, of the members' mean
 
     @staticmethod
-    def on(task: Task, model: LearnedModel, states: Array, actions: Array, next_states: Array) -> "Doubt":
+    def on(task: Task, model: LearnedModel, states: Array, actions: Array, next_states: Array) -> Doubt:
         spreads, mean = np.zeros_like(states), model.step(states, actions).next_states
         if model.gaussian:
             spreads = predicted_noise(model.outputs(states, actions)) * model.plain.target_normaliser.std[:-1]
@@ -32,7 +32,7 @@ class Doubt:
         return Doubt(disagreement, task.spreads(spreads), np.abs(task.error(mean, next_states)))
 
     @staticmethod
-    def about(task: Task, model: LearnedModel, seen: Transitions) -> "Doubt":
+    def about(task: Task, model: LearnedModel, seen: Transitions) -> Doubt:
         return Doubt.on(task, model, seen.states, seen.actions, seen.next_states)
 
     @property

@@ -30,7 +30,7 @@ class Reality:
     unseen: Sequence[Episodes] = ()
 
     @staticmethod
-    def at(run: Run, moment: int) -> "Reality":
+    def at(run: Run, moment: int) -> Reality:
         stage, unseen = run.stage_at(moment), []
         if run.task.gym_id is None or stage.settings.planner:
             fitted = max((fit.episode for at, fit in run.moments("fit").items() if at <= moment), default=0)

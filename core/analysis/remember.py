@@ -2,16 +2,12 @@
 
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import Generic, TypeVar
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from ..run import Run
 
-Key = TypeVar("Key", bound=Hashable)
-Found = TypeVar("Found")
 
-
-class Cache(Generic[Found]):
+class Cache[Found]:
     """Keeps the results that were used most recently. Threads that want the same one wait for the first to make it."""
 
     def __init__(self, most: int) -> None:
@@ -47,7 +43,9 @@ class Identity:
         return isinstance(other, Identity) and other.held is self.held
 
 
-def per_run(measure: Callable[[Run, Key], Found], most: int = 10_000) -> Callable[[Run, Key], Found]:
+def per_run[Key: Hashable, Found](
+    measure: Callable[[Run, Key], Found], most: int = 10_000
+) -> Callable[[Run, Key], Found]:
     """Caches a small result about a run for as long as the run is in use."""
     caches: WeakKeyDictionary[Run, Cache[Found]] = WeakKeyDictionary()
     return lambda run, key: caches.setdefault(run, Cache(most)).get(key, lambda: measure(run, key))

@@ -23,7 +23,7 @@ class Grid:
     starts: Array  # (rows * columns, variables), row by row from the bottom
 
     @staticmethod
-    def over(checkpoint: Checkpoint, across: int, up: int, steps_each: int = 1, seed: int = 0) -> "Grid":
+    def over(checkpoint: Checkpoint, across: int, up: int, steps_each: int = 1, seed: int = 0) -> Grid:
         """64 by 64, or coarser if `steps_each` true steps from every cell would take too long.
 
         The other variables are as near zero as their ranges allow.

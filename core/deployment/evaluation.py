@@ -19,7 +19,7 @@ class Evaluation:
     returns: list[float]
 
     @staticmethod
-    def of(returns: list[float]) -> "Evaluation":
+    def of(returns: list[float]) -> Evaluation:
         return Evaluation(*mean_of(returns), returns)
 
     def __repr__(self) -> str:

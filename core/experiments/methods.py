@@ -91,7 +91,7 @@ class Method:
     def usually_solves(self) -> bool:
         return 2 * sum(result.solved for result in self.results) > len(self.results)
 
-    def beats(self, other: "Method", among: Sequence["Method"], cost: Cost | Literal["return"] = "episodes") -> bool:
+    def beats(self, other: Method, among: Sequence[Method], cost: Cost | Literal["return"] = "episodes") -> bool:
         """Whether it solves for clearly less, or ends with a clearly higher return.
 
         Among many equal methods some pair differs by chance, so the rank test must first tell them apart as a whole.

@@ -79,7 +79,7 @@ def _episodes(lines: Sequence[str], first: int) -> Array:
             _, length, seconds = row = [float(cell.replace(",", "." if delimiter == ";" else ",")) for cell in cells]
             sound = length >= 1 and length.is_integer() and seconds >= 0
             sound = sound and all(abs(value) <= limit for value, limit in zip(row, LIMITS, strict=True))
-        except (ValueError, csv.Error):
+        except ValueError, csv.Error:
             sound = False
         if not sound:
             raise InputError(f"Line {number} should be a return, a length and a time, and is {quoted(line)}.")

@@ -58,7 +58,7 @@ class Result(BaseModel):
     budget: Count | None = None  # it holds only the episodes that ended within this many real steps
 
     @model_validator(mode="after")
-    def _adds_up(self) -> "Result":
+    def _adds_up(self) -> Result:
         count = len(self.returns)
         if self.recipe not in (*RECIPES, LOGGED):
             raise ValueError(f"it names an unknown recipe, {quoted(self.recipe)}")
@@ -83,7 +83,7 @@ class Result(BaseModel):
         return self.model_dump(mode="json", exclude={"spent", "solve_rule", *unset}) | {"lengths": self.lengths}
 
     @staticmethod
-    def of(run: Run, method: str = "") -> "Result":
+    def of(run: Run, method: str = "") -> Result:
         tallies = [run.tallies[moment] for moment in run.moments("act")]
         totals = {name: value for name, value in vars(run.tally).items() if name != "size"}
         return Result(
@@ -106,7 +106,7 @@ class Result(BaseModel):
             **totals,
         )
 
-    def within(self, budget: int | None, run: Run | None = None) -> "Result":
+    def within(self, budget: int | None, run: Run | None = None) -> Result:
         """Only the episodes that ended within that many real steps. Only its `run` knows all the totals until then."""
         if not budget:
             return self

@@ -53,7 +53,7 @@ class Call:
         for (name, shape), answer in zip(self.wanted.items(), self.made(), strict=True):
             try:
                 array = np.array(answer.detach().numpy() if hasattr(answer, "detach") else answer)
-            except (ValueError, TypeError, RuntimeError):
+            except ValueError, TypeError, RuntimeError:
                 array = np.array(None)
             if array.dtype.kind not in "biuf":
                 self.refuse(f"returned {name} as a {type(answer).__name__}; expected numbers of shape {shape}")

@@ -26,6 +26,6 @@ def inflated(arrays: dict[str, Array], shapes: Mapping[str, Sequence[int]], room
         for name, shape in shapes.items():
             data = zlib.decompressobj().decompress(arrays[name].tobytes(), math.prod(shape) + 1)
             arrays[name] = np.frombuffer(data, np.uint8).reshape(shape)
-    except (zlib.error, KeyError, ValueError):
+    except zlib.error, KeyError, ValueError:
         return False
     return True

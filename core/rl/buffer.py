@@ -18,12 +18,12 @@ class Transitions(NamedTuple):
     terminal: Array
 
     @staticmethod
-    def of(episodes: Episodes) -> "Transitions":
+    def of(episodes: Episodes) -> Transitions:
         columns = episodes.states[:-1], episodes.actions, episodes.rewards, episodes.states[1:], episodes.terminal
         taken = episodes.taken  # as an index, it turns (T, N, ...) into (steps, ...) and drops the padding
         return Transitions._make(column[taken] for column in columns)
 
-    def rows(self, index: Array | slice) -> "Transitions":
+    def rows(self, index: Array | slice) -> Transitions:
         return Transitions._make(column[index] for column in self)
 
 

@@ -32,7 +32,7 @@ class Phase:
     seeds: dict[str, int] = field(default_factory=dict)
 
 
-def imagine_episodes(dyna: "Dyna", rng: np.random.Generator) -> Iterator[Episodes]:
+def imagine_episodes(dyna: Dyna, rng: np.random.Generator) -> Iterator[Episodes]:
     """n episodes in the model, each from a real episode's first state until a predicted terminal or the time limit."""
     remembered, limit = dyna.buffer.episodes, dyna.reality.time_limit
     for _ in range(dyna.config.n):
@@ -52,7 +52,7 @@ class Dyna:
     agent_trainer: Any  # its `update` improves the policy, as `A2C` does
     model_trainer: Any  # its `fit` improves the world model, as `SupervisedTrainer` does
     sample: Callable[..., Array] = balanced_sample
-    imagine: Callable[["Dyna", np.random.Generator], Iterator[Episodes]] = imagine_episodes
+    imagine: Callable[[Dyna, np.random.Generator], Iterator[Episodes]] = imagine_episodes
     buffer: ReplayBuffer = field(default_factory=ReplayBuffer)
     fitted_episodes: set[int] = field(default_factory=set)  # the episodes after which the model has been trained
 

@@ -132,7 +132,7 @@ def plain_task(
     )
 
 
-def load_task(task: "TaskLike") -> Task:
+def load_task(task: TaskLike) -> Task:
     """What `--task` takes, a `Task`, or an environment, its class or a function that makes one."""
     if not isinstance(task, str | PathLike | Task):
         from .describing import as_registered, of_object

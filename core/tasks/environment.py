@@ -135,7 +135,7 @@ class Environment:
         try:
             reward = float(reward if isinstance(reward, float) else np.asarray(reward).item())
             terminated, truncated = bool(terminated), bool(truncated)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise TaskError(
                 f"The reward, terminated and truncated must be one number each, not {quoted(answer[1:4])}."
             ) from None
@@ -146,7 +146,7 @@ class Environment:
     def _observed(self, observation: Any) -> Array:
         try:
             state = np.asarray(observation if self._nested is None else flatten(self._nested, observation), np.float32)
-        except (TypeError, ValueError, LookupError):
+        except TypeError, ValueError, LookupError:
             raise TaskError(f"The observation {quoted(observation)} is not in the observation space.") from None
         if state.shape != self._shape:
             raise TaskError(f"The environment gave an observation of shape {state.shape}, not {self._shape}.")

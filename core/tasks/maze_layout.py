@@ -45,14 +45,14 @@ class Layout:
                     waiting.append(neighbour)
         return steps.get(self.goal)
 
-    def checked(self) -> "Layout":
+    def checked(self) -> Layout:
         if not (self.is_open(self.start) and self.is_open(self.goal)) or self.start == self.goal:
             raise InputError("The start and the goal must be two different cells of the maze, with no wall on them.")
         if self.shortest_path is None:
             raise InputError("The walls would leave no way from the start to the goal. Open another way first.")
         return self
 
-    def drawn_on(self, stroke: list[Cell]) -> "Layout":
+    def drawn_on(self, stroke: list[Cell]) -> Layout:
         """A stroke from the goal moves it. One from a wall erases walls, and any other draws them."""
         if stroke[0] == self.goal:
             return replace(self, goal=stroke[-1])

@@ -89,7 +89,7 @@ def _text_of(path: Path) -> str:
         raise InputError(f"{path} is too large: a file of your code can be at most {MAX_SOURCE_BYTES // 10**6} MB.")
     try:
         return decode_source(data)
-    except (SyntaxError, UnicodeDecodeError):
+    except SyntaxError, UnicodeDecodeError:
         raise InputError(f"{path} is not a Python file saved as UTF-8. Save it again with that encoding.") from None
 
 

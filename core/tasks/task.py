@@ -114,14 +114,14 @@ class Task:
     action_bounds: Sequence[tuple[float, float]] | None = None  # makes actions continuous: each number's low and high
     name_ending: Callable[[Sequence[float]], str | None] | None = None  # tells kinds of terminal apart by the state
     goal: str = ""  # one sentence for a newcomer, on what the agent must do
-    maze: "Maze | None" = None  # what the constants of a maze mean
+    maze: Maze | None = None  # what the constants of a maze mean
     # Loading a task fills in the rest.
     creator: Callable[..., Any] | None = None  # makes an environment that is not registered; `gym_id` only names it
     channels: int = 0  # if it observes frames, 1 for grey or 3 for colour. It then has no variables.
     memory: bool = False  # whether its state includes the last step
-    source: "Task | None" = None  # the task that this one is another view of
+    source: Task | None = None  # the task that this one is another view of
     perceive: Callable[[RealWorld, Physics], RealWorld] | None = None  # turns that task's world into this one's
-    stands_for: "tuple[Task, Physics] | None" = None  # for a maze's file: the task and physics that a run of it has
+    stands_for: tuple[Task, Physics] | None = None  # for a maze's file: the task and physics that a run of it has
     code: str = ""  # a label for the text of the user's own code; empty for a built-in or installed environment
     program: Program | None = None  # that code, as it was when the task was loaded
     caveat: str = ""  # why a run is shown without its environment, or with one that could not be checked

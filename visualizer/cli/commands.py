@@ -89,7 +89,7 @@ Jobs = Annotated[int | None, Option(min=1, max=256, help="Runs to train at once.
 Lessons = Annotated[Path | None, Option(exists=True, file_okay=False, help="A folder of your own lessons.")]
 
 
-def _task(name: str) -> "Task":
+def _task(name: str) -> Task:
     from core.tasks import load_task
     from visualizer.cli.output import reserve_stdout
 
@@ -109,7 +109,7 @@ def _parts(path: Path | None) -> dict[str, str]:
     return digests
 
 
-def _run(name: str, tasks: list[str] | None, parts: Path | None) -> "Run":
+def _run(name: str, tasks: list[str] | None, parts: Path | None) -> Run:
     from visualizer.cli import reading
 
     for task in tasks or []:

@@ -68,7 +68,7 @@ class Outputs(NamedTuple):
         force: bool,
         window: int | None = None,
         usual: str = "",
-    ) -> "Outputs":
+    ) -> Outputs:
         """Checked before the work, not after it. `usual` is the kind of a file whose name does not say."""
         kinds = {}
         for out in [*outs, *tables]:

@@ -42,13 +42,13 @@ class Figure:
     results: Sequence[Result] = ()
 
     @staticmethod
-    def of(session: Session) -> "Figure":
+    def of(session: Session) -> Figure:
         if session.place.page == "compare":
             return Figure(session.view(), session.place, results=session.results)
         return Figure(session.view(), session.place.changed({"moment": max(session.moment, 0)}), session.run)
 
     @staticmethod
-    def of_results(results: Sequence[Result], window: int | None = None) -> "Figure":
+    def of_results(results: Sequence[Result], window: int | None = None) -> Figure:
         place = Place(page="compare", group="yours", window=window)
         return Figure(compare(results, place), place, results=results)
 

@@ -72,7 +72,7 @@ def _lines(given: str | Iterable[str] | Mapping[str, str]) -> Iterable[str]:
 def compare(
     *methods: str | Iterable[str] | Mapping[str, str],
     seeds: str | int | Iterable[int] = "0-4",
-    task: "TaskLike" = "cartpole",
+    task: TaskLike = "cartpole",
     parts: Parts | None = None,
     budget: int | None = None,
 ) -> Results:

@@ -37,11 +37,11 @@ class Results(list[Result]):
         size = f"{counted(len(methods), 'method')}, {counted(len(self), 'run')}"
         return f"<Comparison of {size}. {verdict(methods) if methods else ''}>"
 
-    def within(self, budget: int) -> "Results":
+    def within(self, budget: int) -> Results:
         """Each run as it was after that many real steps."""
         return Results(result.within(budget) for result in self)
 
-    def with_baseline(self, name: str, *logs: str | PathLike[str]) -> "Results":
+    def with_baseline(self, name: str, *logs: str | PathLike[str]) -> Results:
         """Add a method from Stable-Baselines3's monitor.csv files, or folders of them."""
         return Results(with_baseline(self, name, logs_at(map(Path, logs))))
 
@@ -56,7 +56,7 @@ def opened(what: Showable) -> Run | Results:
     return Results(Result.of(each) if isinstance(each, Run) else cast(Result, each) for each in what)
 
 
-def show(what: Showable, page: str = "watch", episode: int | None = None, **link: Any) -> "Screen":
+def show(what: Showable, page: str = "watch", episode: int | None = None, **link: Any) -> Screen:
     """A run or a comparison, inline.
 
     `page` is "watch", "train", or one of Inspect's views, such as "map". `episode` is the real episode after which to

@@ -30,7 +30,7 @@ export function unpack(packed) {
   const blockLengths = () => {
     const [literals, distances, listed, lengths] = [bits(5) + 257, bits(5) + 1, [], []];
     for (const code of CODE_LENGTH_ORDER.slice(0, bits(4) + 4)) listed[code] = bits(3);
-    for (const table = huffmanTable(listed); lengths.length < literals + distances; ) {
+    for (const table = huffmanTable(listed); lengths.length < literals + distances;) {
       const code = symbol(table);
       if (code < 16) lengths.push(code);
       else if (code === 16) lengths.push(...Array(3 + bits(2)).fill(lengths.at(-1)));
@@ -38,7 +38,7 @@ export function unpack(packed) {
     }
     return [lengths.slice(0, literals), lengths.slice(literals)];
   };
-  for (let last = 0; !last; ) {
+  for (let last = 0; !last;) {
     last = bit();
     const kind = bits(2);
     if (kind === 0) {

@@ -187,7 +187,7 @@ class Archive:
             entry = entry.model_copy(update={"title": self._distinct(entry.title, entry)})
             try:
                 return self._write(entry.model_copy(update=fields), [entry.model_dump_json().encode(), *chunks])
-            except (OSError, StoreError):
+            except OSError, StoreError:
                 (self.folder / f"{entry.id}.data").unlink(missing_ok=True)
                 raise
 

@@ -1,5 +1,6 @@
 """Plots, drawn once by plotext. The cursor is laid over the result."""
 
+import math
 import os
 from collections.abc import Sequence
 from itertools import pairwise
@@ -28,6 +29,7 @@ MARKERS = {
     "vertical": "┊",
     "horizontal": "┈",
 }
+FIGURE = plotext.figure
 SHADES = " ░▒▓█"
 POINTS = ("points", "crosses", "triangles")
 PLAIN_MARKERS = dict(zip(COLOURS, "Ri*#+soubvnz", strict=True))  # one for each role, for screens without colour
@@ -36,6 +38,12 @@ CURSOR = Strip([Segment("┃", Style(bold=True))], 1)
 
 def rgb(role: Role) -> tuple[int, ...]:
     return tuple(Color.parse(COLOURS[role]).get_truecolor())
+
+
+def draw(xs: Sequence[float], ys: Sequence[float], symbol: str, role: Role, joined: bool = False) -> None:
+    if finite := [point for point in zip(xs, ys, strict=True) if math.isfinite(sum(point))]:
+        marker = plotext.marker(symbol, plotext.pixel(rgb(role)))
+        FIGURE.draw(FIGURE.signal(*map(list, zip(*finite, strict=True)), marker=marker).lines(joined))
 
 
 def marker_of(series: Series, plot: Plot) -> str:
@@ -60,26 +68,25 @@ class TextPlot:
 
         heading = self._heading(1 + (height > 9) + 2 * (height > 13), max(height - 5, 1))
 
-        plotext.clear_figure()
-        plotext.theme("clear")
-        plotext.limit_size(False, False)
-        plotext.plot_size(max(width, 12), max(height - len(heading), 4))
-        plotext.xaxes(True, False)
-        plotext.yaxes(True, False)
-        plotext.xlim(x_low, x_high)
-        plotext.ylim(y_low, y_high)
+        plotext.terminal.limit(False, False)
+        FIGURE.clear()
+        FIGURE.theme("colorless")
+        FIGURE.plot_size(max(width, 12), max(height - len(heading), 4))
+        FIGURE.axes(False, side=1)
+        FIGURE.ruler("x").lim(x_low, x_high)
+        FIGURE.ruler("y").lim(y_low, y_high)
         xs, ys = round_ticks(x_low, x_high, width // 12 + 1), round_ticks(y_low, y_high, max(height // 3, 3))
-        ys = [y for y in ys if y == round(y) or not plot.log_y]
+        ys = [y for y in ys if plot.y_title and (y == round(y) or not plot.log_y)]
         if len(ys) >= max(height - len(heading), 4) - 2:  # two on one row would label it with the wrong one
             ys = [ys[0], ys[-1]]
         xs = [x for x in np.log10([0.01, 0.1, 0.2, 0.5, 1, 2, 10]) if x_low <= x <= x_high] if plot.log_x else xs
-        plotext.xticks(xs, [tick(10**x if plot.log_x else x) for x in xs])
-        plotext.yticks(ys, [tick(10**y if plot.log_y else y) if plot.y_title else "" for y in ys])
-        plotext.scatter([x_low], [y_low], marker=" ")  # without data it would draw no axes
+        FIGURE.ruler("x").ticks(xs, [tick(10**x if plot.log_x else x) for x in xs])
+        FIGURE.ruler("y").ticks(ys, [tick(10**y if plot.log_y else y) for y in ys])
+        draw([x_low], [y_low], " ", "neutral")  # without data it would draw no axes
         # A character has one colour, so solid lines go last, and nothing covers them.
         for series in sorted(plot.series, key=lambda s: (s.mark != "cells", s.mark in POINTS, s.mark == "line")):
             self._draw(series)
-        lines = Text.from_ansi(plotext.build()).split("\n")
+        lines = Text.from_ansi(FIGURE.build().string()).split("\n")
         axis_row = next((index for index, line in enumerate(lines) if "└" in line.plain), 0)
         self._left = lines[axis_row].plain.find("└") + 1
         self._lines = fit([row(line, width) for line in (*heading, *lines)], width, height)
@@ -109,18 +116,18 @@ class TextPlot:
         return lines[:most_lines]
 
     def _draw(self, series: Series) -> None:
-        x, y, colour = np.asarray(series.x, float), np.asarray(series.y, float), rgb(series.role)
+        x, y = np.asarray(series.x, float), np.asarray(series.y, float)
         y = np.log10(np.maximum(y, 1e-30)) if self._plot.log_y else y
         x, marker = np.log10(x) if self._plot.log_x else x, marker_of(series, self._plot)
         if series.mark == "cells":
             self._shade(np.asarray(series.values, float).reshape(int(len(x) ** 0.5), -1))
         elif len(x) and (series.mark in POINTS or (series.mark == "specks" and series.legend)):
-            plotext.scatter(x.tolist(), y.tolist(), marker=marker, color=colour)
+            draw(x.tolist(), y.tolist(), marker, series.role)
         for xs, ys in self._strokes(series, x, y):
             if series.mark != "dashed":
-                plotext.plot(xs, ys, marker=marker, color=colour)
+                draw(xs, ys, marker, series.role, joined=True)
             elif (dashes := self._dashes(xs, ys))[0]:
-                plotext.scatter(*dashes, marker=marker, color=colour)
+                draw(*dashes, marker, series.role)
 
     def _strokes(self, series: Series, x: np.ndarray, y: np.ndarray) -> list[tuple[list[float], list[float]]]:
         """The lines that draw a series, with no more points than the width can show."""
@@ -162,7 +169,7 @@ class TextPlot:
         for level, shade in enumerate(SHADES):
             if (here := levels == level).any():
                 xs, ys = x_low + across[here] * (x_high - x_low), y_low + up[here] * (y_high - y_low)
-                plotext.scatter(xs.tolist(), ys.tolist(), marker=shade, color=rgb("agent"))
+                draw(xs.tolist(), ys.tolist(), shade, "agent")
 
     def at(self, step: int) -> Block:
         cursor, (low, high) = step if self._plot.cursor == "step" else self._plot.cursor, self._plot.ranges[0]

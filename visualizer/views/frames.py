@@ -34,13 +34,13 @@ class Frames:
         self.pixels, self.tint = rows.reshape(len(rows), SIDE, SIDE, -1), tint
 
     @staticmethod
-    def signed(rows: Array) -> "Frames":
+    def signed(rows: Array) -> Frames:
         """Numbers from -255 in blue to 255 in orange. A colour pixel shows its largest channel."""
         channels = rows.reshape(len(rows), SIDE * SIDE, -1)
         largest = np.take_along_axis(channels, np.abs(channels).argmax(axis=-1, keepdims=True), axis=-1)
         return Frames(np.rint(127 + largest * (127 / 255)).astype(np.uint8), "difference")
 
-    def first(self) -> "Frames":
+    def first(self) -> Frames:
         return Frames(self.pixels[:1], self.tint)
 
     def rgb(self, step: int) -> Array:

@@ -22,7 +22,7 @@ class Paths:
     ranges: Sequence[Range]
 
     @staticmethod
-    def around(task: Task, axes: tuple[int, int], states: Array, steps: int) -> "Paths":
+    def around(task: Task, axes: tuple[int, int], states: Array, steps: int) -> Paths:
         """A task's only variable is drawn against the step."""
         across, up = (extent([task.read(states)[:, index]], margin=0.05) for index in axes)
         return Paths(task, axes, [(0, steps) if axes[0] == axes[1] else across, up])

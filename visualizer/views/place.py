@@ -107,7 +107,7 @@ class Place(BaseModel):
     lesson: str = Field("", max_length=200)
     answer: int | None = Field(None, ge=-1, le=20)  # -1 reveals without a guess
 
-    def changed(self, changes: Mapping[str, Any]) -> "Place":
+    def changed(self, changes: Mapping[str, Any]) -> Place:
         place = Place.model_validate(self.model_dump() | dict(changes))
         if place.simple and any(getattr(place, name) != Place.model_fields[name].default for name in BEYOND_SIMPLE):
             return place.model_copy(update={"simple": False})
@@ -117,17 +117,17 @@ class Place(BaseModel):
     def shows_a_run(self) -> bool:
         return self.page != "compare" and (self.page != "lessons" or self.answer is not None)
 
-    def is_a_jump_from(self, other: "Place") -> bool:
+    def is_a_jump_from(self, other: Place) -> bool:
         return any(getattr(self, name) != getattr(other, name) for name in NAVIGATION)
 
-    def link(self, base: "Place | None" = None) -> str:
+    def link(self, base: Place | None = None) -> str:
         """The query string that `follow` turns back into this place."""
         usual = base or Place()
         differing = {name: value for name, value in self if value != getattr(usual, name)}
         written = {name: "" if v is None else int(v) if isinstance(v, bool) else v for name, v in differing.items()}
         return urlencode({"page": self.page} | written, safe=",:=")
 
-    def follow(self, link: str) -> tuple["Place", list[str]]:
+    def follow(self, link: str) -> tuple[Place, list[str]]:
         """This place, changed by whatever in the link makes sense, and a list of what did not."""
         if len(link) > MAX_LINK:
             return self, [f"all of it (over {MAX_LINK} characters)"]

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from core.tasks.shapes import Box, Shape
 from visualizer.views.frames import Frames
 from visualizer.views.grid import Grid
 from visualizer.views.plot import Plot
 from visualizer.views.theme import Role
-
-Item = TypeVar("Item")
 
 
 @dataclass
@@ -123,6 +121,6 @@ def offering(player: Player, controls: Container[str]) -> Player:
     return replace(player, panels=list(map(offered, player.panels)), details=details)
 
 
-def now(items: Sequence[Item], step: int) -> Item:
+def now[Item](items: Sequence[Item], step: int) -> Item:
     """A track that has ended stays at its last item."""
     return items[min(step, len(items) - 1)]

@@ -54,7 +54,7 @@ class Series:
         base = np.asarray(self.base, float) if np.size(self.base) else np.zeros_like(heights)
         return base, base + heights
 
-    def until(self, last: float) -> "Series":
+    def until(self, last: float) -> Series:
         """Without the points beyond x = `last`."""
         if not np.size(self.x):
             return self
@@ -91,7 +91,7 @@ class Plot:
             self.y_range or (decades(ys) if self.log_y else extent(ys)),
         )
 
-    def showing(self, series: Iterable[Series]) -> "Plot":
+    def showing(self, series: Iterable[Series]) -> Plot:
         """Other series on the very same axes, to look at and not to click."""
         return replace(self, series=list(series), x_range=self.ranges[0], y_range=self.ranges[1], click="")
 

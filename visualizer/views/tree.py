@@ -23,7 +23,7 @@ class Layout:
     deepest: int
 
     @staticmethod
-    def of(tree: Snapshot, deepest: int = 0) -> "Layout":
+    def of(tree: Snapshot, deepest: int = 0) -> Layout:
         parents, deepest = tree.parents.tolist(), max(int(tree.depths.max()), deepest, 1)
         leaves = sorted(set(range(len(parents))) - set(parents[1:]))
         rows = {leaf: [HEIGHT * (1 - (row + 0.5) / len(leaves))] for row, leaf in enumerate(leaves)}

@@ -107,8 +107,8 @@ class View:
     notes: Sequence[str] = ()  # formulas and misreadings, shown on request
     facts: Mapping[str, str] = field(default_factory=dict)  # this view's numbers by name, for lessons
     data: Callable[[], Sequence[Sequence[Any]]] | None = None  # a header and rows, for CSV
-    before: Callable[[], "View"] | None = None  # the same situation, stopped before its outcome, for lessons
-    whole: Callable[[], "View"] | None = None  # if this is only the beginning, and more is on its way: all of it
+    before: Callable[[], View] | None = None  # the same situation, stopped before its outcome, for lessons
+    whole: Callable[[], View] | None = None  # if this is only the beginning, and more is on its way: all of it
     lesson: LessonText | None = None
     menu: Sequence[Control] = ()  # pages, runs and files
     badge: str = ""  # a warning that belongs to the run
@@ -122,7 +122,7 @@ class View:
     refresh: float = 0  # seconds until the screen should ask again
     advance: str = ""  # autoplay: the control to press once this has been seen
 
-    def finished(self) -> "View":
+    def finished(self) -> View:
         return self.whole() if self.whole else self
 
     @property

@@ -44,7 +44,7 @@ def _shoot(shot: str) -> Film | None:
     try:
         camera.connection.send_bytes(shot.encode())
         return Film(**json.loads(camera.connection.recv_bytes())) if camera.connection.poll(MOST_SECONDS) else None
-    except (EOFError, OSError):
+    except EOFError, OSError:
         return None
     finally:
         camera.popen.kill()

@@ -28,7 +28,7 @@ class Job:
     run: Run
     owner: str
     seconds: float | None  # its limit
-    when_done: Callable[["Job"], None] | None = None
+    when_done: Callable[[Job], None] | None = None
     on_progress: Callable[[Run], None] | None = None  # if it raises an `InputError`, that stops the job
     state: Literal["waiting", "training", "done"] = "waiting"
     stop_reason: str = ""
@@ -157,7 +157,7 @@ class WorkerPool:
         )
         try:
             self._relay(job, process)
-        except (EOFError, OSError, InputError):
+        except EOFError, OSError, InputError:
             cause = process.dismiss()
             if not (job.stop_reason or self._closed):
                 job.run.end(Status.FAILED, f"The training process ended {cause}. What it had recorded is kept.")

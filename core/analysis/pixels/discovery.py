@@ -22,7 +22,7 @@ class Discovery:
     latents: Array  # (B, latent numbers)
 
     @staticmethod
-    def at(run: Run, moment: int) -> "Discovery | None":
+    def at(run: Run, moment: int) -> Discovery | None:
         """From the real episodes so far. None where the true state is not known."""
         played = list(range(run.phases[moment].episode))
         episodes = played[:FIRST_EPISODES] + thinned(played[FIRST_EPISODES:], LATER_EPISODES)

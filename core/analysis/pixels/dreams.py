@@ -68,7 +68,7 @@ class Dreamer:
     checkpoint: Checkpoint
 
     @staticmethod
-    def at(run: Run, moment: int) -> "Dreamer":
+    def at(run: Run, moment: int) -> Dreamer:
         seen = (latent := Latent.at(run, moment)).run
         reality = Reality(seen.task, run.stage_at(moment).physics, "a frame does not say what the state is", False)
         checkpoint = Checkpoint(seen.task, agent_at(seen, moment), model_at(seen, moment), reality)

@@ -23,7 +23,7 @@ class Latent:
     fitted: bool  # or else they still have their random weights
 
     @staticmethod
-    def at(run: Run, moment: int) -> "Latent":
+    def at(run: Run, moment: int) -> Latent:
         fitted = max((at for at in run.moments("encode") if at <= moment), default=0)
         return _latent(run, (fitted, len(run.phases), run.ending, run.task))
 

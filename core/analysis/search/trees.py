@@ -19,7 +19,7 @@ class Choice(NamedTuple):
     total: int  # the node's own visits
 
     @staticmethod
-    def at(node: Node, tree: Tree, exploration: float) -> "Choice":
+    def at(node: Node, tree: Tree, exploration: float) -> Choice:
         visits = [node.children[action].visits if action in node.children else 0 for action in range(len(node.priors))]
         return Choice(visits, node.priors, tree.options(node, exploration), node.visits)
 

@@ -38,7 +38,7 @@ def truth_of(run: Run, episode: int, model: TableModel) -> Truth | None:
             for pair in model.last_tried
             for seen in model.histories[pair].counts
         )
-    except (TypeError, ValueError, LookupError):
+    except TypeError, ValueError, LookupError:
         return None
     return in_the_table if table and allowed else None
 

@@ -21,12 +21,12 @@ class Ranges:
     rewards: Array  # (2, 2): a row for steps that went on, and a row for terminal ones
 
     @staticmethod
-    def unknown(state_size: int) -> "Ranges":
+    def unknown(state_size: int) -> Ranges:
         ends = np.array([-RUNAWAY, RUNAWAY], np.float32)
         return Ranges(np.tile(ends[:, None], state_size), np.tile(ends, (2, 1)))
 
     @staticmethod
-    def of(seen: Transitions) -> "Ranges":
+    def of(seen: Transitions) -> Ranges:
         columns, ends = seen.next_states.T.copy(), seen.terminal > 0
         kinds = [seen.rewards[kind] if kind.any() else seen.rewards for kind in (~ends, ends)]
         rewards = np.array([(rewards.min(), rewards.max()) for rewards in kinds])

@@ -31,7 +31,7 @@ class Encoder:
     offset: Array
 
     @staticmethod
-    def random(pixels: int, size: int, rng: np.random.Generator) -> "Encoder":
+    def random(pixels: int, size: int, rng: np.random.Generator) -> Encoder:
         weights = rng.normal(0, 1 / (255 * SIDE), (pixels, size))
         return Encoder(weights.astype(np.float32), np.zeros(size, np.float32))
 

@@ -77,7 +77,7 @@ class Exploring:
     loop: Loop
     explorer: Explorer
 
-    def __call__(self, dyna: "Dyna", episode: int) -> Iterator["Phase"]:
+    def __call__(self, dyna: Dyna, episode: int) -> Iterator[Phase]:
         phases = self.loop(dyna, episode)
         if dyna.buffer.episodes and not has_signal(dyna.buffer):
             candidates = self.explorer.candidates if dyna.fitted_episodes else 0

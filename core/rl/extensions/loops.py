@@ -29,7 +29,7 @@ class ImaginedOnly:
             self.trainer.update(episodes)
 
 
-def acting_with(policy: Any, loop: Loop, dyna: "Dyna", episode: int) -> Iterator["Phase"]:
+def acting_with(policy: Any, loop: Loop, dyna: Dyna, episode: int) -> Iterator[Phase]:
     """One iteration in which another policy plays the real episode. Its `measures` join those of the acting phase.
 
     A2C's gradient is right only for actions that its own actor drew, so it does not learn from this episode.

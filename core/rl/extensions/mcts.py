@@ -28,7 +28,7 @@ class Node:
     q: float = 0  # the mean return of the simulations that took that step
     value: float = 0  # of the state, as it was evaluated
     priors: list[float] = field(default_factory=list)  # how promising each action seems before it is tried
-    children: dict[int, "Node"] = field(default_factory=dict)  # by action
+    children: dict[int, Node] = field(default_factory=dict)  # by action
 
 
 class Option(NamedTuple):
@@ -97,7 +97,7 @@ class MCTS:
     seed: int = 0  # of the latest episode
 
     @staticmethod
-    def of(world: World, actions: int, settings: Any, agent: Any) -> "MCTS":
+    def of(world: World, actions: int, settings: Any, agent: Any) -> MCTS:
         guides = agent.probabilities if settings.prior else None, agent.values if settings.critic_at_leaves else None
         return MCTS(world, actions, settings.discount, settings.simulations, settings.exploration, *guides)
 
@@ -138,7 +138,7 @@ class MCTS:
         states, actions = np.array([path[-1].state for path, _ in growing]), np.array([a for _, a in growing])
         step = self.world.step(states, actions)
         self.measures["imagined_steps"] += len(growing)
-        leaves = list(map(Node, step.next_states, step.rewards.tolist(), step.terminal.tolist()))
+        leaves = list(map(Node, step.next_states, step.rewards.tolist(), step.terminal.tolist(), strict=False))
         for (path, action), leaf in zip(growing, leaves, strict=True):
             path[-1].children[action] = leaf
             path.append(leaf)

@@ -129,7 +129,7 @@ class ActingByMPC:
     random_policy: Any
     critic_trainer: Any = None  # teaches the critic what MPC's episodes return, if MPC asks a critic
 
-    def __call__(self, dyna: "Dyna", episode: int) -> Iterator["Phase"]:
+    def __call__(self, dyna: Dyna, episode: int) -> Iterator[Phase]:
         controller = replace(self.controller, measures=Counter())
         for phase in acting_with(controller if dyna.fitted_episodes else self.random_policy, self.loop, dyna, episode):
             if phase.kind == "act" and controller.measures:

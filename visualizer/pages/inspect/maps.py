@@ -35,13 +35,13 @@ class Map:
     grid: Grid | None = None  # the state at each cell, if the true physics can be put in it
 
     @staticmethod
-    def over(grid: Grid, axes: tuple[int, int]) -> "Map":
+    def over(grid: Grid, axes: tuple[int, int]) -> Map:
         task = grid.checkpoint.task
         ranges = [(v.low * v.shown, v.high * v.shown) for v in (task.variables[index] for index in axes)]
         return Map(task, axes, grid.size, ranges, None if grid.checkpoint.reality.obstacle else grid)
 
     @staticmethod
-    def around(task: Task, axes: tuple[int, int], states: Array) -> "Map":
+    def around(task: Task, axes: tuple[int, int], states: Array) -> Map:
         return Map(task, axes, VISITED_CELLS, [extent([column]) for column in _points(task, axes, states)])
 
     @property

@@ -29,7 +29,7 @@ def poll_of(files: Mapping[str, Path], name: str) -> Poll | None:
     """None if the lesson is missing or has a mistake."""
     try:
         return _poll(read_lesson(files[name]))
-    except (KeyError, InputError):
+    except KeyError, InputError:
         return None
 
 

@@ -32,7 +32,7 @@ def stamp(name: str) -> Stamp | None:
     """It changes when a lesson's file does."""
     try:
         found = _named[name].stat()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         return None
     return found.st_mtime_ns, found.st_size
 

@@ -54,7 +54,7 @@ class Board:
     agent: DynaQ
 
     @staticmethod
-    def after(run: Run, episode: int) -> "Board":
+    def after(run: Run, episode: int) -> Board:
         """Its agent must only be read. A stroke does not change the past, so the new fork shares it."""
         settings = run.spec.stage(episode + 1).settings
         key = Identity(run.phases[episode]), *(getattr(settings, name) for name in TABULAR_MEANINGS)

@@ -31,7 +31,7 @@ class Buffers(NamedTuple):
     imagined_rows: list[int]
 
     @staticmethod
-    def at(run: Run, moment: int) -> "Buffers":
+    def at(run: Run, moment: int) -> Buffers:
         phase, real = run.phases[moment], run.tallies[moment].real_steps
         filled = [each for each in run.phases[max(moment - 3, 0) : moment + 1] if each.kind == "branch"]
         imagined = int(filled[-1].kept) if filled and run.stage_at(moment).settings.n else 0

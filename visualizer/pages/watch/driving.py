@@ -31,7 +31,7 @@ class Setup(NamedTuple):
     caveats: list[str]  # about anything that had to be left out
 
     @staticmethod
-    def of(reality: Reality, place: Place) -> "Setup":
+    def of(reality: Reality, place: Place) -> Setup:
         task, truths = reality.task, frozenset({place.truth} - {"none"})
         forced = forced_of(task, place) if task.gym_id else {}
         if not reality.obstacle:
