@@ -184,7 +184,7 @@ class Run:
         return Policy(self, episode, deterministic, seed)
 
     def networks(self, episode: int | None = None) -> ModuleDict:
-        """Copies of `actor`, `critic`, any `model`, and for frames `encoder` and `decoder`."""
+        """Copies, by name. docs/project.md says what each takes and gives."""
         from .deployment.modules import networks
 
         return networks(self, episode)

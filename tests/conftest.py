@@ -1,6 +1,8 @@
+import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -9,6 +11,7 @@ from hypothesis import HealthCheck, settings
 from core.run import Run
 from core.spec import Spec
 from core.training import trained
+from tests import forking
 from visualizer import bundled
 from visualizer.paths import ROOT
 from visualizer.state.room import Room
@@ -21,6 +24,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 torch.set_num_threads(1)  # for the tests that use `core.rl` directly
+os.environ["OMP_NUM_THREADS"] = "1"  # and for those that do so in another process
 
 TINY = "k=1,d=2,n=4,max_episodes=6,first_fit_updates=8,fit_updates=3,agent_width=8,model_width=8,episodes_per_update=2"
 
@@ -30,6 +34,15 @@ def data_apart(tmp_path_factory):
     """No test touches the real data folder."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DREAMPOLE_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_workers():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            "visualizer.workers.process.subprocess", SimpleNamespace(vars(subprocess) | {"Popen": forking.worker})
+        )
         yield
 
 
@@ -80,6 +93,8 @@ def dreampole():
     """Runs the real command."""
 
     def run(*arguments, **options):
+        if set(options) <= {"cwd"}:
+            return forking.command(list(map(str, arguments)), options.get("cwd", ROOT))
         command = [sys.executable, "-m", "dreampole", *map(str, arguments)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = {"cwd": ROOT} | pipes | options

@@ -29,13 +29,17 @@ def blocks(name, language):
 
 
 def smaller(text):
-    return re.sub(r"(budget.)(1200|600)", r"\g<1>60", text).replace("0-4", "0-1")
+    return (
+        re.sub(r"(budget.)(1200|600)", r"\g<1>60", text)
+        .replace("0-4", "0-1")
+        .replace('"max_episodes": 8', '"max_episodes": 3')
+    )
 
 
 @pytest.mark.parametrize("name", sorted(PAGES))
 def test_commands_examples_and_links(name, dreampole, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    # A page's Python is one script. The project's comparison is made small, since at full size it takes minutes.
+    # A page's Python is one script. The project is made small, since at full size it takes minutes.
     if code := smaller("".join(blocks(name, "python"))):
         done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
         assert done.stdout and not done.returncode, done.stderr

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from visualizer.paths import ROOT
 
@@ -85,4 +85,13 @@ def visit(page: Page, url: str) -> Page:
         state="attached",
         timeout=60_000,
     )
+    return page
+
+
+def follow(page: Page, link: str) -> Page:
+    """Go to another view of the open app, as its Back button would, without loading the page again."""
+    stage = page.get_by_test_id("stage")
+    handled = str(stage.get_attribute("data-handled"))
+    page.evaluate("(link) => { history.pushState(null, '', `?${link}`); dispatchEvent(new Event('popstate')); }", link)
+    expect(stage).not_to_have_attribute("data-handled", handled, timeout=60_000)
     return page

@@ -81,7 +81,7 @@ def versions_of(task: Task) -> Iterator[Task]:
     like_it = with_memory if task.memory else lambda version: version
     if task.gym_id:
         yield task
-    if task.code and (task.name, task.code) in _versions:
+    if task.name in TASKS and task.code and (task.name, task.code) in _versions:
         yield like_it(_versions[task.name, task.code])
     # One class is `Slope` when it is passed from Python, and `slope:Slope` on the command line.
     alike = [name for name in TASKS if task.name.rpartition(":")[2] == name or name.endswith(f":{task.name}")]

@@ -51,7 +51,7 @@ def with_version(gym_id: str) -> str:
     if gym_id in gymnasium.registry:
         return gym_id
     stems = {get_env_id(spec.namespace, spec.name, None) for spec in gymnasium.registry.values()}
-    found = pick("task", gym_id, [*TASKS, *(gymnasium.registry if "-v" in gym_id else sorted(stems))])
+    found = pick("task", gym_id, [*(gymnasium.registry if "-v" in gym_id else sorted(stems)), *TASKS])
     namespace, name, version = parse_env_id(found)
     return get_env_id(namespace, name, find_highest_version(namespace, name) if version is None else version)
 

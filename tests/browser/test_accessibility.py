@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tools.browser import follow
 from visualizer.paths import ROOT
 
 expect.set_options(timeout=30_000)
@@ -10,7 +11,6 @@ AXE = ROOT / "node_modules/axe-core/axe.min.js"
 STANDARDS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 VIOLATIONS = """async (values) => (await axe.run(document, { runOnly: values })).violations
   .flatMap(({ id, nodes }) => nodes.map(({ html, any }) => `${id}: ${html.slice(0, 120)} ${any[0]?.message ?? ""}`))"""
-FOLLOW = "(link) => { history.pushState(null, '', `?${link}`); dispatchEvent(new PopStateEvent('popstate')); }"
 LINKS = [
     "run=paper&moment=67&drive=1",
     "run=mpc-pendulum&moment=12",
@@ -22,6 +22,8 @@ LINKS = [
     "page=train&run=pixels&moment=7",
     "run=pixels&drive=1",
     "page=compare&group=slow",
+    "run=mcts&moment=30&decision=5&simulation=16",
+    "page=train&run=mbpo&moment=20",
     "page=lessons",
     "page=lessons&lesson=0-why",
     "page=lessons&lesson=4-balancing&answer=1",
@@ -35,12 +37,8 @@ def test_no_page_breaks_wcag(open_page, scheme):
     page = open_page(color_scheme=scheme, **STILL)
     page.evaluate(AXE.read_text(encoding="utf-8"))
     rules = STANDARDS if scheme == "light" else ["color-contrast", "link-in-text-block"]  # only the colours differ
-    stage, found = page.get_by_test_id("stage"), {"": page.evaluate(VIOLATIONS, rules)}
-    for link in LINKS:
-        handled = stage.get_attribute("data-handled")
-        page.evaluate(FOLLOW, link)
-        expect(stage).not_to_have_attribute("data-handled", handled)
-        found[link] = page.evaluate(VIOLATIONS, rules)
+    found = {"": page.evaluate(VIOLATIONS, rules)}
+    found |= {link: follow(page, link).evaluate(VIOLATIONS, rules) for link in LINKS}
     assert {link: faults for link, faults in found.items() if faults} == {}
 
 

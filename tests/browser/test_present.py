@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tools.browser import visit
+from tools.browser import follow
 from visualizer.pages.lessons.files import lesson_files
 
 expect.set_options(timeout=30_000)
@@ -56,8 +56,14 @@ def test_the_lectures_other_slides_fit(open_page, size):
         page.keyboard.press(key)
         expect(page.get_by_test_id("stage")).not_to_have_attribute("data-handled", handled)
         assert faults(page) == [], key
-    for link in ("page=compare&group=pace", "page=compare&group=slow", "page=inspect&view=terminal"):
-        assert faults(visit(page, f"{page.url.partition('?')[0]}?present=1&{link}")) == [], link
+    for link in (
+        "page=compare&group=pace",
+        "page=compare&group=slow",
+        "page=inspect&view=terminal",
+        "run=mcts&moment=30&decision=5&simulation=16&step=0",
+        "run=mbpo",
+    ):
+        assert faults(follow(page, f"present=1&{link}")) == [], link
 
 
 def test_a_closed_menu_gives_the_keys_back(open_page):

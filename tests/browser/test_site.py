@@ -59,7 +59,10 @@ def test_every_control_leads_somewhere_and_every_lesson_has_its_reveal_and_main_
         if lesson["verdict"]:
             revealed[lesson["moves"][0]["value"]] = [control["id"] for row in view["toolbars"] for control in row]
     assert set(revealed) == set(lesson_files(site.parent))
-    assert [name for name, controls in revealed.items() if not controls] == ["9-pace"]  # it has none in the app
+    assert [name for name, controls in revealed.items() if not controls] == [
+        "9-pace",
+        "12.2-rollouts",
+    ]  # they have none in the app
 
 
 def test_its_pictures_are_the_apps(site, session_at):

@@ -75,21 +75,25 @@ def test_a_comparison_fills_in_and_downloads(open_page):
     page = open_page("page=compare")
     expect(page.locator("tbody tr")).to_have_count(3)
     click(page, "New comparison…")
-    page.get_by_role("dialog").locator("textarea").fill("a2c max_episodes=9\nA2C max_episodes = 12")
+    page.get_by_role("dialog").locator("textarea").fill("My Own: a2c max_episodes=9\nA2C max_episodes = 12")
     page.get_by_role("textbox", name="Seeds").fill("3-4")
+    page.get_by_role("textbox", name="Real steps for each run").fill("1,000")
     click(page, "Start comparing")
-    expect(page.locator("tbody td:nth-child(4)")).to_have_text(["0/2", "0/2"])
+    expect(page.locator("tbody td:nth-child(4)")).to_have_text(["2", "2"])
+    expect(page.locator("tbody tr").first).to_contain_text("My Own")
     click(page, "Export…")
     with page.expect_download() as download:
         click(page, "Data (CSV)")
-    assert "cartpole,a2c,max_episodes=12,4" in download.value.path().read_text(encoding="utf-8-sig")
+    assert "cartpole,a2c,max_episodes=12 max_steps=1000 stop_when_solved=false,4" in download.value.path().read_text(
+        encoding="utf-8-sig"
+    )
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
 
     click(page, "New comparison…")
     expect(page.get_by_role("textbox", name="Seeds")).to_have_value("3-4")
     expect(page.get_by_role("dialog").locator("textarea")).to_have_value(re.compile("max_episodes=9"))
-    expect(open_page(page.url).locator("tbody td:nth-child(4)")).to_have_text(["0/2", "0/2"])
+    expect(open_page(page.url).locator("tbody td:nth-child(4)")).to_have_text(["2", "2"])
 
 
 def test_a_fork_of_a_run_in_training_is_the_one_that_was_typed(open_page):

@@ -1,9 +1,9 @@
 import re
 
 import psutil
-import pytest
 from playwright.sync_api import expect
 
+from tools.browser import follow
 from visualizer.export import Figure, export
 
 expect.set_options(timeout=30_000)
@@ -91,21 +91,13 @@ def test_reduced_motion_opens_paused(open_page, session_at):
     at_step(page, session_at().view().player.parts_at)
 
 
-@pytest.mark.parametrize(
-    "link",
-    [
-        "",
-        "run=paper&seed=1",
-        "page=train&moment=67",
-        "page=train&moment=89",
-        "page=inspect&view=map",
-        "page=compare&group=controls",
-        "present=1",
-    ],
-)
-def test_the_page_fits_a_projector(open_page, link):
-    stage = open_page(link, color_scheme="dark", reduced_motion="reduce").get_by_test_id("stage")
-    assert stage.evaluate("(stage) => [stage.scrollWidth, stage.scrollHeight]") == [1280, 720]
+def test_the_page_fits_a_projector(open_page):
+    page = open_page(color_scheme="dark", reduced_motion="reduce")
+    links = ["run=paper&seed=1", "page=train&moment=67", "page=train&moment=89", "page=inspect&view=map"]
+    links += ["page=compare&group=controls", "run=mcts&simulations=200&decision=0&simulation=90", "run=mbpo"]
+    for link in ["", *links, "page=train&run=mbpo&moment=20", "present=1"]:
+        stage = follow(page, link).get_by_test_id("stage")
+        assert stage.evaluate("(stage) => [stage.scrollWidth, stage.scrollHeight]") == [1280, 720], link
 
 
 def test_the_colours_follow_a_change_of_theme(open_page):

@@ -150,7 +150,7 @@ def test_returns_have_levelled_off_when_their_best_stretch_is_twenty_episodes_ol
 
 def test_the_learner_does_the_same_whatever_the_solve_rule():
     tasks = [replace(TASKS["cartpole"], name=f"line-{line}", solve_return=line) for line in (None, 15, 195)]
-    runs = [fast(task, max_episodes=14) for task in tasks]
+    runs = [fast(task, max_episodes=14, n=1536) for task in tasks]
     assert len({(tuple(run.returns), run.latest("agent", -1).tobytes()) for run in runs}) == 1
     assert [plan.episode for plan in runs[0].moments("plan").values()] == [
         episode for episode, earned in enumerate(runs[0].returns[:-1], 1) if earned < 200

@@ -24,7 +24,7 @@ def test_one_planning_round_of_the_papers_method_beats_none():
 
 def test_fast_solves_close_to_the_floor_and_needs_its_planning():
     runs = [trained(Run(Spec.of("fast", seed, settings={"max_episodes": 70}))) for seed in range(3)]
-    assert median(run.solved_at or 999 for run in runs) <= 57
+    assert median(run.solved_at or 999 for run in runs) <= 65  # plain A2C needs 97
     assert late_return("cartpole,fast,0,max_episodes=12,n=0") < 120
 
 

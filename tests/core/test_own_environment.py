@@ -154,12 +154,11 @@ def test_names_and_a_solve_rule_need_no_task():
         describe(Slope, variables=["x"])
 
 
-def test_a_run_from_python_and_one_from_the_command_line_find_each_others_environment(tmp_path, monkeypatch):
+def test_a_run_from_python_and_one_from_the_command_line_find_each_others_environment(tmp_path):
     for trained_on, named in ((Slope, "examples/slope.py:Slope"), ("examples.slope:Slope", Slope)):
         save(trained(Run(Spec.of("a2c", 0, trained_on, QUICK, {"friction": 0.3}))), path := tmp_path / "run", True)
         for name in [name for name in TASKS if name.endswith("Slope")]:
             del TASKS[name]
-        monkeypatch.setattr("core.tasks._versions", {})  # as in a new process
         assert "friction=0.3" in load(path).spec.text
         with pytest.raises(InputError, match="never loads code"):
             load(path).policy()

@@ -382,7 +382,7 @@ def test_a_mistake_names_its_line_and_shapes_and_the_run_keeps_what_it_had(file,
         ("x = 1", "defines no part"),
         ("sampler = 3", "must be a function"),
         ("import nothing_like_it", "line 1: import nothing_like_it"),
-        ("\0", "null bytes"),
+        ("\0", "not a Python file saved as UTF-8"),
     ],
 )
 def test_a_file_that_would_mislead_is_refused(file, text, words):
@@ -402,7 +402,7 @@ def test_a_comparison_never_labels_own_code_as_the_stock_method(file):
     found = trials(TASKS["cartpole"], parse_methods("paper; paper parts=stock; a2c"), [0], digests)
     own, stock, a2c = by_method(Result.of(Run(trial.spec), trial.method) for trial in found)
     assert (own.title, stock.title) == (f"paper (own sampler {digests['sampler']})", "paper k=32 d=20 n=50")
-    assert own.conditions == stock.conditions and not a2c.is_plain_a2c
+    assert own.conditions == stock.conditions and not a2c.kind_of_baseline
     assert Spec.parse(found[0].spec.text) == found[0].spec
 
 

@@ -3,13 +3,19 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+import torch
+from gymnasium.spaces import Box
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.algorithms.speed import LeanAdam
 from core.analysis.remember import Cache
 from core.analysis.search.searching import Changes, search_at
 from core.analysis.search.trees import growth, in_order
 from core.errors import InputError
+from core.rl.a2c import Agent
+from core.rl.config import Config
+from core.rl.extensions.expert_iteration import ExpertIteration
 from core.rl.extensions.mcts import MCTS, Node, Tree
 from core.rl.rollout import Step
 from core.rl.world_model import WorldModel
@@ -90,9 +96,19 @@ def test_it_balances_and_the_visit_counts_have_taught_the_policy():
     act = run.acts[-1]
     regrown = [again.decide(state, act.seeds["search"], t).action for t, state in enumerate(act.real.states[:20, 0])]
     assert regrown == act.real.actions[:20, 0].tolist()
-    fresh = trained(Run(Spec.parse("cartpole,mcts,0,max_episodes=6,simulations=16")))
-    alone = search_at(fresh, len(fresh.phases) - 1, Changes(simulations=1))
-    assert fmean(alone.from_other_starts(alone.cem(4))["policy"].returns) > 45  # at random it lasts 22 steps
+    assert fmean(again.real_episodes(range(8), again.policy.chooser(np.random.default_rng(0), 200, 8)).returns) > 150
+
+
+def test_the_actor_learns_the_shares_of_the_visits():
+    agent = Agent(Box(-1, 1, (1,)), 2, Config(), np.random.default_rng(0))
+    learning, states = (
+        ExpertIteration(None, None, agent, LeanAdam(agent.actor.parameters(), 0.01)),
+        np.float32([[-1], [1]]),
+    )
+    for _ in range(200):
+        learning.update(states, np.array([[36, 12], [6, 42]]))
+    found = agent.actor(torch.from_numpy(agent.input_normaliser(states))).softmax(-1)
+    assert found[:, 0].tolist() == pytest.approx([0.75, 0.125], abs=0.01)
 
 
 def test_continuous_actions_are_refused():

@@ -77,7 +77,7 @@ LINKS += [
 @pytest.mark.parametrize("link", LINKS)
 def test_every_view_fills_any_size_exactly(drive, link):
     async def script(pilot, screen):
-        for width, height in ((80, 24), (160, 48), (61, 18), (80, 24)):
+        for width, height in ((160, 48), (61, 18), (80, 24)):
             await pilot.resize_terminal(width, height)
             await pilot.press("u")
             lines = screen().split("\n")

@@ -57,7 +57,7 @@ def test_the_contents_has_every_lesson_and_a_teachers_renumbers_none(session_at,
     (tmp_path / "2.5-more.md").write_text("\n".join(line for line in LESSON.split("\n") if "Reading" not in line))
     session = session_at("page=lessons", lessons=tmp_path)
     cards = session.view().controls["lesson"].options
-    numbers = ["0", "0.1", "0.2", "0.3", "1", "2", "2.5", *map(str, range(3, 16))]
+    numbers = ["0", "0.1", "0.2", "0.3", "1", "2", "2.5", *map(str, range(3, 13)), "12.1", "12.2", "13", "14", "15"]
     assert [card.label.split(". ")[0] for card in cards] == numbers
     assert all(card.hint and card.note and card.picture for card in cards if card.value != "2.5-more")
     assert (cards[6].group, cards[6].picture, len({card.group for card in cards})) == (cards[5].group, "", 6)
@@ -76,7 +76,7 @@ def test_the_run_menu_has_topics_and_says_how_each_run_stands(session_at, tiny):
         session.open(opened)
     options = session.view().controls["run"].options
     assert options[0].label.endswith("· solved")
-    assert len({option.group for option in options if option.value in bundled.index()}) == 7
+    assert len({option.group for option in options if option.value in bundled.index()}) == 8
     assert [o.label.split(" · ")[1] for o in options if o.group == "Your runs"] == ["not solved", "interrupted"]
 
 

@@ -196,7 +196,7 @@ def test_own_lessons_take_their_place_by_number_and_hide_nothing(tmp_path):
         "2-a",
         "2-compounding",
     ]
-    assert list(files)[-10:-6] == ["9-pace", "10-b", "10-doubt", "11-two-uncertainties"]
+    assert list(files)[-12:-8] == ["9-pace", "10-b", "10-doubt", "11-two-uncertainties"]
     assert list(files)[-3:] == ["15-dream", "extra", "extra-too"]
     assert files["2-compounding"].parent == tmp_path
 

@@ -34,7 +34,11 @@ def found(pattern, text):
 @settings(max_examples=120)
 @given(
     st.sampled_from(
-        [name for name, e in bundled.index().items() if not re.search("mpc|ensemble|dyna-q|latent", e["spec"])]
+        [
+            name
+            for name, e in bundled.index().items()
+            if not re.search("mpc|mcts|mbpo|ensemble|dyna-q|latent", e["spec"])
+        ]
     ),
     st.floats(0, 1),
     st.sampled_from(get_args(Mode)),

@@ -113,6 +113,7 @@ class Tour:
             return KEPT.get(place.page, ())
         if place.lesson not in self._kept:
             named = [name for name in ("run", *self._lessons[place.lesson].controls) if name in view.controls]
+            named = ["simulations"] if "simulations" in named else named  # each search of a tree takes seconds
             sizes = [max(len(self._narrowed(view.controls[name], place)[1]), STARTS) for name in named]
             self._kept[place.lesson] = [
                 n for i, n in enumerate(named) if not i or prod(sizes[: i + 1]) <= MOST_A_LESSON

@@ -109,7 +109,7 @@ class Screen:
         run, classroom = self.run, self.room.classroom
         if place.page == "compare" and place.group != "yours":
             posts = classroom and place.group == "class" and (classroom, tuple(classroom.chart.posts))
-            return shared((posts, place.group, place.cost, place.window, place.board), make)
+            return shared((posts, place.group, place.cost, place.window, place.present, place.board), make)
         alone = self.autoplay or self.visitor.store.job(place.run) or not (place.following or supplied(place.run))
         if place.page == "compare" or alone:
             return make()

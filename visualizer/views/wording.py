@@ -103,7 +103,7 @@ def fork_names(fork: Spec, origin: Spec | None) -> tuple[str, str]:
         since: dict[int, list[str]] = {}
         for name in names:
             stage = _last_change(spec, name)
-            since.setdefault(stage.after, []).append(f"{name} {_value(spec.values(stage)[name])}")
+            since.setdefault(stage.after, []).append(f"{name} {_value(spec.values(stage).get(name, 'as usual'))}")
         return ", ".join(
             ", ".join(with_walls_named(items)) + (f" after episode {at}" if at else "")
             for at, items in sorted(since.items())

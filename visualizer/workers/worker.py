@@ -1,5 +1,6 @@
 """A training process. It is sent a run, and answers with that run's new phases until told to stop."""
 
+import gc
 import json
 import signal
 import sys
@@ -18,9 +19,9 @@ from core.spec import Spec
 from core.storage import decode, encode
 from core.tasks import load_version
 from core.tasks.snapshot import Snapshot
-from core.training import train, trained
 from visualizer.workers.data_files import DataGuard
 from visualizer.workers.process import STOP, parent
+lazy from core.training import train, trained
 
 REPORT_SECONDS = 0.15
 
@@ -53,7 +54,10 @@ def serve(pool: Connection, guard: DataGuard) -> None:
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # The parent gets these too. It saves the run, and then ends us.
         signal.signal(number, signal.SIG_IGN)
+    gc.disable()  # Collecting among torch's many objects would be a fifth of the time that it takes to import.
     trained(Run(Spec.of("fast", settings={"k": 0, "n": 2, "max_episodes": 2, "first_fit_updates": 1})))  # warm up
+    gc.freeze()
+    gc.enable()
     us = psutil.Process()
     us.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", min(us.nice() + 10, 19)))  # screens come first
     sys.addaudithook(guard := DataGuard())

@@ -171,7 +171,7 @@ def compare(results: Sequence[Result], place: Place, classroom: bool = False, tr
         return View("blank", toolbars=[toolbar], sentence=EMPTY.get(place.group, ""))
     mixed, on_mazes = place.group in ("table", "slow", "controls"), all(method.is_on_a_maze for method in methods)
     if not on_mazes:
-        toolbar.insert(2, window_menu(window))
+        toolbar.insert(2, replace(window_menu(window), weight="spare" if place.present else "usual"))
     view = View(
         "compare",
         toolbars=[toolbar, [paper]] if options else [toolbar],

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from core.errors import InputError, pick
@@ -76,7 +77,8 @@ def read_lesson(path: Path) -> Lesson:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_LESSON_BYTES + 1)
-        return parse_lesson(path.name, data, path.parent)
+        names_a_file = re.search(rb"(?im)^\s*file\s*:|\.dreampole", data)  # which may change while its text does not
+        return (parse_lesson if names_a_file else _parsed)(path.name, data, path.parent)
     except OSError as error:
         raise InputError(f"{path.name}: {error.strerror}.") from None
     except InputError as error:
@@ -129,6 +131,9 @@ def parse_lesson(name: str, data: bytes, folder: Path = FOLDER) -> Lesson:
         explanation=sections["explain"],
         exercise=sections["try"],
     )
+
+
+_parsed = lru_cache(128)(parse_lesson)  # every view of a lesson lists all the others
 
 
 def _names(line: str) -> tuple[str, ...]:
