@@ -1,15 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WHICH := not slow
 
-.PHONY: run test pytest lint lint-js wheel-check benchmark assets
+.PHONY: run test test-all pytest lint lint-js wheel-check benchmark assets
 
 run: .venv/installed
 	$(BIN)/streamlit run app.py
 
-test: lint pytest
+# The tests often wait, for a browser or a worker, so the other checks run beside them.
+test: .venv/browser
+	$(MAKE) --jobs 2 --keep-going --output-sync pytest lint $(ALSO)
+
+test-all:
+	$(MAKE) test WHICH=
 
 pytest: .venv/browser
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 2 --dist worksteal -m '$(WHICH)'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

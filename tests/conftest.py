@@ -46,6 +46,12 @@ def forked_workers():
         yield
 
 
+@pytest.fixture(autouse=True)
+def same_main(monkeypatch):
+    """IPython replaces this module, and a forked process would try to import the replacement."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
 @pytest.fixture(scope="session")
 def tiny(tiny_spec):
     """Trains a run of a few episodes, with any further changes."""

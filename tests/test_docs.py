@@ -21,6 +21,7 @@ from visualizer.views.table import comparison_table
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
+SLOW = ("using.md", "dyna-q.md", "pixels.md")
 ONLY_PARSED = ("app", "tui", "table", "site", "check")  # they wait for a person, or take minutes
 
 
@@ -36,7 +37,9 @@ def smaller(text):
     )
 
 
-@pytest.mark.parametrize("name", sorted(PAGES))
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in sorted(PAGES)]
+)
 def test_commands_examples_and_links(name, dreampole, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     # A page's Python is one script. The project is made small, since at full size it takes minutes.

@@ -148,7 +148,7 @@ class Gentle(Thruster):
 
 register("Gentle", Gentle, 20)
 register("Thruster", Thruster, 20)
-register("Switches", lambda: TransformAction(CartPoleEnv(), sum, spaces.MultiBinary(2)))
+register("Switches", lambda: TransformAction(CartPoleEnv(), sum, spaces.Tuple([spaces.Discrete(2)] * 2)))
 register("Unbounded", lambda: TransformAction(CartPoleEnv(), sum, free(1)))
 observing("Pixels", None, spaces.Dict(camera=spaces.Box(0, 255, (84, 84, 3), np.uint8)))
 observing("Sequence", None, spaces.Sequence(free(1)))

@@ -22,17 +22,17 @@ LINKS = [
     "page=train&run=pixels&moment=7",
     "run=pixels&drive=1",
     "page=compare&group=slow",
-    "run=mcts&moment=30&decision=5&simulation=16",
     "page=train&run=mbpo&moment=20",
     "page=lessons",
     "page=lessons&lesson=0-why",
     "page=lessons&lesson=4-balancing&answer=1",
+    "run=mcts&moment=30&decision=5&simulation=16",
 ]
 STILL = {"reduced_motion": "reduce"}
 
 
 @pytest.mark.skipif(not AXE.exists(), reason="axe-core is not installed: run npm ci")
-@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("scheme", ["light", pytest.param("dark", marks=pytest.mark.slow)])
 def test_no_page_breaks_wcag(open_page, scheme):
     page = open_page(color_scheme=scheme, **STILL)
     page.evaluate(AXE.read_text(encoding="utf-8"))

@@ -37,6 +37,7 @@ def click(page, name):
     page.get_by_role("button", name=name).first.click()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not NGINX_PROGRAM, reason="nginx is not installed")
 def test_a_lesson_behind_nginx_with_a_vote_a_post_and_a_kill(browser, old_iphone, tmp_path, until):
     front, back = free_port(), free_port()

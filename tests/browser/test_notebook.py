@@ -24,6 +24,7 @@ def moves(player):
     expect(player).not_to_have_attribute("data-step", player.get_attribute("data-step"))
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_its_controls_work_and_it_plays_as_html(browser, open_page, tmp_path, until):
     assert not any(cell.get("outputs") for cell in json.loads(TUTORIAL.read_text())["cells"])
     notebook = shutil.copy(TUTORIAL, tmp_path)

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.tiers import sampled
 from tools.browser import follow
 from visualizer.pages.lessons.files import lesson_files
 
@@ -32,7 +33,7 @@ def faults(page):
     return page.get_by_test_id("stage").evaluate(FAULTS)
 
 
-@pytest.mark.parametrize(("size", "key"), list(zip(SIZES, ["PageDown", "ArrowRight", "Space"], strict=True)))
+@pytest.mark.parametrize(("size", "key"), sampled(zip(SIZES, ["PageDown", "ArrowRight", "Space"], strict=True), 3))
 def test_any_clicker_goes_through_every_lesson_and_nothing_is_clipped(open_page, size, key):
     page = open_page("page=lessons&present=1", size, **STILL)
     page.keyboard.press(key)
@@ -48,7 +49,7 @@ def test_any_clicker_goes_through_every_lesson_and_nothing_is_clipped(open_page,
         page.keyboard.press(key)
 
 
-@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("size", sampled([(size,) for size in SIZES[1:] + SIZES[:1]], 3))
 def test_the_lectures_other_slides_fit(open_page, size):
     page = open_page("present=1&page=train&run=paper-slow&moment=64", size, **STILL)
     for key in ("PageDown", "PageDown", "PageDown", "p", "c", "w"):
@@ -60,8 +61,8 @@ def test_the_lectures_other_slides_fit(open_page, size):
         "page=compare&group=pace",
         "page=compare&group=slow",
         "page=inspect&view=terminal",
-        "run=mcts&moment=30&decision=5&simulation=16&step=0",
         "run=mbpo",
+        "run=mcts&moment=30&decision=5&simulation=16&step=0",
     ):
         assert faults(follow(page, f"present=1&{link}")) == [], link
 

@@ -4,6 +4,7 @@ import base64
 import json
 import sys
 import zlib
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -11,6 +12,8 @@ from playwright.sync_api import expect
 from core.storage import save
 from tools.browser import serving, visit
 from visualizer import bundled
+from visualizer.cli.publishing import publish
+from visualizer.export.tour import Tour
 from visualizer.pages.lessons.files import lesson_files
 
 expect.set_options(timeout=30_000)
@@ -33,6 +36,7 @@ def site(dreampole, tmp_path_factory):
     return folder / "week 9"
 
 
+@pytest.mark.slow
 def test_every_control_leads_somewhere_and_every_lesson_has_its_reveal_and_main_control(site):
     states, revealed = unpacked(site / "views/index.js"), {}
     assert sum(path.stat().st_size for path in site.rglob("*")) < 30e6
@@ -65,6 +69,7 @@ def test_every_control_leads_somewhere_and_every_lesson_has_its_reveal_and_main_
     ]  # they have none in the app
 
 
+@pytest.mark.slow
 def test_its_pictures_are_the_apps(site, session_at):
     for state in unpacked(site / "views/index.js")[:60]:
         view, picture = (
@@ -75,6 +80,7 @@ def test_its_pictures_are_the_apps(site, session_at):
         assert not view.player or picture["player"]["sentences"] == list(view.player.sentences)
 
 
+@pytest.mark.slow
 def test_it_plays_and_teaches_from_a_file(site, open_page):
     page = open_page((site / "index.html").as_uri())
     expect(page.get_by_test_id("player")).not_to_have_attribute("data-step", "0")
@@ -95,6 +101,7 @@ def test_it_plays_and_teaches_from_a_file(site, open_page):
     expect(page.locator("h1")).to_have_text("99. Mine <script>")
 
 
+@pytest.mark.slow
 def test_a_link_into_it_works_from_a_subfolder_on_an_old_phone(site, old_iphone):
     command = [sys.executable, "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(site.parent)]
     with serving(command) as served:
@@ -102,6 +109,7 @@ def test_a_link_into_it_works_from_a_subfolder_on_an_old_phone(site, old_iphone)
         expect(page.locator("h1")).to_contain_text("2. ")
 
 
+@pytest.mark.slow
 def test_any_sensible_link_opens_the_nearest_view_and_says_if_it_is_another(site, open_page):
     page = open_page((site / "index.html").as_uri())
 
@@ -125,3 +133,19 @@ def test_any_sensible_link_opens_the_nearest_view_and_says_if_it_is_another(site
     follow("?page=train&moment=99999", f"?{train}{last}", "moment=99999")
     for link in links[1::97]:
         follow("?" + "&".join(reversed(link.split("&"))), f"?{link}")
+
+
+def test_a_site_of_the_first_few_views_opens_and_plays(open_page, tmp_path, monkeypatch):
+    monkeypatch.setattr("visualizer.export.tour.KEPT", {"watch": ("seed",)})
+    monkeypatch.setattr(Tour, "_stop", lambda self, place, stop=Tour._stop: only_watch(stop(self, place)))
+    monkeypatch.setattr("visualizer.cli.publishing.tune_process", lambda: None)
+    publish(tmp_path, None, force=False)
+    page = open_page((tmp_path / "index.html").as_uri(), offline=True)
+    expect(page.get_by_test_id("player")).to_have_attribute("data-playing", "true")
+    before = page.url
+    page.get_by_role("button", name="Another start").click()
+    expect(page).not_to_have_url(before)
+
+
+def only_watch(stop):
+    return replace(stop, exits={"seed": stop.exits["seed"]})

@@ -11,6 +11,7 @@ def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+@pytest.mark.slow
 def test_quick_key_presses_all_count_and_the_moment_follows_to_watch(open_page):
     page = open_page("page=train&moment=0")
     for key in ["ArrowRight"] * 5 + ["p"]:
@@ -21,6 +22,7 @@ def test_quick_key_presses_all_count_and_the_moment_follows_to_watch(open_page):
     expect(page.locator("[data-control=moment] .reading")).to_contain_text("after training episode 40")
 
 
+@pytest.mark.slow
 def test_autoplay_steps_on(open_page):
     page = open_page("page=train&moment=0")
     page.keyboard.press("Space")
@@ -96,6 +98,7 @@ def test_a_comparison_fills_in_and_downloads(open_page):
     expect(open_page(page.url).locator("tbody td:nth-child(4)")).to_have_text(["2", "2"])
 
 
+@pytest.mark.slow
 def test_a_fork_of_a_run_in_training_is_the_one_that_was_typed(open_page):
     page = open_page("page=train&run=cartpole,paper-slow,3,stop_when_solved=no&moment=")
     expect(page.locator(".strip .reading")).to_have_text(re.compile(r"episode [1-9]"))

@@ -59,6 +59,7 @@ def test_the_canvas_leans_the_way_the_state_does(open_page):
     assert lean > 12
 
 
+@pytest.mark.slow
 def test_the_address_reopens_the_picture(open_page):
     page = open_page()
     page.get_by_role("button", name="More controls").click()
@@ -94,8 +95,8 @@ def test_reduced_motion_opens_paused(open_page, session_at):
 def test_the_page_fits_a_projector(open_page):
     page = open_page(color_scheme="dark", reduced_motion="reduce")
     links = ["run=paper&seed=1", "page=train&moment=67", "page=train&moment=89", "page=inspect&view=map"]
-    links += ["page=compare&group=controls", "run=mcts&simulations=200&decision=0&simulation=90", "run=mbpo"]
-    for link in ["", *links, "page=train&run=mbpo&moment=20", "present=1"]:
+    links += ["page=compare&group=controls", "run=mbpo", "page=train&run=mbpo&moment=20", "present=1"]
+    for link in ["", *links, "run=mcts&simulations=200&decision=0&simulation=90"]:
         stage = follow(page, link).get_by_test_id("stage")
         assert stage.evaluate("(stage) => [stage.scrollWidth, stage.scrollHeight]") == [1280, 720], link
 

@@ -57,6 +57,7 @@ def test_a_key_after_a_click_draws_no_frame_across_the_page(open_page):
     assert page.screenshot(clip=edge) == before
 
 
+@pytest.mark.slow
 def test_after_a_restart_the_first_click_counts_from_where_the_page_was(browser):
     with browser.new_page() as page:
         with serving() as served:
@@ -69,6 +70,7 @@ def test_after_a_restart_the_first_click_counts_from_where_the_page_was(browser)
             expect(page).to_have_url(re.compile("page=train&moment=1"))
 
 
+@pytest.mark.slow
 def test_streamlits_advertisement_does_not_cover_the_picture(browser, tmp_path, monkeypatch):
     (tmp_path / ".claude").mkdir()  # one of the folders that Streamlit looks for
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -80,6 +82,7 @@ def test_streamlits_advertisement_does_not_cover_the_picture(browser, tmp_path, 
         expect(card).to_be_hidden()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (shutil.which("firefox") or shutil.which("firefox-esr")), reason="Firefox is not installed")
 def test_it_works_in_firefox(server):
     stage = "[...document.querySelectorAll('*')].map((n) => n.shadowRoot?.querySelector('.stage')).find(Boolean)"

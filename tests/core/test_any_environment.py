@@ -40,6 +40,7 @@ def test_the_same_problem_in_other_words_is_the_very_same_run(other):
     assert (changed.phases[-1].agent == usual.phases[-1].agent).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["Far", "Punished"])
 def test_it_balances_with_offsets_a_huge_constant_or_only_punishment(task):
     assert (

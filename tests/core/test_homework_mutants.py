@@ -117,6 +117,7 @@ def differs(exercise, answer, right):
         return True
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("exercise", ANSWERS)
 def test_a_mutant_fails_if_and_only_if_it_behaves_differently(exercise):

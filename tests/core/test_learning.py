@@ -13,6 +13,7 @@ def late_return(text):
     return fmean(trained(Run(Spec.parse(text))).returns[-5:])
 
 
+@pytest.mark.slow
 def test_one_planning_round_of_the_papers_method_beats_none():
     planned, plain = (
         fmean(late_return(f"cartpole,{recipe},{seed},k=19,max_episodes=25") for seed in range(7))
@@ -28,6 +29,7 @@ def test_fast_solves_close_to_the_floor_and_needs_its_planning():
     assert late_return("cartpole,fast,0,max_episodes=12,n=0") < 120
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["a2c", "paper"])
 def test_the_recipe_solves_cartpole(recipe):
     run = trained(Run(Spec.of(recipe, 1)))

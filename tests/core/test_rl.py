@@ -215,6 +215,7 @@ def test_the_papers_method_is_short_and_loads_nothing_else():
     assert sum(text.count("\n") for text in texts.values()) <= 550
 
 
+@pytest.mark.slow
 def test_a_copy_of_the_folder_solves_cartpole_alone(tmp_path):
     shutil.copytree(ROOT / "core" / "rl", tmp_path / "mine")
     ours = "sys.modules.update(dict.fromkeys(['core', 'visualizer', 'dreampole']))"  # importing one would fail

@@ -46,7 +46,7 @@ def test_angles_wrap_even_off_the_unit_circle():
         ("tests.unusual:UnusualPixels-v0", "image, of shape .* among other things"),
         ("tests.unusual:UnusualSequence-v0", "cannot flatten"),
         ("tests.unusual:UnusualVast-v0", "has 1000000000 observations"),
-        ("tests.unusual:UnusualSwitches-v0", "needs Discrete, or a Box of floats"),
+        ("tests.unusual:UnusualSwitches-v0", "needs Discrete, MultiDiscrete, MultiBinary, or a Box of floats"),
         ("tests.unusual:UnusualUnbounded-v0", "needs finite bounds"),
         ("tests.unusual:UNDECLARED", "needs action_bounds"),
         ("no_such_module:Thing-v0", "Cannot import"),

@@ -20,6 +20,7 @@ from core.settings import OF_FRAMES, ONLY_OFF_POLICY, ONLY_TABULAR, Settings
 from core.spec import Spec
 from core.storage import decode, encode
 from core.training import train, trained
+from tests.tiers import sampled
 
 
 def contents(run):
@@ -147,7 +148,7 @@ def ends_of_ranges():
                     yield name, getattr(rule, end) + (1e-12 if end == "gt" else 0)
 
 
-@pytest.mark.parametrize(("name", "value"), list(ends_of_ranges()))
+@pytest.mark.parametrize(("name", "value"), sampled(ends_of_ranges(), 3))
 def test_every_setting_trains_at_both_ends_of_its_range(tiny_spec, name, value):
     quick = {"n": "episodes_per_update=512,horizon=2,", "fit_updates": "batch_size=2,"}.get(name, "")
     quick += "ensemble=2," if name in ("pessimism", "curiosity") else ""

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from core.storage import load
+from tests.tiers import sampled
 
 QUICK = ["--set", "k=1", "--set", "d=2", "--set", "n=4", "--set", "max_episodes=5", "--set", "first_fit_updates=9"]
 
@@ -101,7 +102,7 @@ def started(*arguments):
     )
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("stop", sampled([signal.SIGINT, signal.SIGTERM, signal.SIGHUP], 3))
 def test_an_interrupted_run_is_saved_and_printed(tmp_path, stop):
     endless = ["--task", "tests.unusual:LOUD", "--recipe", "a2c", "--set", "max_episodes=5000"]
     process = started("train", *endless, "--out", tmp_path / "run", "--json")
@@ -120,6 +121,7 @@ def test_a_failing_environment_still_leaves_its_run(dreampole, tmp_path):
     assert load(tmp_path / "run").returns == json.loads(done.stdout)["returns"] != []
 
 
+@pytest.mark.slow
 def test_a_failed_save_keeps_the_result_and_a_copy_of_the_run(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     (folder := tmp_path / "gone").mkdir()
@@ -142,7 +144,7 @@ def test_a_failed_save_keeps_the_result_and_a_copy_of_the_run(tmp_path, monkeypa
     assert (process.returncode, str(copy) in remarks, load(copy).returns) == (2, True, json.loads(printed)["returns"])
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", sampled([signal.SIGINT, signal.SIGTERM], 2))
 def test_an_interrupted_comparison_keeps_its_finished_runs_and_leaves_no_worker(stop):
     process = started(
         "compare",

@@ -10,6 +10,7 @@ from textual.events import Key
 from textual.keys import Keys
 
 from core.storage import load
+from tests.tiers import sampled
 from visualizer.pages.lessons.files import lesson_files
 from visualizer.terminal.app import DreampoleApp
 from visualizer.terminal.plots import TextPlot
@@ -74,7 +75,7 @@ LINKS += [
 ]
 
 
-@pytest.mark.parametrize("link", LINKS)
+@pytest.mark.parametrize("link", sampled(LINKS, 3))
 def test_every_view_fills_any_size_exactly(drive, link):
     async def script(pilot, screen):
         for width, height in ((160, 48), (61, 18), (80, 24)):

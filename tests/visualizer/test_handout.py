@@ -62,6 +62,7 @@ def test_without_std_the_worlds_part_at_once(see):
     assert (right.parts_at or right.steps) > 5
 
 
+@pytest.mark.slow
 def test_a_fall_has_a_far_lower_last_advantage_than_a_time_limit(see):
     def last_bar(view):
         return max((s.x[-1], s.y[-1]) for s in view.plots[1].series if len(s.x))
@@ -80,6 +81,7 @@ def test_the_planner_shows_its_fan(see):
     assert any(track.futures for track in see("planner", episodes=2)[-1].player.tracks.values())
 
 
+@pytest.mark.slow
 def test_the_mean_of_the_next_values_gives_lower_values_than_the_largest(see):
     def total(view):
         return sum(float(cell.text.lstrip("<") or 0) for cell in view.player.panels[1].grid.cells_at(10**4))

@@ -106,6 +106,7 @@ def test_an_environment_may_print_from_python_and_from_c(tiny_spec, until, capsy
 def test_a_worker_that_cannot_start_says_why(until, tmp_path, monkeypatch):
     (tmp_path / "psutil.py").write_text("import no_such_module")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr("visualizer.workers.process.subprocess", subprocess)  # a fork would have imported it already
     pool = WorkerPool(Limits(workers=1))
     _, run = endless((room := Room(pool)).visitor("a", "tab"))
     until(lambda: run.ending)

@@ -85,6 +85,7 @@ def test_the_map_of_visited_states_shows_a_known_error(paper):
     assert 0.1 < np.isfinite(values).mean() < 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "task", ["Pendulum-v1", "MountainCarContinuous-v0", "tests.unusual:UnusualThruster-v0", "FrozenLake-v1",
              "tests.unusual:UnusualMixed-v0"],

@@ -12,6 +12,7 @@ from core.spec import Spec
 from core.storage import decode, encode
 from core.tasks import TASKS
 from core.training import trained
+from tests.tiers import sampled
 from visualizer import bundled
 from visualizer.export import Figure, export
 from visualizer.pages.inspect.page import VIEWS
@@ -133,7 +134,7 @@ def test_the_papers_run_has_no_new_clutter_but_its_model_can_plan(session_at):
     assert {"planner_return", "policy_return", "planner_mean", "policy_mean"} <= set(session.view().finished().facts)
 
 
-@pytest.mark.parametrize("name", ["mpc", "mpc-pendulum"])
+@pytest.mark.parametrize("name", sampled(["mpc", "mpc-pendulum"], 2))
 def test_every_page_of_a_planning_run_works_and_speaks_of_no_actor(name):
     run = bundled.run(name)
     shown = [(at, Place(page="train", code=at == 4)) for at in range(7)]

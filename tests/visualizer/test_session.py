@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.experiments.results import cost_to_solve, quantiles
+from tests.tiers import sampled
 from visualizer import bundled
 from visualizer.export import Figure
 from visualizer.pages.watch.page import pair_of
@@ -27,7 +28,9 @@ def test_it_opens_where_the_imagined_pole_tracks_the_real_one_and_then_parts(ses
 UNTRAINED = ("paper", "windy", "pendulum", "acrobot", "mountaincar", "maze", "lake", "pixels")  # the rest start alike
 
 
-@pytest.mark.parametrize("name", [name for name in bundled.index() if "mpc" not in name])  # see test_planner.py
+@pytest.mark.parametrize(
+    "name", sampled([name for name in bundled.index() if "mpc" not in name], 3)
+)  # see test_planner
 def test_every_view_works_on_every_bundled_run(session_at, name):
     links = [f"page=watch&mode={mode}&drive=1&variable=-1" for mode in ("same-actions", "one-step", "own-actions")]
     inspect = session_at(f"run={name}&page=inspect").view()
