@@ -49,7 +49,7 @@ def _provide(package: str) -> None:
         spec.loader.exec_module(module)
 
 
-def _display(value: object) -> None:
+def _display(value: Run | _showing.Results) -> None:
     _showing.display(value)
 
 

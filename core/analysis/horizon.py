@@ -38,6 +38,7 @@ def error_by_horizon(checkpoint: Checkpoint, horizon: int = 50) -> dict[str, Arr
 
     def quartiles(predicted: Array) -> Array:
         errors, taken = np.abs(task.error(predicted, states[1:])), real.taken[:steps]
-        return np.stack([np.percentile(errors[t, taken[t]], [25, 50, 75], axis=0) for t in range(steps)], axis=1)
+        each: list[Array] = [np.percentile(errors[t, taken[t]], [25, 50, 75], axis=0) for t in range(steps)]
+        return np.stack(each, axis=1)
 
     return {name: quartiles(predicted) for name, predicted in predictions.items()}

@@ -56,7 +56,7 @@ class Grid:
 
     def one_step_error(self, variable: int) -> Array:
         _, imagined, real = self.first_step()
-        return np.abs(self.checkpoint.task.error(imagined.next_states, real.next_states)[:, variable])
+        return abs(self.checkpoint.task.error(imagined.next_states, real.next_states)[:, variable])
 
     def steps_until_parting(self) -> Array:
         """Not a number where either episode ends before they diverge, and at most `MOST_STEPS`."""

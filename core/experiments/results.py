@@ -155,7 +155,8 @@ def running_mean(values: Sequence[float], window: int) -> Array:
     """The mean of the last `window` values, or of all of them while there are fewer."""
     totals = np.cumsum(values, dtype=float)
     totals[window:] -= totals[:-window].copy()
-    return np.asarray(totals / np.minimum(np.arange(1, len(values) + 1), window))
+    means: Array = totals / np.arange(1, len(values) + 1).clip(max=window)
+    return means
 
 
 def quantiles(values: Sequence[float] | Array, shares: Sequence[float] = (0.25, 0.5, 0.75)) -> list[float]:
@@ -190,9 +191,9 @@ def rank_test(*groups: tuple[float, ...]) -> float:
     pooled = np.concatenate(by_size := sorted(groups, key=len))
     ordered, sizes, count = np.sort(pooled), np.array([len(group) for group in by_size]), len(pooled)
     ranks = ordered.searchsorted(pooled) + ordered.searchsorted(pooled, "right") - count  # doubled, and centred on 0
-    if len(groups) == 2 and comb(count, sizes[0]) <= 2 * RESAMPLES:  # few enough to try every split
-        sums = np.sum(list(combinations(ranks.tolist(), sizes[0])), axis=1)
-        return float(np.mean(abs(sums) >= abs(ranks[: sizes[0]].sum())))
+    if len(groups) == 2 and comb(count, smaller := len(by_size[0])) <= 2 * RESAMPLES:  # few enough to try every split
+        splits = np.array(list(combinations(ranks.tolist(), smaller))).sum(axis=1)
+        return float(np.mean(abs(splits) >= abs(ranks[:smaller].sum())))
     shuffled = np.random.default_rng(0).permuted(np.tile(np.sort(ranks), (RESAMPLES, 1)), axis=1)
     sums = np.add.reduceat(np.vstack([ranks, shuffled]), sizes.cumsum() - sizes, axis=1)
     extremes = (sums**2 / (sizes * (count - sizes))).max(axis=1)

@@ -101,21 +101,22 @@ def _difference(task: Task, episode: Recorded, now: Episodes, budget: int) -> st
     real, steps = episode.real, min(now.steps, episode.real.steps)
     states, rewards = _apart(now.states[: steps + 1], real.states), _apart(now.rewards[:steps], real.rewards)
     if task.channels:  # a pixel is rounded, and may be rounded the other way
-        states = np.abs(now.states[: steps + 1] - real.states[: steps + 1]) > 1
+        gaps: Array = now.states[: steps + 1] - real.states[: steps + 1]
+        states = abs(gaps) > 1
     found = [(steps, 3, "it now continues, but the run's episode ended")] if now.steps > steps else []
     if steps < min(real.steps, budget):
         found.append((steps, 3, "it now ends, but the run's episode continued"))
-    for t in np.flatnonzero(states.any(axis=(1, 2)))[:1]:
+    for t in np.flatnonzero(states.any(axis=(1, 2)))[:1].tolist():
         if task.channels:
             found.append((t, 0, "its frame differs from the recorded one"))
             break
         new, old = task.read(now.states[t, 0]), task.read(real.states[t, 0])
         at = int(np.abs(new - old).argmax())
         found.append((t, 0, f"its {task.variables[at].name} is now {new[at]:g}, and the run recorded {old[at]:g}"))
-    for t in np.flatnonzero(rewards)[:1]:
+    for t in np.flatnonzero(rewards)[:1].tolist():
         new, old = now.rewards[t, 0], real.rewards[t, 0]
         found.append((t + 1, 1, f"it now gives a reward of {new:g}, and the run recorded {old:g}"))
-    for t in np.flatnonzero(now.terminal[:steps] != real.terminal[:steps])[:1]:
+    for t in np.flatnonzero(now.terminal[:steps] != real.terminal[:steps])[:1].tolist():
         found.append((t + 1, 2, f"it {'now reaches' if now.terminal[t, 0] else 'no longer reaches'} a terminal state"))
     if not found:
         return ""

@@ -17,8 +17,8 @@ class Normaliser:
     std: Array
 
     def __call__(self, rows: Array) -> Array:
-        # A constant has no spread to divide by, so we divide it by infinity, which gives 0.
-        return np.asarray((rows - self.mean) / np.where(self.std > 0, self.std, np.inf), np.float32)
+        spread: Array = np.where(self.std > 0, self.std, np.inf)  # a constant has none, and so becomes 0
+        return np.asarray((rows - self.mean) / spread, np.float32)
 
     def measure(self, rows: Array) -> None:
         columns = rows.T.copy()

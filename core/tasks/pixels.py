@@ -43,9 +43,8 @@ def cartpole_camera(observation: Array, physics: Physics) -> Array:
     """It follows the cart. A marker along the bottom shows where on the track that is."""
     x, _, angle, _ = observation.tolist()
     marker = _box(MIDDLE + x / TRACK_END * (SIDE - MARKER_WIDTH) / 2, 30, MARKER_WIDTH, 4)
-    return np.asarray(
-        np.maximum(np.maximum(CART_AND_TRACK, marker), _rod(MIDDLE, 23, angle, 20 * pole_length(physics), 3))
-    )
+    picture: Array = np.maximum(CART_AND_TRACK, marker)
+    return picture.clip(_rod(MIDDLE, 23, angle, 20 * pole_length(physics), 3))
 
 
 def pendulum_camera(observation: Array, _: Physics) -> Array:

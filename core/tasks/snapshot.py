@@ -137,7 +137,7 @@ class Program(Loader):
         if not (file := self.snapshot.files.get(name)):
             return None
         folders = [str(Path(file).parent)] if Path(file).stem == "__init__" else None
-        return spec_from_file_location(name, file, loader=self, submodule_search_locations=folders)
+        return spec_from_file_location(name, file, loader=self, submodule_search_locations=folders)  # type: ignore[arg-type]
 
     def exec_module(self, module: ModuleType) -> None:
         text, path = self.snapshot.texts[module.__name__], Path(self.snapshot.files[module.__name__])

@@ -206,7 +206,7 @@ class Task:
     def parted(self, predicted: Array, true: Array) -> Array:
         """(..., variables): which are off by more than their tolerance."""
         tolerances = [variable.tolerance for variable in self.variables]
-        return np.asarray(~(np.abs(self.error(predicted, true)) <= tolerances))
+        return ~(abs(self.error(predicted, true)) <= tolerances)
 
     def solved_by(self, returns: Sequence[float]) -> bool:
         """Whether the most recent returns meet the solve rule."""

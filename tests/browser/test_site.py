@@ -13,7 +13,7 @@ from core.storage import save
 from tools.browser import serving, visit
 from visualizer import bundled
 from visualizer.cli.publishing import publish
-from visualizer.export.tour import Tour
+from visualizer.export.tour import KEPT, Tour
 from visualizer.pages.lessons.files import lesson_files
 
 expect.set_options(timeout=30_000)
@@ -136,7 +136,7 @@ def test_any_sensible_link_opens_the_nearest_view_and_says_if_it_is_another(site
 
 
 def test_a_site_of_the_first_few_views_opens_and_plays(open_page, tmp_path, monkeypatch):
-    monkeypatch.setattr("visualizer.export.tour.KEPT", {"watch": ("seed",)})
+    monkeypatch.setitem(KEPT, "watch", ("seed",))
     monkeypatch.setattr(Tour, "_stop", lambda self, place, stop=Tour._stop: only_watch(stop(self, place)))
     monkeypatch.setattr("visualizer.cli.publishing.tune_process", lambda: None)
     publish(tmp_path, None, force=False)

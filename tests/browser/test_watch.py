@@ -1,6 +1,7 @@
 import re
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from tools.browser import follow

@@ -44,6 +44,10 @@ def walk(run: Run) -> list[int]:
     return [moment for moment, phase in enumerate(run.phases) if phase.episode in episodes]
 
 
+def _nearest(values: Sequence[float], wanted: float) -> int:
+    return min(range(len(values)), key=lambda index: abs(values[index] - wanted))
+
+
 @dataclass
 class Stop:
     link: str
@@ -163,7 +167,7 @@ class Tour:
     def _slider(self, control: Control, place: Place, home: Place) -> tuple[Control, dict[str, Place]]:
         """Its positions become the few that the site holds."""
         if control.id.startswith("latent"):
-            at = int(np.abs(np.subtract(LATENTS, float(control.value or 0))).argmin())
+            at = _nearest(LATENTS, float(control.value or 0))
             targets = {str(i): place.changed(control.act(value, 0).changes) for i, value in enumerate(LATENTS)}
             return replace(control, value=at, span=(0, len(LATENTS) - 1, 1)), targets
         if control.id not in ("moment", "schedule"):
@@ -177,7 +181,7 @@ class Tour:
             own = len(run.phases) - 1 if home.moment is None else min(home.moment, len(run.phases) - 1)
             by_episode = {episode: run.moment_after(episode) for episode in [0, *spread.tolist()]}
             moments = sorted((by_episode | {run.phases[own].episode: own}).values())
-        at = int(np.abs(np.subtract(moments, self._session.moment)).argmin())
+        at = _nearest(moments, self._session.moment)
         targets = {
             str(i): place.changed({"moment": moment, "step": None, "dream": None}) for i, moment in enumerate(moments)
         }

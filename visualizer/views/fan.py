@@ -38,7 +38,8 @@ class Fan:
         """For each future: its part, its score among all that decision's rounds, and its points until it ends."""
         scores = np.array([[found.scores for found in rounds] for rounds in self.decisions])
         low, spread = scores.min(axis=(1, 2))[:, None], np.ptp(scores, axis=(1, 2))[:, None]
-        shares = np.divide(scores[:, self.shown] - low, spread, out=np.ones_like(scores[:, 0]), where=spread > 0)
+        gains, ones = scores[:, self.shown] - low, np.ones_like(scores[:, 0])
+        shares = np.divide(gains, spread, out=ones, where=spread > 0)
         lengths = 1 + (np.array([rounds[self.shown].survival for rounds in self.decisions]) > ENDS_ABOVE).sum(axis=1)
         parts: list[Part] = [
             "plan" if not i else "elite" if i < self.elites else "future" for i in range(shares.shape[1])

@@ -97,8 +97,9 @@ class Plot:
 
 
 def _finite(columns: Sequence[ArrayLike | None]) -> np.ndarray:
-    values = np.concatenate([np.empty(0), *(np.ravel(column) for column in columns if column is not None)])
-    return np.asarray(values[np.isfinite(values)])
+    flat: list[np.ndarray] = [np.ravel(column) for column in columns if column is not None]
+    values: np.ndarray = np.concatenate(flat or [np.empty(0)])
+    return values[np.isfinite(values)]
 
 
 def extent(columns: Sequence[ArrayLike | None], margin: float = 0.06) -> Range:

@@ -36,7 +36,8 @@ class Layout:
 
     def nearest(self, point: Sequence[float], tree: Snapshot) -> int:
         """Of the nodes that this tree has so far."""
-        distances = np.hypot(*(np.array(self.points) - np.array(point, float)).T)
+        across, up = (np.array(self.points) - np.array(point, float)).T
+        distances = np.hypot(across, up)
         return int(np.where(tree.visits > 0, distances, np.inf).argmin())
 
     def shapes(self, tree: Snapshot, total: int, path: Sequence[int] = (), ringed: int | None = None) -> list[Shape]:

@@ -61,4 +61,5 @@ def _true_states(run: Run, index: int) -> Array:
     assert run.task.source
     world = real_world(run.task.source, run.spec.stage(act.episode).physics)
     played = rollout(world, replaying(act.real.actions), world.reset(act.seeds.get("reset", 0)), act.real.steps)
-    return np.asarray(np.pad(played.states[:, 0], ((0, act.real.steps - played.steps), (0, 0)), "edge"))
+    padded: Array = np.pad(played.states[:, 0], ((0, act.real.steps - played.steps), (0, 0)), "edge")
+    return padded

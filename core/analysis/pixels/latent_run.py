@@ -44,7 +44,8 @@ def as_numbers(run: Run, moment: int) -> Run:
 def pixel_errors(frames: Array, others: Array) -> Array:
     """For each pair of frames, the root mean square difference in brightness, which runs from 0 to 255."""
     both = min(len(frames), len(others))
-    return np.asarray(np.sqrt(np.square(frames[:both].astype(np.float32) - others[:both]).mean(axis=-1)))
+    squares: Array = (frames[:both].astype(np.float32) - others[:both]) ** 2
+    return np.asarray(squares.mean(axis=-1) ** 0.5)
 
 
 def _see(run: Run, key: tuple[int, int, str, object]) -> Latent:

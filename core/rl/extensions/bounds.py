@@ -65,7 +65,8 @@ class Bounded:
         # The likelier an ending is, the nearer its reward must be to those that endings have had.
         usual, ending = self.ranges.rewards
         limits = usual + (ending - usual) * terminal[..., None]
-        rewards = np.fmin(np.fmax(rewards, limits[..., 0]), limits[..., 1])
+        rewards = np.fmax(rewards, limits[..., 0])
+        rewards = np.fmin(rewards, limits[..., 1])
         if np.abs(next_states).max() < RUNAWAY:
             return Step(next_states, rewards, terminal, truncated, hidden)
         next_states = np.nan_to_num(next_states, nan=RUNAWAY).clip(-RUNAWAY, RUNAWAY)

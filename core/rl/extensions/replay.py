@@ -46,7 +46,7 @@ class Replaying:
         for numbers in batches:
             episodes = side_by_side([played[number - 1] for number in numbers])
             log_ratios = log_probabilities(self.a2c.agent, episodes)
-            for column, number in enumerate(numbers):
+            for column, number in enumerate(numbers.tolist()):
                 log_ratios[: len(self.behaviour[number]), column] -= self.behaviour[number][:, 0]
             corrected = replace(self.a2c, advantage=partial(v_trace, np.exp(log_ratios)))
             corrected.update(episodes)

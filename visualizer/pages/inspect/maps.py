@@ -57,7 +57,8 @@ class Map:
     def means(self, states: Array, values: Array) -> Array:
         """Not a number where a cell has none of these states."""
         counts = self.totals(states)
-        return np.where(counts > 0, self.totals(states, values) / np.maximum(counts, 1), np.nan)
+        means: Array = np.where(counts > 0, self.totals(states, values) / np.maximum(counts, 1), np.nan)
+        return means
 
     def specks(self, remembered: Array) -> Series:
         stride = -(-len(remembered) // MOST_SPECKS) or 1
