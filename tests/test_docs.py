@@ -21,7 +21,7 @@ from visualizer.views.table import comparison_table
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
-SLOW = ("using.md", "dyna-q.md", "pixels.md")
+SLOW = ("README.md", "method.md", "using.md", "dyna-q.md", "pixels.md")
 ONLY_PARSED = ("app", "tui", "table", "site", "check")  # they wait for a person, or take minutes
 
 

@@ -122,6 +122,7 @@ def test_the_exported_page_plays_with_no_server(open_page, session_at, tmp_path)
     expect(page.locator(".plot[data-drawn]")).to_have_count(3)
 
 
+@pytest.mark.slow
 def test_a_planners_fan_opens_at_its_step_and_its_rounds_can_be_stepped_through(open_page):
     page = open_page("run=mpc-pendulum&moment=12&seed=7&step=90")
     expect(page.locator(".count")).to_have_text("step 90 of 200")

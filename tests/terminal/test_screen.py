@@ -75,7 +75,7 @@ LINKS += [
 ]
 
 
-@pytest.mark.parametrize("link", sampled(LINKS, 3))
+@pytest.mark.parametrize("link", sampled(LINKS, 5))
 def test_every_view_fills_any_size_exactly(drive, link):
     async def script(pilot, screen):
         for width, height in ((160, 48), (61, 18), (80, 24)):
@@ -207,6 +207,7 @@ def test_a_real_terminal_is_restored(leave):
     assert b"38;5;" not in seen
 
 
+@pytest.mark.slow
 def test_a_planners_episode_arrives_whole_without_a_key(drive):
     async def script(pilot, screen):
         for _ in range(300):

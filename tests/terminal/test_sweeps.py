@@ -50,6 +50,7 @@ def test_any_methods_are_understood_or_refused(pieces):
     ]
 
 
+@pytest.mark.slow
 def test_a_sweep_is_saved_opened_and_plotted_against_its_setting(dreampole, tmp_path, session_at):
     outs = [f"--out=s.{kind}" for kind in ("json", "CSV", "svg")]
     arguments = ["--recipe", "fast max_episodes=3 n=32", "--set", "horizon=1,5,32", "--seeds", "0-1", *outs]

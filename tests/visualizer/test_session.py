@@ -29,7 +29,7 @@ UNTRAINED = ("paper", "windy", "pendulum", "acrobot", "mountaincar", "maze", "la
 
 
 @pytest.mark.parametrize(
-    "name", sampled([name for name in bundled.index() if "mpc" not in name], 3)
+    "name", sampled([name for name in bundled.index() if "mpc" not in name], 5)
 )  # see test_planner
 def test_every_view_works_on_every_bundled_run(session_at, name):
     links = [f"page=watch&mode={mode}&drive=1&variable=-1" for mode in ("same-actions", "one-step", "own-actions")]
