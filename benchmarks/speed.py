@@ -18,8 +18,9 @@ from core.spec import Spec
 from core.storage import SUFFIX, save
 from core.training import trained
 from visualizer.bundled import RUNS_FOLDER
+from visualizer.paths import ROOT
 
-PARTS = ("web", "terminal", "recording", "lander", "planner", "site", "store")
+PARTS = ("web", "terminal", "recording", "lander", "planner", "project", "site", "store")
 LANDER = "LunarLander-v3"
 FRESH = {"fresh": "cartpole,paper,77", "10x": "cartpole,paper,78,stop_when_solved=false,max_episodes=900"}
 
@@ -63,6 +64,21 @@ def recording() -> None:
             report(f"recording adds to training, {recipe}", median(shares), "%", 15)
 
 
+def project(folder: Path) -> None:
+    """A report from five logs of 20 episodes, and from fifty of 5,000."""
+    (large := folder / "logs").mkdir()
+    for seed in range(50):
+        rows = (f"{(seed + 7) * episode % 200},200,{episode}" for episode in range(1, 5001))
+        (large / f"seed{seed}.monitor.csv").write_text("\n".join(["r,l,t", *rows]), encoding="utf-8")
+    for size, logs in (("small", ROOT / "examples/ppo-logs"), ("large", large)):
+        for option, name in (("--table", "a.tex"), ("--out", "a.pdf")):
+            speed_terminal.command(f", {size} logs: {name}", "compare", logs, option, folder / name, "--force")
+    for run in ("fast", "pixels", "mcts"):
+        speed_terminal.command(f", {run}: evaluate 20 episodes", "evaluate", run, repeats=1)
+    for run in ("mcts", "mbpo"):
+        speed_terminal.command(f", {run}: export html", "export", run, "--out", folder / f"{run}.html", repeats=1)
+
+
 def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS))] = None) -> None:
     parts = parts or list(PARTS)
     if "recording" in parts:
@@ -86,6 +102,8 @@ def main(parts: Annotated[list[str] | None, typer.Argument(help=", ".join(PARTS)
         if "planner" in parts:
             speed_web.planner()
             speed_terminal.command(", mpc: export gif", "export", "mpc", "--out", Path(folder, "a.gif"), repeats=1)
+        if "project" in parts:
+            project(Path(folder))
         if "site" in parts:
             speed_keeping.site(Path(folder))
         if "store" in parts:

@@ -50,9 +50,10 @@ class DamagedError(InputError):
         self.run = run
 
 
-def encode(run: Run, first: int = 0) -> bytes:
+def encode(run: Run, first: int = 0, resumable: bool = True) -> bytes:
     """The run as a file's bytes. With `first`, only the phases from there on, for `extend`."""
     status, ending, point = run.status, run.ending, run.resume_point  # first, in case another thread is appending
+    point = point if resumable else None
     spec, origin, phases = run.spec, run.origin, run.phases[first:]
     groups = {str(moment): arrays_of(phase) for moment, phase in enumerate(phases, first)}
     header = Header(

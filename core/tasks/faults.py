@@ -43,7 +43,10 @@ def blamed(doing: str, error: BaseException) -> TaskError:
 def where_in_their_code(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if is_theirs(frame.filename)]
-    return "".join(at_line(f.filename, f.lineno, one_line(f.line or "", 120)) for f in (theirs or frames[2:])[-1:])
+    return "".join(
+        at_line(f.filename, f.lineno, one_line(f.line or "", 120))
+        for f in (theirs or [f for f in frames[2:] if "importlib" not in f.filename])[-1:]
+    )
 
 
 @contextmanager

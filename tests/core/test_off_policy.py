@@ -18,6 +18,8 @@ from core.spec import Spec
 from core.storage import decode, encode
 from core.tasks import load_task
 from core.training import train, trained
+from visualizer.store.chunks import run_of, unsaved
+from visualizer.store.entry import Entry
 
 SMALL = "max_episodes=3,updates_per_step=0.02,agent_width=8,q_width=8"
 
@@ -100,3 +102,12 @@ def test_it_learns_cartpole():
         Run(Spec.parse("cartpole,mbpo,0,max_steps=400,updates_per_step=0.8,n=500,fit_updates=200,model_width=32"))
     )
     assert fmean(run.returns[-2:]) > 50
+
+
+def test_a_run_that_is_kept_after_every_phase_stays_small_and_can_be_resumed():
+    spec = Spec.parse("cartpole,sac,0,max_episodes=12,updates_per_step=0.02")
+    run, chunks = Run(spec), []
+    for _ in islice(train(run), 20):
+        chunks += unsaved(run, entry := Entry(kind="run", name="", title="", phases=len(chunks)))
+    assert sum(map(len, chunks)) < 2 * len(encode(run))
+    assert trained(run_of(entry, chunks)).returns == trained(run).returns

@@ -51,6 +51,8 @@ def source_of(argument: str) -> Source | None:
         exists(typed) or kept or ("=" not in typed and (Path(typed).suffix or os.sep in typed))
     ):
         return None
+    if not exists(typed) and typed.endswith(os.sep):
+        raise InputError(f"There is no folder {quoted(typed)}.")
     return Source(one_line(name, MAX_NAME), Path(typed), log_files(Path(typed)))
 
 

@@ -51,11 +51,19 @@ def summary(item: Item) -> dict[str, Any]:
 
 def unsaved(item: Item, saved: Entry) -> list[bytes]:
     if isinstance(item, Run):
-        return [encode(item, saved.phases)]
+        return [encode(item, saved.phases, _optimisers_are_due(item, saved.phases))]
     # On disk, whatever has not finished has stopped: that is how a restart will find it.
     results = [r if r.status.final else r.model_copy(update={"status": Status.STOPPED}) for r in item.results]
     new = [at for at, result in enumerate(results) if not saved.finished or result.status.final > saved.finished[at]]
     return [f"{at} {results[at].model_dump_json()}".encode() for at in new]
+
+
+def _optimisers_are_due(run: Run, saved_phases: int) -> bool:
+    """Each copy stays in the file, and those of `mbpo` outweigh many episodes. Resuming without one is only slower."""
+    if run.status is not Status.UNFINISHED or not (point := run.resume_point) or not saved_phases:
+        return True
+    gap = 3 * sum(array.nbytes for array in point.arrays.values()) + 1
+    return run.tally.size // gap > run.tallies[saved_phases - 1].size // gap
 
 
 def run_of(entry: Entry, chunks: Iterable[bytes], run: Run | None = None) -> Run:
