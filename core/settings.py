@@ -173,7 +173,12 @@ class Settings(PaperSettings):
     updates_per_step: float = Field(
         2, gt=0, le=20, description="Updates of the agent for each real step. The first 10,000 steps get more."
     )
-    return_steps: int = Field(3, ge=1, le=20, description="Steps of rewards in a target, before Q estimates the rest.")
+    return_steps: int = Field(
+        3,
+        ge=1,
+        le=20,
+        description="With discrete actions, the steps of rewards in a target, before Q estimates the rest.",
+    )
     q_width: int = Field(128, ge=2, le=256, description="Units in each hidden layer of the two Q networks.")
 
     # Controls for sceptics

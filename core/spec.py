@@ -169,6 +169,8 @@ class Spec:
 
     def _checked_for_off_policy(self) -> Spec:
         settings = self.stages[-1].settings
+        if self.task.action_bounds and settings.return_steps != Settings.model_fields["return_steps"].default:
+            raise InputError(f"{self.task.name} has continuous actions, so return_steps would have no effect.")
         if settings.n and (settings.ensemble < 2 or not settings.fit_updates):
             raise InputError(
                 "MBPO trusts its rollouts as far as its trained models agree, "

@@ -37,7 +37,8 @@ def learner(spec: Spec, stage: Stage, own: dyna.Parts) -> Learner:
     model, fitter = dyna.world_model(spec, settings, own, rng)
     trainers = sac, MeasuringRanges(fitter, model.ranges), dyna.sampler(settings, own)
     loop = Dyna(settings, spec.seed, real_world(task, stage.physics), model, policy, *trainers, buffer=CachedBuffer())
-    amounts = settings.return_steps, settings.real_share, settings.updates_per_step
+    # An old discrete action is often the one that the policy would still take. A continuous one never is.
+    amounts = 1 if task.action_bounds else settings.return_steps, settings.real_share, settings.updates_per_step
     mbpo = MBPO(sac, model.sampling_members, model.outputs, settings.horizon or task.time_limit, *amounts)
 
     # A run is long, so it keeps its agent in half precision, and of its Q networks only the latest.

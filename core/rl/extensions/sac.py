@@ -76,6 +76,7 @@ class SAC:
         temperature = self.values.log_temperature.exp().item()
         with torch.no_grad():
             value, entropy = self.value_and_entropy(self.values.target, next_states, rng)
+            entropy = entropy.clamp(min=0)  # A continuous action's can be negative, which would be a fine for going on.
             targets = rewards + self.discount * torch.from_numpy(1 - batch.terminal) * (value + temperature * entropy)
         q_loss = ((self.q_of(states, batch.actions) - targets) ** 2).mean()
         descend(self.q_optimizer, q_loss)
