@@ -25,7 +25,7 @@ REWORDINGS: dict[str, tuple[Callable[[], Any], float]] = {
     "Cents": (lambda: TransformReward(CartPoleEnv(), lambda reward: float(reward) / 100), 1.95),
     "Barto": (lambda: CartPoleEnv(sutton_barto_reward=True), -0.05),
     "Millimetres": (seen_as(unbounded(4), lambda state: state * GAINS + OFFSETS), 195),
-    "Orbit": (seen_as(unbounded(5), lambda state: np.append(state, EARTH_RADIUS)), 195),
+    "Orbit": (seen_as(unbounded(5), lambda state: np.array([*state, EARTH_RADIUS])), 195),
     "Square": (seen_as(unbounded(2, 2), lambda state: state.reshape(2, 2)), 195),
     "Positions": (seen_as(unbounded(2), lambda state: state[::2]), 195),  # no velocities, so it needs `memory`
     "Named": (seen_as(Dict(cart=unbounded(2), pole=unbounded(2)), lambda s: {"cart": s[:2], "pole": s[2:]}), 195),

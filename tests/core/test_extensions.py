@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.spaces import Box
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from torch.distributions import Categorical
 
@@ -51,6 +51,8 @@ def fast(task="cartpole", **settings):
 
 
 @given(st.integers(0, 10**6), st.floats(0.01, 100), st.floats(-50, 50))
+@example(0, 1.0, 1e-45)
+@example(0, 1.0, 1e-12)
 def test_new_scales_change_neither_the_policy_nor_the_values(seed, spread, reward):
     agent = Agent(Box(-1, 1, (2,)), 3, Config(), rng(seed))
     states = rng(seed).normal(spread, spread, (9, 1, 2)).astype(np.float32)

@@ -22,6 +22,7 @@ from .bounds import Ranges
 
 # The inputs' standard deviation. With 1, a new tanh network is nearly linear, and is slow to learn a sharp decision.
 INPUT_SPREAD = 2
+NEGLIGIBLE = 1e-12  # dividing by a smaller range of returns could overflow
 
 
 def start_undecided(agent: Agent) -> None:
@@ -67,7 +68,8 @@ def rescale_inputs(agent: Agent, seen: Transitions) -> None:
 def rescale_values(agent: Agent, seen: Transitions, discount: float) -> None:
     """Let critic outputs of -1 and 1 mean the worst and the best possible return, and leave the values as they were."""
     worst, best = Ranges.of(seen).discounted_returns(discount)
-    values = Normaliser(*np.array([[(best + worst) / 2], [(best - worst) / 2 or 1]], np.float32))
+    spread = (best - worst) / 2 if best - worst > NEGLIGIBLE else 1
+    values = Normaliser(*np.array([[(best + worst) / 2], [spread]], np.float32))
     if has_learned(agent.critic):
         change_outputs(agent.critic[-1], agent.value_normaliser, values)
     vars(agent.value_normaliser).update(vars(values))
