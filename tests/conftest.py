@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from multiprocessing import forkserver
 from types import SimpleNamespace
 
 import pytest
@@ -39,6 +40,7 @@ def data_apart(tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def forked_workers():
+    forkserver.ensure_running()  # now, since it cannot start while the terminal app has taken over stderr
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
             "visualizer.workers.process.subprocess", SimpleNamespace(vars(subprocess) | {"Popen": forking.worker})
