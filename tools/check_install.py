@@ -59,8 +59,9 @@ def check_types(folder: Path) -> None:
     code = "import dreampole as d; reveal_type(d.trained(d.Run(d.Spec.of())).spec.task.time_limit)"
     (folder / "user.py").write_text(code, encoding="utf-8")
     python = ["--python-executable", str(folder / "env/bin/python")]
-    # With the settings of `make lint`, mypy reuses what that found out about the libraries.
-    python += ["--config-file", str(ROOT / "pyproject.toml"), "--cache-dir", str(ROOT / ".mypy_cache")]
+    # Only our own types are in question, and reading the libraries' would take a minute.
+    skipped = "[mypy]\n[mypy-numpy.*,torch.*,pandas.*,gymnasium.*]\nfollow_imports=skip\nfollow_imports_for_stubs=true"
+    (folder / "mypy.ini").write_text(skipped, encoding="utf-8")
     seen = subprocess.run(
         [sys.executable, "-m", "mypy", *python, "user.py"], cwd=folder, capture_output=True, text=True
     )

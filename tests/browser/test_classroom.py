@@ -108,6 +108,7 @@ def test_a_refused_host_is_told_what_to_do(server):
     assert (answer.status, b"--public-url http://pole.example:8501" in answer.read()) == (403, True)
 
 
+@pytest.mark.slow
 def test_a_run_is_renamed_and_deleted_from_the_menu(open_page):
     page = open_page("page=train&run=cartpole,a2c,77,max_episodes=2")
     menu = page.get_by_label("Run", exact=True)

@@ -16,6 +16,7 @@ from visualizer.player.payload import PLAYER
 expect.set_options(timeout=30_000)
 
 
+@pytest.mark.slow
 def test_every_page_the_help_and_a_form_work(old_iphone, server):
     scripts = []
     old_iphone.on("response", lambda response: "/static/js/" in response.url and scripts.append(response))

@@ -49,7 +49,8 @@ def test_any_clicker_goes_through_every_lesson_and_nothing_is_clipped(open_page,
         page.keyboard.press(key)
 
 
-@pytest.mark.parametrize("size", sampled([(size,) for size in SIZES[1:] + SIZES[:1]], 3))
+@pytest.mark.slow
+@pytest.mark.parametrize("size", SIZES)
 def test_the_lectures_other_slides_fit(open_page, size):
     page = open_page("present=1&page=train&run=paper-slow&moment=64", size, **STILL)
     for key in ("PageDown", "PageDown", "PageDown", "p", "c", "w"):
@@ -67,6 +68,7 @@ def test_the_lectures_other_slides_fit(open_page, size):
         assert faults(follow(page, f"present=1&{link}")) == [], link
 
 
+@pytest.mark.slow
 def test_a_closed_menu_gives_the_keys_back(open_page):
     page = open_page("page=lessons&lesson=1-supervised&present=1")
     page.get_by_label("Lesson", exact=True).click()

@@ -30,6 +30,7 @@ def test_autoplay_steps_on(open_page):
     expect(page.locator(".diagram h2")).to_have_text("3a · Learn from reality")
 
 
+@pytest.mark.slow
 def test_train_refresh_fork_download_and_upload(open_page, tmp_path):
     page = open_page("page=train")
     click(page, "New run…")

@@ -38,6 +38,7 @@ def test_back_and_forward_move_through_pages_lessons_and_jumps(open_page):
     expect(page.get_by_label("Run", exact=True)).to_have_value("fast")
 
 
+@pytest.mark.slow
 def test_keys_drive_after_a_menu_was_closed_and_on_a_cyrillic_layout(open_page):
     page = open_page("drive=1&step=0")
     page.get_by_label("Chart", exact=True).click()
@@ -48,6 +49,7 @@ def test_keys_drive_after_a_menu_was_closed_and_on_a_cyrillic_layout(open_page):
     assert "variable" not in page.url
 
 
+@pytest.mark.slow
 def test_a_key_after_a_click_draws_no_frame_across_the_page(open_page):
     page, edge = open_page("page=compare"), {"x": 0, "y": 50, "width": 12, "height": 300}
     before = page.screenshot(clip=edge)

@@ -95,6 +95,7 @@ def test_it_finds_the_position_and_the_angle_and_balances_from_pixels():
     assert fitted_on == [run.tallies[at].real_steps for at in run.moments("encode")]  # every frame is a counted step
 
 
+@pytest.mark.slow
 def test_memory_makes_up_for_hidden_velocities():
     best = [
         max(trained(Run(Spec.of("fast", 0, POSITIONS, {"memory": memory, "max_episodes": 12}))).returns)

@@ -97,6 +97,7 @@ def test_a_run_that_is_saved_resumed_or_forked_is_the_same_run(task):
     assert whole.tally.imagined_episodes == 60
 
 
+@pytest.mark.slow
 def test_it_learns_cartpole():
     run = trained(
         Run(Spec.parse("cartpole,mbpo,0,max_steps=400,updates_per_step=0.8,n=500,fit_updates=200,model_width=32"))

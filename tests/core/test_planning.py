@@ -76,6 +76,7 @@ def test_views_of_its_run_act_by_the_planner_and_never_by_the_actor():
     assert checkpoint.reality.play(checkpoint.chooser(0, 20), [0], 20).steps > 5
 
 
+@pytest.mark.slow
 def test_it_swings_the_pendulum_up_within_a_few_episodes():
     run = trained(Run(Spec.of("mpc", 1, "Pendulum-v1", {"max_episodes": 4})))
     assert max(run.returns[1:]) > -400 > -800 > run.returns[0]

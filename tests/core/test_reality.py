@@ -35,6 +35,7 @@ def test_a_built_in_tasks_state_can_be_set(name):
     assert obstacle(BUILT_IN_TASKS[name], {}) == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cause", "random"),
     [

@@ -81,6 +81,7 @@ def test_training_leaves_the_callers_threads_and_generators_alone(tiny_spec):
 RATES = st.sampled_from([1e-3, 1, 100, 1e4])
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(
     RATES, RATES, RATES, st.integers(0, 9), st.sampled_from(["", "soft_endings=true,trust_margin=1", "target=state"])

@@ -144,7 +144,8 @@ def test_a_failed_save_keeps_the_result_and_a_copy_of_the_run(tmp_path, monkeypa
     assert (process.returncode, str(copy) in remarks, load(copy).returns) == (2, True, json.loads(printed)["returns"])
 
 
-@pytest.mark.parametrize("stop", sampled([signal.SIGINT, signal.SIGTERM], 2))
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_comparison_keeps_its_finished_runs_and_leaves_no_worker(stop):
     process = started(
         "compare",
@@ -172,6 +173,7 @@ def test_an_interrupted_comparison_keeps_its_finished_runs_and_leaves_no_worker(
     )
 
 
+@pytest.mark.slow
 def test_a_full_stdout_gets_a_message_and_the_run_is_still_saved(dreampole, tmp_path):
     with Path("/dev/full").open("w") as full:
         for arguments in (["train", *QUICK, "--out", tmp_path / "run"], ["rollout"], ["--help"]):
@@ -184,6 +186,7 @@ def test_rollout_says_when_the_model_is_untrained(dreampole):
     assert "untrained" in dreampole("rollout", "a2c").stderr
 
 
+@pytest.mark.slow
 def test_an_environment_of_your_own(dreampole, tmp_path):
     task, run = "examples.lander:Lander-v0", tmp_path / "run"
     assert (

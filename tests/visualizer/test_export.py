@@ -29,6 +29,7 @@ def last_frame(session):
     return np.array(image.convert("RGB")).astype(int)
 
 
+@pytest.mark.slow
 def test_a_gifs_long_text_wraps_inside_it(session_at):
     forced = ",".join(f"{step}:{step % 2}" for step in range(60))
     short, long = (last_frame(session_at(f"moment=67&forced={text}")) for text in ("0:0", forced))

@@ -44,6 +44,7 @@ def test_a_lesson_asks_first_then_shows_only_its_own_controls(session_at, name):
     assert not session.visitor.store.kept
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 def test_visitors_who_arrive_together_get_one_visitors_numbers(monkeypatch, name):
     lesson = read_lesson(FILES[name])

@@ -89,6 +89,7 @@ def test_a_sheet_holds_each_frame_in_its_colours():
     assert np.array_equal(np.asarray(sheet)[32:, 64:96], frames.rgb(34))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "changes"),
     [

@@ -12,7 +12,6 @@ from core.spec import Spec
 from core.storage import decode, encode
 from core.tasks import TASKS
 from core.training import trained
-from tests.tiers import sampled
 from visualizer import bundled
 from visualizer.export import Figure, export
 from visualizer.pages.inspect.page import VIEWS
@@ -134,7 +133,8 @@ def test_the_papers_run_has_no_new_clutter_but_its_model_can_plan(session_at):
     assert {"planner_return", "policy_return", "planner_mean", "policy_mean"} <= set(session.view().finished().facts)
 
 
-@pytest.mark.parametrize("name", sampled(["mpc", "mpc-pendulum"], 2))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["mpc", "mpc-pendulum"])
 def test_every_page_of_a_planning_run_works_and_speaks_of_no_actor(name):
     run = bundled.run(name)
     shown = [(at, Place(page="train", code=at == 4)) for at in range(7)]
@@ -149,6 +149,7 @@ def test_every_page_of_a_planning_run_works_and_speaks_of_no_actor(name):
         assert "actor" not in words.lower().replace("needs no actor", "")
 
 
+@pytest.mark.slow
 def test_exports_hold_the_whole_episode_and_name_the_planner():
     run, place = decode(encode(bundled.run("mpc-pendulum"))), Place(moment=12, candidates=16)
     figure = Figure(RUN_PAGES["watch"](run, 12, place), place, run)

@@ -91,6 +91,7 @@ def no_file_grows_beyond(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
+@pytest.mark.slow
 def test_another_process_is_followed_and_after_its_kill_all_is_there_and_goes_on(opened, until, dreampole):
     with subprocess.Popen([sys.executable, "-c", OTHER_PROCESS], stdout=subprocess.PIPE, text=True) as other:
         try:
