@@ -60,8 +60,8 @@ def check_types(folder: Path) -> None:
     (folder / "user.py").write_text(code, encoding="utf-8")
     python = ["--python-executable", str(folder / "env/bin/python")]
     # Only our own types are in question, and reading the libraries' would take a minute.
-    skipped = "[mypy]\n[mypy-numpy.*,torch.*,pandas.*,gymnasium.*]\nfollow_imports=skip\nfollow_imports_for_stubs=true"
-    (folder / "mypy.ini").write_text(skipped, encoding="utf-8")
+    skipped = "[mypy-numpy.*,torch.*,pandas.*,gymnasium.*]\nfollow_imports=skip\nfollow_imports_for_stubs=true"
+    (folder / "mypy.ini").write_text(f"[mypy]\nstrict=true\n{skipped}", encoding="utf-8")
     seen = subprocess.run(
         [sys.executable, "-m", "mypy", *python, "user.py"], cwd=folder, capture_output=True, text=True
     )

@@ -75,9 +75,9 @@ def fork(session: Session) -> None:
         with st.container(height=SCROLLS + 40, border=False):
             names = [name for name in settings_of(run.spec.recipe) if name not in STRUCTURAL]
             main = [name for name in offered_settings(run.spec.recipe)[0] if name in names]
-            changes = inputs(run.spec, task.listed_constants, current, key, columns=6) | inputs(
-                run.spec, main, current, key
-            )
+            columns = max(min(len(task.listed_constants), 6), 3)
+            changes = inputs(run.spec, task.listed_constants, current, key, columns)
+            changes |= inputs(run.spec, main, current, key)
             with st.expander("Advanced"):
                 changes |= inputs(run.spec, [name for name in names if name not in main], current, key)
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -100,7 +100,7 @@ def comparison(session: Session) -> None:
     )
     own = f" Each has your parts, unless you add `{STOCK}`." if session.room.parts else ""
     st.caption(
-        f"Recipes: {', '.join(RECIPES)}. For a baseline with no model, use sac on any task. "
+        f"Recipes: {', '.join(RECIPES)}. sac is a baseline with no model, for any task but images. "
         f"`horizon=1,5,25` tries three values, and `Ours: fast` names a method.{own}"
     )
     left, right = st.columns(2)
